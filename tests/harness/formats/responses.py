@@ -1,0 +1,102 @@
+"""OpenAI Responses."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from ..request import Block, Item, Request
+from .common import as_blocks, event, openai_error, parsed, pieces, prompt_blocks, text_of
+
+STREAM_TYPE = "text/event-stream"
+error = openai_error
+
+
+def read(request: Request) -> None:
+    """Fill in the neutral view."""
+    body = request.body
+    request.tools = body.get("tools") or []
+    request.tool_names = [tool.get("name") or tool["type"] for tool in request.tools]
+    request.system_blocks = prompt_blocks("system", body.get("instructions"))
+    entries = body["input"]
+    for entry in [{"role": "user", "content": entries}] if isinstance(entries, str) else entries:
+        kind = entry.get("type", "message")
+        if kind == "message":
+            role, content = entry["role"], entry["content"]
+            text_type = "output_text" if role == "assistant" else "input_text"
+            request.blocks += prompt_blocks(role, as_blocks(content, text_type))
+            if content:
+                request.messages.append(Item("system" if role == "developer" else role, text_of(content)))
+            continue
+        request.blocks.append(Block(kind, entry))
+        if kind == "function_call":
+            arguments = parsed(entry["arguments"])
+            request.messages.append(Item("call", "", entry["call_id"], entry["name"], arguments))
+        elif kind == "function_call_output":
+            request.messages.append(Item("result", text_of(entry["output"]), entry["call_id"]))
+
+
+def whole(request: Request) -> dict[str, Any]:
+    """Render the reply as one document."""
+    usage = request.usage
+    return {
+        "id": "resp_standin",
+        "object": "response",
+        "created_at": 1,
+        "model": request.model,
+        "status": "completed",
+        "output": _output(request),
+        "parallel_tool_calls": True,
+        "tool_choice": "auto",
+        "tools": [],
+        "usage": {
+            "input_tokens": usage.input,
+            "input_tokens_details": {
+                "cached_tokens": usage.cache_read,
+                "cache_write_tokens": usage.cache_write,
+            },
+            "output_tokens": usage.output,
+            "output_tokens_details": {"reasoning_tokens": 0},
+            "total_tokens": usage.input + usage.output,
+        },
+    }
+
+
+def stream(request: Request) -> Iterator[bytes]:
+    """Render the reply as numbered events."""
+    for number, (kind, fields) in enumerate(_events(whole(request))):
+        yield event({"type": f"response.{kind}", "sequence_number": number, **fields})
+
+
+def _output(request: Request) -> list[dict[str, Any]]:
+    output: list[dict[str, Any]] = []
+    if request.reply.text or not request.reply.calls:
+        content = [{"type": "output_text", "text": request.reply.text, "annotations": []}]
+        identity = f"msg_{len(request.blocks)}"
+        output.append({"type": "message", "id": identity, "role": "assistant", "content": content})
+    for call in request.reply.calls:
+        identity = {"id": f"fc_{call.id}", "call_id": call.id, "name": call.name}
+        output.append({"type": "function_call", **identity, "arguments": call.arguments_json})
+    return [{**item, "status": "completed"} for item in output]
+
+
+def _events(response: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
+    yield "created", {"response": {**response, "status": "in_progress", "output": [], "usage": None}}
+    for index, item in enumerate(response["output"]):
+        where = {"output_index": index, "item_id": item["id"]}
+        empty = {"content": []} if item["type"] == "message" else {"arguments": ""}
+        yield "output_item.added", {"output_index": index, "item": {**item, **empty, "status": "in_progress"}}
+        if item["type"] == "message":
+            part, where = item["content"][0], {**where, "content_index": 0}
+            yield "content_part.added", {**where, "part": {**part, "text": ""}}
+            for piece in pieces(part["text"]):
+                yield "output_text.delta", {**where, "delta": piece, "logprobs": []}
+            yield "output_text.done", {**where, "text": part["text"], "logprobs": []}
+            yield "content_part.done", {**where, "part": part}
+        else:
+            for piece in pieces(item["arguments"]):
+                yield "function_call_arguments.delta", {**where, "delta": piece}
+            finished = {"name": item["name"], "arguments": item["arguments"]}
+            yield "function_call_arguments.done", {**where, **finished}
+        yield "output_item.done", {"output_index": index, "item": item}
+    yield "completed", {"response": response}
