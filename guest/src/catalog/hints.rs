@@ -1,0 +1,114 @@
+//! Attaches the shipped lexicon, and the user's additions to it, to the tools of one catalog.
+
+use rustc_hash::FxHashMap;
+
+use super::index::Posting;
+use super::{Names, Tool, ToolId, find};
+use crate::lexicon::{self, HINTS, Hint, phrasing};
+use crate::settings::Settings;
+use crate::text::{self, Term};
+
+/// A description that names more tools than this is a listing, not a prerequisite.
+const MOST_MENTIONS: usize = 3;
+
+/// What is known about a catalog's tools beyond their definitions.
+pub struct Hints {
+    /// For each of `HINTS`, the tool that it was written for, if the catalog has it.
+    pub shipped: Vec<Option<ToolId>>,
+    /// The share of messages that need each tool; 0 where it is unknown.
+    pub priors: Vec<f32>,
+    /// For each tool, those often called with it.
+    pub companions: Vec<Vec<ToolId>>,
+    /// For each tool, those that it is of no use without.
+    pub requires: Vec<Vec<ToolId>>,
+    /// The terms of the user's own example phrasings.
+    pub phrasings: FxHashMap<Term, Vec<Posting>>,
+    /// The words that the user's aliases add to a message.
+    pub aliases: FxHashMap<Term, Vec<(Term, String)>>,
+}
+
+impl Hints {
+    pub fn new(tools: &[Tool], names: &Names, settings: &Settings) -> Self {
+        let permitted = |name: &str| find(tools, name).filter(|&id| tools[id].is_permitted());
+        let subject = |hint: &Hint| {
+            hint.names.iter().filter_map(|name| permitted(name)).find(|&id| fits(hint, &tools[id]))
+        };
+        let mut hints = Self {
+            shipped: HINTS.iter().map(subject).collect(),
+            priors: vec![0.0; tools.len()],
+            companions: (0..tools.len()).map(|id| mentions(tools, names, id)).collect(),
+            requires: vec![Vec::new(); tools.len()],
+            phrasings: FxHashMap::default(),
+            aliases: FxHashMap::default(),
+        };
+        for (hint, id) in HINTS.iter().zip(&hints.shipped).filter_map(|(hint, id)| Some((hint, (*id)?))) {
+            let present =
+                |others: &[usize]| others.iter().filter_map(|&other| hints.shipped[other]).collect();
+            hints.priors[id] = hint.prior;
+            hints.companions[id] = present(hint.companions);
+            hints.requires[id] = present(hint.requires);
+        }
+
+        let (mut owners, mut documents) = (Vec::new(), Vec::new());
+        for (name, hint) in &settings.hints {
+            for &id in names.get(name) {
+                hints.priors[id] = hint.prior.unwrap_or(hints.priors[id]);
+                hints.companions[id].extend(hint.companions.iter().flat_map(|name| names.get(name)));
+                if !hint.examples.is_empty() {
+                    owners.push(id as u32);
+                    documents.push(hint.examples.join("\n"));
+                }
+            }
+        }
+        for (term, document, weight) in phrasing::weigh(&documents) {
+            hints.phrasings.entry(term).or_default().push((owners[document], weight));
+        }
+        for (trigger, targets) in &settings.aliases {
+            let added = hints.aliases.entry(text::phrase(trigger)).or_default();
+            text::words(&targets.join(" "), |word| added.push((text::term(word), word.to_owned())));
+        }
+        hints
+    }
+
+    /// Calls `each` with the tools whose phrasings use `term`, and its worth to them.
+    pub fn phrased(&self, term: Term, mut each: impl FnMut(ToolId, f32)) {
+        for (hint, weight) in lexicon::phrasings(term) {
+            if let Some(id) = self.shipped[hint] {
+                each(id, weight);
+            }
+        }
+        self.phrasings.get(&term).into_iter().flatten().for_each(|&(id, weight)| each(id as usize, weight));
+    }
+}
+
+/// Whether `tool`, which has the right name, is the tool that `hint` was written for.
+fn fits(hint: &Hint, tool: &Tool) -> bool {
+    if tool.mcp || tool.toolset == hint.toolset {
+        return !tool.mcp;
+    }
+    let mut shared = Vec::new();
+    text::words(text::ends(&tool.description, 500).0, |word| {
+        let term = text::term(word);
+        if hint.signature.contains(&term) && !shared.contains(&term) {
+            shared.push(term);
+        }
+    });
+    shared.len() >= 2
+}
+
+/// The tools of the same toolset that a tool's description refers to.
+fn mentions(tools: &[Tool], names: &Names, id: ToolId) -> Vec<ToolId> {
+    let mut found = Vec::new();
+    if tools[id].description.contains('_') {
+        names.mentioned(&tools[id].description, |other| {
+            if other != id
+                && tools[other].toolset == tools[id].toolset
+                && found.len() <= MOST_MENTIONS
+                && !found.contains(&other)
+            {
+                found.push(other);
+            }
+        });
+    }
+    if found.len() > MOST_MENTIONS { Vec::new() } else { found }
+}

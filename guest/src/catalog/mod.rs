@@ -1,0 +1,178 @@
+//! A list of tools, indexed under one set of settings.
+
+mod hints;
+mod index;
+mod names;
+mod policy;
+mod schema;
+mod tool;
+mod vectors;
+
+pub use hints::Hints;
+pub use index::Index;
+pub use names::Names;
+pub use tool::Tool;
+pub use vectors::Vectors;
+
+use crate::error::Error;
+use crate::json;
+use crate::learn::Learned;
+use crate::plan::bridge;
+use crate::rank::Weights;
+use crate::settings::Settings;
+
+/// A tool's position in `Catalog::tools`.
+pub type ToolId = usize;
+
+/// An indexed list of tools under fixed settings.
+pub struct Catalog {
+    pub(crate) settings: Settings,
+    pub(crate) weights: Weights,
+    /// Sorted by name, so that nothing computed from them depends on the order they came in.
+    pub(crate) tools: Vec<Tool>,
+    /// The tools of each toolset, sorted by toolset; those without one come first.
+    pub(crate) toolsets: Vec<Vec<ToolId>>,
+    /// The tools that are permitted and may be chosen by score.
+    pub(crate) rankable: Vec<bool>,
+    /// The permitted tools that are pinned whatever the message is.
+    pub(crate) pins: Vec<(ToolId, &'static str)>,
+    pub(crate) names: Names,
+    pub(crate) index: Index,
+    pub(crate) hints: Hints,
+    pub(crate) learned: Learned,
+    pub(crate) vectors: Option<Vectors>,
+    pub(crate) checksum: u64,
+    /// The size of all the definitions together.
+    pub(crate) bytes: usize,
+    warnings: Vec<String>,
+}
+
+/// Facts about a whole catalog.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Summary {
+    /// A digest of the definitions that does not depend on their order.
+    pub checksum: String,
+    /// The number of distinct named tools.
+    pub total_tools: usize,
+    /// The names that the settings forbid, sorted.
+    pub excluded: Vec<String>,
+    /// The tools whose results the planner reads.
+    pub trusted_results: Vec<String>,
+    /// Unknown settings and suspect tools.
+    pub warnings: Vec<String>,
+}
+
+/// One indexed tool.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ToolInfo<'a> {
+    /// Its name.
+    pub name: &'a str,
+    /// Empty when it has none.
+    pub toolset: &'a str,
+    /// Its description.
+    pub description: &'a str,
+    /// The size of its definition.
+    pub tokens: usize,
+    /// Whether an MCP server provides it.
+    pub mcp: bool,
+    /// The setting that forbids it, if any.
+    pub excluded_by: Option<&'a str>,
+}
+
+impl Catalog {
+    /// Indexes the `tools` document under the `settings` document.
+    pub fn new(tools: &str, settings: &str) -> Result<Self, Error> {
+        Self::with_weights(tools, settings, Weights::DEFAULT)
+    }
+
+    /// As `new`, with other ranking weights, for tuning them.
+    pub fn with_weights(tools: &str, settings: &str, weights: Weights) -> Result<Self, Error> {
+        let (settings, mut warnings) = Settings::parse(settings)?;
+        let mut tools = tool::read_all(tools, &mut warnings)?;
+        for tool in &mut tools {
+            tool.excluded_by = policy::exclusion(tool, &settings);
+        }
+        let names = Names::new(&tools);
+        let hints = Hints::new(&tools, &names, &settings);
+        let mut index = Index::new(&tools, &weights, &mut warnings);
+        index.discount(hints.shipped.iter().flatten().copied(), weights.hinted_text);
+        let mut catalog = Self {
+            toolsets: group_by_toolset(&tools),
+            rankable: tools
+                .iter()
+                .map(|tool| tool.is_permitted() && !bridge::is_ours(tool) && !tool.opaque)
+                .collect(),
+            pins: policy::pins(&tools, &settings),
+            checksum: tools.iter().fold(0, |sum, tool| {
+                json::chain(sum ^ tool.digest, tool.toolset.as_bytes()) ^ u64::from(tool.is_permitted())
+            }),
+            bytes: tools.iter().map(|tool| tool.bytes).sum(),
+            learned: Learned::default(),
+            vectors: None,
+            settings,
+            weights,
+            tools,
+            names,
+            index,
+            hints,
+            warnings,
+        };
+        catalog.set_learned("")?;
+        Ok(catalog)
+    }
+
+    /// Describes the catalog as a whole.
+    pub fn summary(&self) -> Summary {
+        let ours = [bridge::FIND_TOOLS, bridge::USE_TOOL].map(str::to_owned);
+        Summary {
+            checksum: format!("{:016x}", self.checksum),
+            total_tools: self.tools.len(),
+            excluded: self
+                .tools
+                .iter()
+                .filter(|tool| !tool.is_permitted())
+                .map(|tool| tool.name.clone())
+                .collect(),
+            trusted_results: self.settings.skill_tools.iter().cloned().chain(ours).collect(),
+            warnings: self.warnings.clone(),
+        }
+    }
+
+    /// Lists the tools by name.
+    pub fn tools(&self) -> impl Iterator<Item = ToolInfo<'_>> {
+        self.tools.iter().map(|tool| ToolInfo {
+            name: &tool.name,
+            toolset: &tool.toolset,
+            description: &tool.description,
+            tokens: tool.tokens(),
+            mcp: tool.mcp,
+            excluded_by: tool.excluded_by,
+        })
+    }
+
+    pub(crate) fn find(&self, name: &str) -> Option<ToolId> {
+        find(&self.tools, name)
+    }
+
+    pub(crate) fn find_permitted(&self, name: &str) -> Option<ToolId> {
+        self.find(name).filter(|&id| self.tools[id].is_permitted())
+    }
+
+    pub(crate) fn permitted(&self) -> impl Iterator<Item = ToolId> {
+        (0..self.tools.len()).filter(|&id| self.tools[id].is_permitted())
+    }
+
+    pub(crate) fn names_of(&self, ids: impl IntoIterator<Item = ToolId>) -> Vec<String> {
+        ids.into_iter().map(|id| self.tools[id].name.clone()).collect()
+    }
+}
+
+fn find(tools: &[Tool], name: &str) -> Option<ToolId> {
+    tools.binary_search_by(|tool| tool.name.as_str().cmp(name)).ok()
+}
+
+fn group_by_toolset(tools: &[Tool]) -> Vec<Vec<ToolId>> {
+    let mut ids: Vec<ToolId> = (0..tools.len()).collect();
+    ids.sort_by_key(|&id| &tools[id].toolset);
+    ids.chunk_by(|&a, &b| tools[a].toolset == tools[b].toolset).map(<[_]>::to_vec).collect()
+}

@@ -1,0 +1,166 @@
+//! Reads tools out of the shapes that providers and MCP servers give them.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use crate::error::{Error, ErrorKind};
+use crate::json;
+
+const MOST_TOOLS: usize = 50_000;
+const MOST_BYTES: usize = 64 << 20;
+
+const TOOLSET_KEYS: [&str; 5] = ["toolset", "tool_set", "namespace", "server", "mcp_server"];
+const SCHEMA_KEYS: [&str; 3] = ["parameters", "input_schema", "inputSchema"];
+
+/// A tool, whatever shape it came in.
+pub struct Tool {
+    pub name: String,
+    /// Empty when it has none.
+    pub toolset: String,
+    pub description: String,
+    /// Its parameters' JSON Schema, compact and otherwise untouched.
+    pub schema: String,
+    /// Its place in the list that it came in.
+    pub position: usize,
+    /// The size of the whole definition.
+    pub bytes: usize,
+    /// Changes when the name, description or schema does.
+    pub digest: u64,
+    pub mcp: bool,
+    /// A provider's own tool, or another kind that only works from the request's list.
+    pub opaque: bool,
+    /// The setting that forbids it.
+    pub excluded_by: Option<&'static str>,
+}
+
+impl Tool {
+    pub fn is_permitted(&self) -> bool {
+        self.excluded_by.is_none()
+    }
+
+    pub fn tokens(&self) -> usize {
+        self.bytes.div_ceil(4)
+    }
+
+    /// The toolset without the mark of MCP: the name of the server, for a tool that has one.
+    pub fn source(&self) -> &str {
+        ["mcp-", "mcp:"].iter().find_map(|mark| self.toolset.strip_prefix(mark)).unwrap_or(&self.toolset)
+    }
+
+    /// The name without the prefix that says which server it is from.
+    pub fn short_name(&self) -> &str {
+        let Some(rest) = self.name.strip_prefix("mcp_") else { return &self.name };
+        let rest = rest.trim_start_matches('_');
+        let source = self.source();
+        let same = |(a, b): (u8, u8)| a == b || (a == b'_' && !b.is_ascii_alphanumeric());
+        let short = match rest.get(source.len()..) {
+            Some(after) if after.starts_with('_') && rest.bytes().zip(source.bytes()).all(same) => after,
+            _ => rest.split_once("__").map_or(rest, |(_, short)| short),
+        };
+        Some(short.trim_start_matches('_')).filter(|short| !short.is_empty()).unwrap_or(&self.name)
+    }
+}
+
+#[derive(Default, Deserialize)]
+struct Document<'a> {
+    #[serde(borrow)]
+    tools: Vec<&'a RawValue>,
+    #[serde(default)]
+    toolsets: BTreeMap<String, Option<String>>,
+}
+
+/// The named tools of `document`, sorted by name.
+pub fn read_all(document: &str, warnings: &mut Vec<String>) -> Result<Vec<Tool>, Error> {
+    if document.len() > MOST_BYTES {
+        return Err(too_large(format!("{} MiB, over the limit of 64", document.len().div_ceil(1 << 20))));
+    }
+    let mended = json::mend_surrogates(document);
+    let parsed = if mended.trim_start().starts_with('[') {
+        serde_json::from_str(&mended).map(|tools| Document { tools, ..Document::default() })
+    } else {
+        serde_json::from_str::<Document>(&mended)
+    };
+    let Document { tools: entries, toolsets } = parsed.map_err(|error| {
+        let message = format!("the tools cannot be read ({error}); pass a JSON list of tool definitions");
+        Error::new(ErrorKind::InvalidTools, message)
+    })?;
+    if entries.len() > MOST_TOOLS {
+        return Err(too_large(format!("{} tools, over the limit of {MOST_TOOLS}", entries.len())));
+    }
+
+    let mut tools = Vec::with_capacity(entries.len());
+    for (position, entry) in entries.iter().enumerate() {
+        match read(&json::compact(entry.get()), position, &toolsets) {
+            Some(tool) => tools.push(tool),
+            None => warnings.push(format!("tool number {} has no name, so it is not ranked", position + 1)),
+        }
+    }
+    tools.sort_by(|a, b| a.name.cmp(&b.name));
+    tools.dedup_by(|later, first| {
+        let repeated = later.name == first.name;
+        if repeated {
+            warnings
+                .push(format!("tool {} is defined more than once; the first definition counts", first.name));
+        }
+        repeated
+    });
+    Ok(tools)
+}
+
+fn too_large(size: String) -> Error {
+    Error::new(
+        ErrorKind::LimitExceeded,
+        format!("the catalog has {size}; switch some MCP servers off or split it"),
+    )
+}
+
+fn read(entry: &str, position: usize, toolsets: &BTreeMap<String, Option<String>>) -> Option<Tool> {
+    let mut fields = Vec::new();
+    json::members(entry, &["function", "toolSpec", "custom"], &mut fields);
+    let field =
+        |key: &str| fields.iter().find(|(name, value)| *name == key && *value != "null").map(|field| field.1);
+    let text = |key: &str| field(key).and_then(json::string).filter(|text| !text.is_empty());
+
+    let name = text("name")?.into_owned();
+    let description = text("description").map(Cow::into_owned).unwrap_or_default();
+    let schema = SCHEMA_KEYS.into_iter().find_map(field);
+    let opaque = text("type").is_some_and(|kind| kind != "function") && schema.is_none();
+    // Bedrock wraps the schema once more.
+    let schema = schema.map(|schema| match schema.starts_with("{\"json\":") {
+        true => json::member(schema, "json").unwrap_or(schema),
+        false => schema,
+    });
+    let schema = schema.unwrap_or("{}").to_owned();
+
+    let stated = TOOLSET_KEYS.into_iter().find_map(text).map(Cow::into_owned);
+    let toolset =
+        stated.or_else(|| toolsets.get(&name)?.clone()).or_else(|| server_in(&name)).unwrap_or_default();
+    let mcp = matches!(toolset.as_str(), "mcp" | "mcp_tools")
+        || toolset.starts_with("mcp-")
+        || toolset.starts_with("mcp:")
+        || text("server").or_else(|| text("mcp_server")).is_some()
+        || (name.starts_with("mcp_") && toolset != crate::plan::bridge::TOOLSET);
+    let digest = [&description, &schema]
+        .iter()
+        .fold(json::digest(name.as_bytes()), |d, t| json::chain(d, t.as_bytes()));
+    Some(Tool {
+        name,
+        toolset,
+        description,
+        schema,
+        position,
+        bytes: entry.len(),
+        digest,
+        mcp,
+        opaque,
+        excluded_by: None,
+    })
+}
+
+/// The toolset that a name like `mcp__github__create_issue` implies.
+fn server_in(name: &str) -> Option<String> {
+    Some(format!("mcp-{}", name.strip_prefix("mcp__")?.split_once("__")?.0))
+}

@@ -1,0 +1,152 @@
+//! Reading and writing the JSON documents that cross the interface.
+
+use std::borrow::Cow;
+
+use serde::{Serialize, de::DeserializeOwned};
+
+use crate::error::{Error, ErrorKind};
+
+/// Parses one input document; `shape` says what it should be. An empty string stands for `{}`.
+pub fn parse<T: DeserializeOwned>(document: &str, what: &str, shape: &str) -> Result<T, Error> {
+    let document = if document.trim().is_empty() { "{}" } else { document };
+    serde_json::from_str(&mend_surrogates(document)).map_err(|error| {
+        // Serde's own text quotes the offending value, which may be a user's message.
+        let fault = if error.is_data() { "has a missing or wrongly typed value" } else { "is not JSON" };
+        let (line, column) = (error.line(), error.column());
+        let message = format!("the {what} {fault} at line {line}, column {column}; pass {shape}");
+        Error::new(ErrorKind::InvalidInput, message)
+    })
+}
+
+/// Writes one of our own types, all of which have string keys and so cannot fail.
+pub fn write<T: Serialize + ?Sized>(value: &T) -> String {
+    serde_json::to_string(value).unwrap_or_default()
+}
+
+/// A short, stable digest, for noticing that something changed.
+pub fn digest(bytes: &[u8]) -> u64 {
+    xxhash_rust::xxh64::xxh64(bytes, 0)
+}
+
+/// Extends a digest with more bytes.
+pub fn chain(digest: u64, bytes: &[u8]) -> u64 {
+    xxhash_rust::xxh64::xxh64(bytes, digest)
+}
+
+/// Replaces each escaped lone surrogate, which JavaScript writes and `serde_json` refuses, with U+FFFD.
+pub fn mend_surrogates(document: &str) -> Cow<'_, str> {
+    let unit = |at: usize| {
+        let digits = document.get(at..at + 6)?.strip_prefix("\\u")?;
+        u16::from_str_radix(digits, 16).ok()
+    };
+    let (mut mended, mut copied, mut at) = (String::new(), 0, 0);
+    while let Some(found) = document.get(at..).and_then(|rest| rest.find('\\')) {
+        at += found;
+        match unit(at) {
+            Some(0xD800..=0xDBFF) if matches!(unit(at + 6), Some(0xDC00..=0xDFFF)) => at += 12,
+            Some(0xD800..=0xDFFF) => {
+                mended.push_str(&document[copied..at]);
+                mended.push(char::REPLACEMENT_CHARACTER);
+                at += 6;
+                copied = at;
+            }
+            _ => at += 2,
+        }
+    }
+    if copied == 0 { Cow::Borrowed(document) } else { Cow::Owned(mended + &document[copied..]) }
+}
+
+/// The position just past the string literal that opens at `start`.
+pub fn string_end(bytes: &[u8], start: usize) -> usize {
+    let mut at = start + 1;
+    while let Some(found) = bytes.get(at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
+        if bytes[at + found] == b'"' {
+            return at + found + 1;
+        }
+        at += found + 2;
+    }
+    bytes.len()
+}
+
+/// The text of a string literal, or `None` for any other JSON value.
+pub fn string(literal: &str) -> Option<Cow<'_, str>> {
+    let inner = literal.strip_prefix('"')?.strip_suffix('"')?;
+    if inner.contains('\\') { serde_json::from_str(literal).ok().map(Cow::Owned) } else { Some(inner.into()) }
+}
+
+/// Drops the white space between tokens, so that sizes and digests do not depend on layout.
+pub fn compact(document: &str) -> Cow<'_, str> {
+    let bytes = document.as_bytes();
+    let (mut packed, mut copied, mut at) = (String::new(), 0, 0);
+    while let Some(&byte) = bytes.get(at) {
+        match byte {
+            b'"' => at = string_end(bytes, at),
+            b' ' | b'\n' | b'\r' | b'\t' => {
+                packed.push_str(&document[copied..at]);
+                at += 1;
+                copied = at;
+            }
+            _ => at += 1,
+        }
+    }
+    if copied == 0 { Cow::Borrowed(document) } else { Cow::Owned(packed + &document[copied..]) }
+}
+
+/// Collects the `(key, value)` texts of a valid, compact object, merging in the objects under the keys
+/// `inner`. Any other JSON value has none. Unlike a parser, this takes any depth and any types.
+pub fn members<'a>(object: &'a str, inner: &[&str], found: &mut Vec<(&'a str, &'a str)>) {
+    let bytes = object.as_bytes();
+    let mut at = 1;
+    while object.starts_with('{') && bytes.get(at) == Some(&b'"') {
+        let colon = string_end(bytes, at);
+        let (key, mut end, mut depth) = (&object[at + 1..colon - 1], colon + 1, 0);
+        while let Some(&byte) = bytes.get(end) {
+            match byte {
+                b'"' => end = string_end(bytes, end) - 1,
+                b',' | b'}' if depth == 0 => break,
+                b'{' | b'[' => depth += 1,
+                b'}' | b']' => depth -= 1,
+                _ => {}
+            }
+            end += 1;
+        }
+        let value = &object[colon + 1..end];
+        if inner.contains(&key) {
+            members(value, &[], found)
+        } else {
+            found.push((key, value))
+        }
+        at = end + 1;
+    }
+}
+
+/// The text of the value under `key` in a valid, compact object.
+pub fn member<'a>(object: &'a str, key: &str) -> Option<&'a str> {
+    let mut found = Vec::new();
+    members(object, &[], &mut found);
+    found.into_iter().find(|(name, _)| *name == key).map(|(_, value)| value)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_lone_surrogates_are_replaced() {
+        assert_eq!(
+            mend_surrogates(r#""\ud83d\ude00 \ud83d \\ud83d \ude00""#),
+            r#""\ud83d\ude00 � \\ud83d �""#
+        );
+    }
+
+    #[test]
+    fn compacting_spares_strings() {
+        assert_eq!(compact("{ \"a b\": [1, \"\\\" x\"]\n}"), r#"{"a b":[1,"\" x"]}"#);
+    }
+
+    #[test]
+    fn a_parse_error_does_not_quote_the_input() {
+        let error = parse::<Vec<u8>>(r#"["a secret"]"#, "list", "numbers").unwrap_err();
+        assert!(!error.message.contains("secret"), "{error}");
+    }
+}

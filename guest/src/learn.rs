@@ -1,0 +1,180 @@
+//! Learning from the tools that really get called. The record is the host's to store and to pass back.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use crate::catalog::{Catalog, ToolId};
+use crate::error::{Error, ErrorKind};
+use crate::json;
+use crate::lexicon::Classes;
+use crate::plan::bridge;
+use crate::rank::READ_CHARACTERS;
+use crate::text::{self, Speller, Term};
+
+const VERSION: u32 = 1;
+
+/// The shipped priors count as much as this many of the user's own turns.
+const SHIPPED_TURNS: f32 = 60.0;
+
+/// All counts are halved at this many turns, so that old habits fade and the record stays small.
+const HALVING_TURNS: u32 = 2_000;
+
+const MOST_WORDS: usize = 4_000;
+const MOST_WORDS_A_TURN: usize = 24;
+const MOST_TOOLS_A_TURN: usize = 12;
+
+/// What a word that has always led to one tool is worth: about as much as a shipped keyword.
+const WORD_WORTH: f32 = 6.0;
+
+type Counts = BTreeMap<String, u32>;
+
+#[derive(Default, Deserialize, Serialize)]
+#[serde(default)]
+struct Record {
+    version: u32,
+    turns: u32,
+    /// The turns in which each tool was called.
+    uses: Counts,
+    /// The turns in which two tools were both called.
+    pairs: BTreeMap<String, Counts>,
+    /// The turns in which a word came with a tool. Empty unless the user opted in.
+    words: BTreeMap<String, Counts>,
+}
+
+#[derive(Deserialize)]
+struct Observation {
+    tools: BTreeSet<String>,
+    message: Option<String>,
+}
+
+/// A record as it bears on one catalog.
+#[derive(Default)]
+pub struct Learned {
+    /// What each tool's prior, shipped and learned, adds to its score.
+    pub priors: Vec<(ToolId, f32)>,
+    companions: FxHashMap<ToolId, Vec<(ToolId, f32)>>,
+    words: FxHashMap<Term, Vec<(ToolId, f32)>>,
+}
+
+impl Learned {
+    /// The tools called together with `id`, with the share of its turns that they were.
+    pub fn companions(&self, id: ToolId) -> &[(ToolId, f32)] {
+        self.companions.get(&id).map_or(&[], Vec::as_slice)
+    }
+
+    /// The tools that `term` has led to, with its worth to them.
+    pub fn associated(&self, term: Term) -> &[(ToolId, f32)] {
+        self.words.get(&term).map_or(&[], Vec::as_slice)
+    }
+}
+
+impl Record {
+    fn parse(document: &str) -> Result<Self, Error> {
+        let record: Self =
+            json::parse(document, "learned record", "what learn returned, or an empty string")?;
+        if record.version > VERSION {
+            let message = "the learned record is from a newer release; upgrade Tool Slimmer or reset it";
+            return Err(Error::new(ErrorKind::InvalidInput, message));
+        }
+        Ok(record)
+    }
+
+    fn halve(&mut self) {
+        let halve = |counts: &mut Counts| {
+            counts.values_mut().for_each(|count| *count /= 2);
+            counts.retain(|_, count| *count > 0);
+            !counts.is_empty()
+        };
+        self.turns /= 2;
+        halve(&mut self.uses);
+        self.pairs.retain(|_, counts| halve(counts));
+        self.words.retain(|_, counts| halve(counts));
+    }
+}
+
+fn count(counts: &mut Counts, name: &str) {
+    let count = counts.entry(name.to_owned()).or_default();
+    *count = count.saturating_add(1);
+}
+
+impl Catalog {
+    /// Returns the `learned` record with `observations` added.
+    pub fn learn(&self, learned: &str, observations: &str) -> Result<String, Error> {
+        let mut record = Record::parse(learned)?;
+        let observations: Vec<Observation> =
+            json::parse(observations, "observations", "a list of {tools, message}")?;
+        record.version = VERSION;
+        for Observation { tools, message } in
+            observations.into_iter().filter(|_| self.settings.learning.enabled)
+        {
+            let real = |name: &&String| self.find(name).is_some_and(|id| !bridge::is_ours(&self.tools[id]));
+            let tools: Vec<&String> = tools.iter().filter(real).take(MOST_TOOLS_A_TURN).collect();
+            let words = message.filter(|_| self.settings.learning.words).map(|message| plain_words(&message));
+            record.turns = record.turns.saturating_add(1);
+            for &tool in &tools {
+                count(&mut record.uses, tool);
+                for other in tools.iter().filter(|&&other| other != tool) {
+                    count(record.pairs.entry(tool.clone()).or_default(), other);
+                }
+                words
+                    .iter()
+                    .flatten()
+                    .for_each(|word| count(record.words.entry(word.clone()).or_default(), tool));
+            }
+            if record.turns >= HALVING_TURNS || record.words.len() > MOST_WORDS {
+                record.halve();
+            }
+        }
+        Ok(json::write(&record))
+    }
+
+    /// Supplies what `learn` has returned, replacing what was supplied before.
+    pub fn set_learned(&mut self, learned: &str) -> Result<(), Error> {
+        let record =
+            Some(Record::parse(learned)?).filter(|_| self.settings.learning.enabled).unwrap_or_default();
+        let uses = |name: &str| record.uses.get(name).copied().unwrap_or_default() as f32;
+        // One imagined turn to the contrary keeps a single coincidence from counting in full.
+        let shares = |counts: &Counts, total: f32, worth: f32| {
+            let share = |(name, &count): (&String, &u32)| {
+                Some((self.find_permitted(name)?, worth * (count as f32 / (total + 1.0)).min(1.0)))
+            };
+            counts.iter().filter_map(share).collect::<Vec<_>>()
+        };
+        let mut learned = Learned::default();
+        for id in self.permitted() {
+            let turns = SHIPPED_TURNS + record.turns as f32;
+            let prior = (self.hints.priors[id] * SHIPPED_TURNS + uses(&self.tools[id].name)) / turns;
+            if prior > 0.0 {
+                learned.priors.push((id, self.weights.prior * (1.0 + prior / self.weights.prior_floor).ln()));
+            }
+        }
+        for (name, counts) in &record.pairs {
+            learned.companions.extend(self.find(name).map(|id| (id, shares(counts, uses(name), 1.0))));
+        }
+        for (word, counts) in record.words.iter().filter(|_| self.settings.learning.words) {
+            let total = counts.values().map(|&count| count as f32).sum();
+            learned.words.entry(text::term(word)).or_default().extend(shares(counts, total, WORD_WORTH));
+        }
+        self.learned = learned;
+        Ok(())
+    }
+}
+
+/// The words of a message that are worth remembering. Keys, paths and numbers are left out.
+fn plain_words(message: &str) -> BTreeSet<String> {
+    let mut words = BTreeSet::new();
+    let chunks = text::ends(message, READ_CHARACTERS).0.split_whitespace();
+    for chunk in chunks
+        .filter(|chunk| chunk.trim_matches(|c: char| !c.is_alphanumeric()).chars().all(char::is_alphabetic))
+    {
+        text::words(chunk, |word| {
+            let is_word = Speller::accepts(word) || !word.is_ascii();
+            if is_word && words.len() < MOST_WORDS_A_TURN && !Classes::of(text::hash(word)).is_listed() {
+                words.insert(word.to_owned());
+            }
+        });
+    }
+    words
+}

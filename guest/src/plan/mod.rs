@@ -1,0 +1,49 @@
+//! Plans a conversation so that its cached prefix survives. docs/planning.md specifies the documents.
+
+pub mod bridge;
+mod calls;
+mod directory;
+mod find;
+mod head;
+mod pick;
+mod prefix;
+mod render;
+mod report;
+mod request;
+mod reveal;
+mod state;
+mod transcript;
+
+use serde::Deserialize;
+
+use crate::catalog::Catalog;
+use crate::error::Error;
+use crate::json;
+
+/// The outcome of an event in a conversation.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Step {
+    /// The state to pass with the conversation's next event.
+    pub state: String,
+    /// What the host must do.
+    pub actions: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Event {
+    Request(request::Request),
+    Calls(calls::Calls),
+}
+
+impl Catalog {
+    /// Advances a conversation by one event.
+    pub fn plan(&self, state: &str, event: &str) -> Result<Step, Error> {
+        let mut state = state::State::parse(state)?;
+        let actions = match json::parse(event, "event", r#"{"request": {...}} or {"calls": {...}}"#)? {
+            Event::Request(request) => request::plan(self, &mut state, request)?,
+            Event::Calls(calls) => calls::plan(self, &state, calls)?,
+        };
+        Ok(Step { state: json::write(&state), actions })
+    }
+}

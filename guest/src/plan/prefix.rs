@@ -1,0 +1,34 @@
+//! Notices when a request no longer extends the earlier ones, which voids their signed thinking.
+
+use super::reveal::Attachment;
+use super::state::State;
+use super::transcript::{Role, Transcript};
+use crate::json;
+
+/// The items whose signed thinking was made under another prefix than this request's, given a digest of
+/// its `tools`. Records this request's own digest for the next time.
+pub fn stale_thinking(
+    state: &mut State,
+    tools: u64,
+    transcript: &Transcript,
+    attachments: &[Attachment],
+) -> Vec<usize> {
+    let mut attachments = attachments.iter().peekable();
+    let (mut digest, mut sent, mut stale) = (tools, Vec::new(), Vec::new());
+    for (at, item) in transcript.items.iter().enumerate() {
+        if item.role == Role::Assistant {
+            if state.sent.contains(&(digest as u32)) {
+                sent.push(digest as u32);
+            } else if item.thinking && state.altered {
+                stale.push(at);
+            }
+        }
+        digest = json::chain(digest, transcript.anchors[at].as_bytes());
+        if let Some(attachment) = attachments.next_if(|attachment| attachment.item == at) {
+            digest = json::chain(digest, attachment.text.as_bytes());
+        }
+    }
+    sent.push(digest as u32);
+    state.sent = sent;
+    stale
+}

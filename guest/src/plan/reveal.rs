@@ -1,0 +1,182 @@
+//! Delivers tools that the head lacks: appended to a message, or added to the list if there is no bridge.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::directory::Listing;
+use super::state::State;
+use super::transcript::Transcript;
+use super::{bridge, head, pick, render};
+use crate::catalog::{Catalog, Tool, ToolId};
+use crate::json;
+use crate::select::Choice;
+
+/// The tokens for a list of tools that joined or did not fit.
+const LISTING_BUDGET: usize = 300;
+
+/// Text for the host to append to an item of the transcript.
+#[derive(Serialize)]
+pub struct Attachment {
+    pub item: usize,
+    pub text: String,
+}
+
+/// The delivery of further tools in one request.
+pub struct Revealer<'a> {
+    catalog: &'a Catalog,
+    transcript: &'a Transcript,
+    state: &'a mut State,
+    /// One flag a tool: whether the model can read its schema.
+    seen: Vec<bool>,
+    /// The tools delivered by this request.
+    delivered: Vec<ToolId>,
+}
+
+impl<'a> Revealer<'a> {
+    /// Forgets the reveals whose messages are gone, and works out what the model can still read.
+    pub fn new(catalog: &'a Catalog, transcript: &'a Transcript, state: &'a mut State) -> Self {
+        state.reveals.retain(|reveal| transcript.anchors.contains(&reveal.at));
+        let mut seen =
+            state.head.as_ref().map_or_else(|| vec![true; catalog.tools.len()], |head| head.flags(catalog));
+        if bridge::is_in_use(catalog) {
+            let revealed =
+                state.reveals.iter().flat_map(|reveal| &reveal.tools).filter_map(|name| catalog.find(name));
+            revealed.chain(found(catalog, transcript, 0, render::line)).for_each(|id| seen[id] = true);
+        }
+        Self { catalog, transcript, state, seen, delivered: Vec::new() }
+    }
+
+    /// Delivers what the latest user message calls for, and the tools that the host says it `needs`.
+    pub fn for_message(&mut self, choice: &Choice, needs: &[ToolId]) {
+        let Some(at) = self.transcript.open_end() else { return };
+        let budgets = &self.catalog.settings.budgets;
+        self.for_needs(needs);
+        self.deliver(at, choice.pins.iter().map(|&(id, _)| id).collect(), budgets.find.max(budgets.reveal));
+        self.deliver(at, pick::worthwhile(self.catalog, choice, &self.seen, budgets.reveal), usize::MAX);
+    }
+
+    /// Delivers the tools that the host says the latest user message `needs`.
+    pub fn for_needs(&mut self, needs: &[ToolId]) {
+        if let Some(at) = self.transcript.open_end() {
+            self.deliver(at, needs.to_vec(), usize::MAX);
+        }
+    }
+
+    /// Delivers what the new results call for. Only skills and our own answers are trusted to.
+    pub fn for_results(&mut self) {
+        let (catalog, transcript) = (self.catalog, self.transcript);
+        for (at, result) in transcript.results(transcript.tail) {
+            if catalog.settings.skill_tools.contains(&result.name) {
+                let mut named = Vec::new();
+                // A skill comes as JSON, where a name that begins a line follows the letter of `\n`.
+                catalog
+                    .names
+                    .mentioned(&result.text.replace("\\n", "\n").replace("\\t", "\t"), |id| named.push(id));
+                self.deliver_once(at, named, catalog.settings.budgets.find * 2);
+            } else if bridge::is_bridge_name(&result.name) {
+                self.deliver_once(at, render::written_in(catalog, &result.text, render::promise), usize::MAX);
+            }
+        }
+        if !bridge::is_in_use(catalog) {
+            let turn = transcript.latest.unwrap_or_default();
+            let called =
+                transcript.results(turn).filter_map(|(_, result)| catalog.find_permitted(&result.name));
+            self.deliver(
+                turn,
+                called.chain(found(catalog, transcript, turn, render::line)).collect(),
+                usize::MAX,
+            );
+        }
+    }
+
+    /// Answers the request for all tools at item `at`, leaving the head alone.
+    pub fn everything(&mut self, at: usize) {
+        self.deliver_once(at, head::by_priority(self.catalog, &[], &[]), self.catalog.settings.budgets.full);
+    }
+
+    /// Tells the model of the `toolsets` that gained tools after the directory was written.
+    pub fn announce(&mut self, toolsets: &[String]) {
+        let is_new = |&id: &ToolId| !self.seen[id] && toolsets.contains(&self.catalog.tools[id].toolset);
+        let ids: Vec<ToolId> = self.catalog.permitted().filter(is_new).collect();
+        if let Some(at) = (self.transcript.tail..self.transcript.items.len()).last() {
+            self.list(at, &ids);
+        }
+    }
+
+    /// As `deliver`, unless this is a retry and the item has had its share.
+    fn deliver_once(&mut self, at: usize, ids: Vec<ToolId>, budget: usize) {
+        if !self.state.reveals.iter().any(|reveal| reveal.at == self.transcript.anchors[at]) {
+            self.deliver(at, ids, budget);
+        }
+    }
+
+    fn deliver(&mut self, at: usize, ids: Vec<ToolId>, budget: usize) {
+        let catalog = self.catalog;
+        let (fitting, rest) = pick::within(catalog, &pick::unseen(catalog, ids, &self.seen), budget);
+        if fitting.is_empty() {
+            return;
+        }
+        fitting.iter().for_each(|&id| self.seen[id] = true);
+        self.delivered.extend(&fitting);
+        match &mut self.state.head {
+            Some(head) if !bridge::is_in_use(catalog) => head.add(catalog, fitting),
+            _ => self.state.reveal_at(&self.transcript.anchors[at]).tools.extend(catalog.names_of(fitting)),
+        }
+        self.list(at, &rest);
+    }
+
+    fn list(&mut self, at: usize, ids: &[ToolId]) {
+        if !ids.is_empty() {
+            let listing = Listing::new(self.catalog, ids, LISTING_BUDGET);
+            self.state.reveal_at(&self.transcript.anchors[at]).listings.push(listing);
+        }
+    }
+
+    /// Records which hidden tools the model can read, and returns those delivered by this request.
+    pub fn finish(self) -> Vec<ToolId> {
+        let listed = self.state.head.as_ref().map(|head| head.flags(self.catalog));
+        let is_shown = |&id: &ToolId| self.seen[id] && listed.as_ref().is_some_and(|listed| !listed[id]);
+        self.state.shown = self.catalog.names_of(self.catalog.permitted().filter(is_shown));
+        self.delivered
+    }
+}
+
+/// The tools written by `write` in our own answers, from item `from` on.
+fn found(catalog: &Catalog, transcript: &Transcript, from: usize, write: fn(&Tool) -> String) -> Vec<ToolId> {
+    let answers = transcript.results(from).filter(|(_, result)| bridge::is_bridge_name(&result.name));
+    answers.flat_map(|(_, result)| render::written_in(catalog, &result.text, write)).collect()
+}
+
+/// The text of every reveal, from the schemas as they are now, in the transcript's order.
+pub fn attachments(catalog: &Catalog, transcript: &Transcript, state: &State) -> Vec<Attachment> {
+    let mut attachments = Vec::new();
+    for reveal in &state.reveals {
+        let tools = reveal.tools.iter().filter_map(|name| catalog.find_permitted(name));
+        let mut lines: Vec<String> = tools.map(|id| render::line(&catalog.tools[id])).collect();
+        lines.extend(
+            reveal
+                .listings
+                .iter()
+                .map(|listing| format!("Also available, through find_tools:\n{}", listing.text)),
+        );
+        let item = transcript.anchors.iter().position(|anchor| *anchor == reveal.at);
+        if let Some(item) = item.filter(|_| !lines.is_empty()) {
+            attachments.push(Attachment { item, text: format!("\n\n{}", render::block(catalog, &lines)) });
+        }
+    }
+    attachments.sort_by_key(|attachment| attachment.item);
+    attachments
+}
+
+/// The number of permitted tools in each toolset, and a digest of their names.
+pub fn census(catalog: &Catalog) -> BTreeMap<String, (usize, u32)> {
+    let mut census: BTreeMap<String, (usize, u32)> = BTreeMap::new();
+    for members in &catalog.toolsets {
+        let names = members.iter().map(|&id| &catalog.tools[id]).filter(|tool| tool.is_permitted());
+        let (count, digest) =
+            names.fold((0, 0), |(count, d), tool| (count + 1, json::chain(d, tool.name.as_bytes())));
+        census.insert(catalog.tools[members[0]].toolset.clone(), (count, digest as u32));
+    }
+    census
+}

@@ -1,0 +1,85 @@
+//! What is remembered about a conversation: tool names and digests, never a message's text.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::directory::Listing;
+use crate::error::{Error, ErrorKind};
+use crate::json;
+
+/// Raised only when an older release could misread the state. New keys need no new version.
+const VERSION: u32 = 1;
+
+#[derive(Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct State {
+    version: u32,
+    /// The mode and delivery that the head was made for.
+    pub shape: String,
+    /// The checksum of the catalog at the last request.
+    pub checksum: u64,
+    /// The number of permitted tools in each toolset then, and a digest of their names.
+    pub toolsets: BTreeMap<String, (usize, u32)>,
+    /// The user message that tools were last picked for.
+    pub turn: String,
+    /// Why the head holds what it does, or why nothing is hidden.
+    pub reason: String,
+    /// `None` while nothing is hidden.
+    pub head: Option<Head>,
+    pub reveals: Vec<Reveal>,
+    /// The hidden tools whose schemas the last request held.
+    pub shown: Vec<String>,
+    /// Digests of the requests sent so far, which signed thinking is bound to.
+    pub sent: Vec<u32>,
+    /// Whether any request has differed from the host's own.
+    pub altered: bool,
+}
+
+/// The tool list of a conversation.
+#[derive(Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Head {
+    /// In the order that they are sent, bridge tools included.
+    pub tools: Vec<String>,
+    pub directory: Listing,
+    /// Whether it was widened to as many tools as fit.
+    pub wide: bool,
+}
+
+/// What is appended to one message on every request.
+#[derive(Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Reveal {
+    /// The message's anchor.
+    pub at: String,
+    pub tools: Vec<String>,
+    /// Tools that appeared after the directory was written, or that did not fit.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub listings: Vec<Listing>,
+}
+
+impl State {
+    pub fn parse(document: &str) -> Result<Self, Error> {
+        let state: Self = json::parse(document, "state", "what plan last returned, or an empty string")?;
+        if state.version > VERSION {
+            let message = "the conversation's state is from a newer release; upgrade Tool Slimmer";
+            return Err(Error::new(ErrorKind::InvalidInput, message));
+        }
+        Ok(Self { version: VERSION, ..state })
+    }
+
+    /// The reveal at `anchor`, made if there is none.
+    pub fn reveal_at(&mut self, anchor: &str) -> &mut Reveal {
+        let found = self.reveals.iter().position(|reveal| reveal.at == anchor);
+        let at = found.unwrap_or_else(|| {
+            self.reveals.push(Reveal { at: anchor.to_owned(), ..Reveal::default() });
+            self.reveals.len() - 1
+        });
+        &mut self.reveals[at]
+    }
+
+    pub fn is_in_head(&self, name: &str) -> bool {
+        self.head.as_ref().is_none_or(|head| head.tools.iter().any(|listed| listed == name))
+    }
+}

@@ -1,0 +1,105 @@
+//! What the conversation so far says about the next message.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use super::message::Message;
+use super::sheet::{Part, Sheet};
+use super::{lexical, query};
+use crate::catalog::Catalog;
+
+/// Of an earlier message, this many characters at each end are read.
+pub const CONTEXT_CHARACTERS: usize = 500;
+
+/// Turns further back than this say nothing about the next one.
+const RECENT_TURNS: usize = 6;
+
+/// Everything besides the message that a selection depends on.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Context {
+    pub history: Vec<Earlier>,
+    pub forced: Vec<String>,
+    pub vectors: BTreeMap<String, String>,
+    pub limit: Option<usize>,
+}
+
+/// One earlier message.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Earlier {
+    pub role: String,
+    pub content: Option<String>,
+    pub tools: Option<Vec<String>>,
+}
+
+/// A user message with what followed it.
+#[derive(Default)]
+pub struct Exchange<'a> {
+    pub message: &'a str,
+    /// The assistant's last words.
+    pub reply: &'a str,
+    pub tools: Vec<&'a str>,
+}
+
+impl Context {
+    /// The recent exchanges, latest first. Tool results are untrusted, so they are not part of them.
+    pub fn exchanges(&self) -> Vec<Exchange<'_>> {
+        let mut exchanges = Vec::new();
+        let mut open: Option<Exchange> = None;
+        for earlier in self.history.iter().rev() {
+            let content = earlier.content.as_deref().unwrap_or_default();
+            match earlier.role.as_str() {
+                _ if exchanges.len() == RECENT_TURNS => break,
+                "user" => exchanges.push(Exchange { message: content, ..open.take().unwrap_or_default() }),
+                "assistant" => {
+                    let open = open.get_or_insert_default();
+                    open.reply = if open.reply.is_empty() { content } else { open.reply };
+                    open.tools.extend(earlier.tools.iter().flatten().map(String::as_str));
+                }
+                _ => {}
+            }
+        }
+        exchanges.extend(open);
+        exchanges
+    }
+}
+
+/// Adds the words of the recent exchanges and the tools that they used, multiplied by `lean`.
+pub fn score(catalog: &Catalog, exchanges: &[Exchange<'_>], lean: f32, sheet: &mut Sheet) {
+    let w = &catalog.weights;
+    let Some(last) = exchanges.first() else { return };
+    let earlier: Vec<&str> = exchanges[1..].iter().take(2).map(|exchange| exchange.message).collect();
+    let texts = [
+        (last.message, w.previous_message),
+        (last.reply, w.previous_reply),
+        (&earlier.join("\n"), w.earlier_messages),
+    ];
+    for (text, weight) in texts.into_iter().filter(|(text, _)| !text.is_empty()) {
+        let mut own = Sheet::new(catalog.tools.len(), false);
+        lexical::accumulate(
+            catalog,
+            &query::terms(catalog, &Message::read(text, CONTEXT_CHARACTERS)),
+            &mut own,
+        );
+        let factor = lean * weight / (own.best() + w.half_match);
+        sheet.add_all(Part::Context, &own.scores, |score| score * factor);
+    }
+
+    let (mut tools, mut toolsets) = (Vec::new(), Vec::new());
+    let mut recency = lean;
+    for exchange in exchanges.iter().filter(|exchange| !exchange.tools.is_empty()) {
+        for id in exchange.tools.iter().filter_map(|name| catalog.find_permitted(name)) {
+            if !tools.contains(&id) {
+                tools.push(id);
+                sheet.add(id, Part::Used, w.used * recency);
+            }
+            if !toolsets.contains(&&catalog.tools[id].toolset) {
+                toolsets.push(&catalog.tools[id].toolset);
+                super::kin::lift_toolset(catalog, id, w.used_toolset * recency, sheet);
+            }
+        }
+        recency *= w.used_decay;
+    }
+}

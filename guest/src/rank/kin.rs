@@ -1,0 +1,45 @@
+//! Lifts the tools that work together with the leading ones.
+
+use super::sheet::{Part, Sheet};
+use crate::catalog::{Catalog, ToolId};
+
+/// How many leading tools pass a share of their score on.
+const LEADERS: usize = 4;
+
+pub fn score(catalog: &Catalog, sheet: &mut Sheet) {
+    let w = &catalog.weights;
+    let best = sheet.best();
+    let leaders = sheet.leaders(LEADERS, |id| catalog.rankable[id]);
+    // A leader far behind the best is probably wrong, and passes little on.
+    let leaders: Vec<_> =
+        leaders.into_iter().map(|id| (id, sheet.scores[id] * sheet.scores[id] / best)).collect();
+    let mut lifted = Vec::new();
+    for (place, &(leader, score)) in leaders.iter().enumerate() {
+        let known = catalog.hints.companions[leader].iter().map(|&id| (id, 1.0));
+        for (id, closeness) in known.chain(catalog.learned.companions(leader).iter().copied()) {
+            if !lifted.contains(&id) {
+                lifted.push(id);
+                sheet.add(id, Part::Companion, w.companion * closeness * score);
+            }
+        }
+        if leaders[..place]
+            .iter()
+            .all(|&(ahead, _)| catalog.tools[ahead].toolset != catalog.tools[leader].toolset)
+        {
+            lift_toolset(catalog, leader, w.affinity * score, sheet);
+        }
+    }
+}
+
+/// Adds `value` to every tool in the toolset of `member`; less in a large one, whose tools are less alike.
+pub fn lift_toolset(catalog: &Catalog, member: ToolId, value: f32, sheet: &mut Sheet) {
+    let toolset = &catalog.tools[member].toolset;
+    let found = catalog.toolsets.binary_search_by(|members| catalog.tools[members[0]].toolset.cmp(toolset));
+    let members = found
+        .ok()
+        .filter(|_| !toolset.is_empty())
+        .map_or(std::slice::from_ref(&member), |at| &catalog.toolsets[at]);
+    let size = catalog.weights.affinity_size;
+    let share = value * size / (size + members.len() as f32);
+    members.iter().for_each(|&id| sheet.add(id, Part::Toolset, share));
+}

@@ -1,0 +1,75 @@
+//! Scores the tools by the words that they share with a text.
+
+use super::FULL_SCORE;
+use super::query::QueryTerm;
+use super::sheet::{Part, Sheet};
+use crate::catalog::Catalog;
+
+/// Adds the raw worth of `terms` to `sheet`, and returns whether a telling term matched.
+pub fn accumulate(catalog: &Catalog, terms: &[QueryTerm<'_>], sheet: &mut Sheet) -> bool {
+    let mut told = false;
+    for term in terms {
+        let mut matched = false;
+        if term.text > 0.0 {
+            let postings = catalog.index.postings(term.term);
+            matched = !postings.is_empty();
+            postings.iter().for_each(|&(id, weight)| sheet.add(id as usize, term.origin, weight * term.text));
+            if sheet.is_explaining() {
+                postings.iter().for_each(|&(id, _)| sheet.note(id as usize, term.word));
+            }
+        }
+        if term.phrasing > 0.0 {
+            let part = if term.origin == Part::Text { Part::Phrasing } else { term.origin };
+            let mut add = |part, id, weight: f32| {
+                matched = true;
+                sheet.add(id, part, weight * term.phrasing * catalog.weights.phrasing);
+                sheet.note(id, if term.text > 0.0 { term.word } else { "" });
+            };
+            catalog.hints.phrased(term.term, |id, weight| add(part, id, weight));
+            catalog
+                .learned
+                .associated(term.term)
+                .iter()
+                .for_each(|&(id, weight)| add(Part::Learned, id, weight));
+        }
+        told |= matched && term.telling;
+    }
+    told
+}
+
+/// How strong a best raw score is, from 0 to 1.
+pub fn strength(catalog: &Catalog, best: f32) -> f32 {
+    best / (best + catalog.weights.half_match)
+}
+
+/// Scores a message's terms into `sheet`, and returns the strength of the best match.
+pub fn score(catalog: &Catalog, terms: &[QueryTerm<'_>], sheet: &mut Sheet) -> f32 {
+    let blank = || Sheet::new(sheet.scores.len(), sheet.is_explaining());
+    let mut told = false;
+    let clauses: Vec<Sheet> = terms
+        .chunk_by(|a, b| a.clause == b.clause)
+        .map(|terms| {
+            let mut clause = blank();
+            told |= accumulate(catalog, terms, &mut clause);
+            clause
+        })
+        .collect();
+    // "Send a fax" is not a request for whatever else can be sent.
+    if !told && terms.iter().any(|term| term.telling && term.origin == Part::Text) {
+        return 0.0;
+    }
+
+    let mut whole = blank();
+    clauses.iter().for_each(|clause| whole.add_sheet(clause, 1.0));
+    let best = whole.best();
+    sheet.add_sheet(&whole, FULL_SCORE / (best + catalog.weights.half_match));
+    // Each request lifts its own best tools, so that the wordiest one does not take every slot.
+    for clause in clauses.iter().filter(|_| clauses.len() > 1) {
+        let best = clause.best().max(f32::MIN_POSITIVE);
+        let (lift, unit) = (catalog.weights.clause * strength(catalog, best), 1.0 / best);
+        sheet.add_all(Part::Clause, &clause.scores, |score| {
+            lift * (score * unit) * (score * unit) * (score * unit)
+        });
+    }
+    strength(catalog, best)
+}

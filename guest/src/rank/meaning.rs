@@ -1,0 +1,85 @@
+//! Scores the tools by how near their sentence vectors are to the message's.
+
+use super::context::{CONTEXT_CHARACTERS, Context, Exchange};
+use super::sheet::{Part, Sheet};
+use crate::catalog::Catalog;
+use crate::error::Error;
+use crate::text;
+
+/// Of a long message, this many characters at each end are embedded.
+const EMBEDDED_CHARACTERS: usize = 600;
+
+const MOST_SENTENCES: usize = 4;
+const SHORTEST_SENTENCE: usize = 20;
+
+/// The least standard deviation of cosines. In a tiny catalog the measured one is mostly chance.
+const LEAST_DEVIATION: f32 = 0.04;
+
+#[derive(Clone, Copy)]
+pub enum Role {
+    Message,
+    Sentence,
+    Context,
+}
+
+/// The texts to embed for a message.
+pub fn passages(message: &str, exchanges: &[Exchange<'_>]) -> Vec<(Role, String)> {
+    let clip = |text, characters| {
+        let (head, tail) = text::ends(text, characters);
+        format!("{head} {tail}").trim().to_owned()
+    };
+    let whole = clip(message, EMBEDDED_CHARACTERS);
+    let sentences = whole.split(['\n', '?', '!', ';']).flat_map(|part| part.split(". "));
+    let sentences = sentences.flat_map(|part| part.split(", and ")).flat_map(|part| part.split(" then "));
+    let sentences: Vec<_> = sentences.map(str::trim).filter(|part| part.len() >= SHORTEST_SENTENCE).collect();
+    let mut passages = vec![(Role::Message, whole.clone())];
+    if sentences.len() > 1 {
+        passages
+            .extend(sentences.into_iter().take(MOST_SENTENCES).map(|part| (Role::Sentence, part.to_owned())));
+    }
+    if let Some(last) = exchanges.first() {
+        let half = CONTEXT_CHARACTERS / 2;
+        passages.push((Role::Context, format!("{} {}", clip(last.message, half), clip(last.reply, half))));
+    }
+    passages.retain(|(_, passage)| !passage.trim().is_empty());
+    passages
+}
+
+/// Adds nearness in meaning, if there are vectors to judge it by.
+pub fn score(
+    catalog: &Catalog,
+    message: &str,
+    (context, exchanges): (&Context, &[Exchange<'_>]),
+    lean: f32,
+    sheet: &mut Sheet,
+) -> Result<(), Error> {
+    let Some(vectors) = catalog.vectors.as_ref().filter(|_| !context.vectors.is_empty()) else {
+        return Ok(());
+    };
+    let w = &catalog.weights;
+    let mut in_a_sentence = vec![0.0f32; catalog.tools.len()];
+    for (role, passage) in passages(message, exchanges) {
+        let Some(encoded) = context.vectors.get(&passage) else { continue };
+        let nearness = vectors.nearness(encoded)?;
+        let cosines = nearness.iter().map(|near| {
+            let blend = |phrasing: f32| {
+                near.definition + w.meaning_phrasing * (phrasing - w.meaning_offset - near.definition)
+            };
+            near.phrasing.map_or(near.definition, blend)
+        });
+        let count = nearness.len() as f32;
+        let mean = cosines.clone().sum::<f32>() / count;
+        let deviation =
+            (cosines.clone().map(|cosine| (cosine - mean) * (cosine - mean)).sum::<f32>() / count).sqrt();
+        for (near, cosine) in nearness.iter().zip(cosines) {
+            let above = ((cosine - mean) / deviation.max(LEAST_DEVIATION)).max(0.0);
+            match role {
+                Role::Message => sheet.add(near.tool, Part::Meaning, w.meaning * above),
+                Role::Sentence => in_a_sentence[near.tool] = in_a_sentence[near.tool].max(above),
+                Role::Context => sheet.add(near.tool, Part::Context, w.meaning_context * lean * above),
+            }
+        }
+    }
+    sheet.add_all(Part::Meaning, &in_a_sentence, |above| w.meaning_sentence * above);
+    Ok(())
+}

@@ -1,0 +1,95 @@
+//! Reads a message into words, and says whether it asks for anything.
+
+use std::ops::Range;
+
+use crate::lexicon::{Class, Classes};
+use crate::text::{self, Piece, Segment, Term};
+
+/// Of a long message, this many characters at each end are read.
+pub const READ_CHARACTERS: usize = 8_000;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Word,
+    /// A whole run of an unspaced script. Its character pairs follow as `Gram`s.
+    Run,
+    Gram,
+    Signal,
+}
+
+pub struct Token {
+    pub kind: Kind,
+    /// Where it is in `Message::letters`.
+    pub span: Range<usize>,
+    /// The hash of the word as written.
+    pub hash: u64,
+    pub term: Term,
+    pub classes: Classes,
+    /// Counts up at the end of each sentence.
+    pub sentence: u32,
+}
+
+/// A message as folded words.
+#[derive(Default)]
+pub struct Message {
+    pub letters: String,
+    pub tokens: Vec<Token>,
+}
+
+impl Message {
+    pub fn read(text: &str, characters: usize) -> Self {
+        let (head, tail) = text::ends(text, characters);
+        let mut message = Self {
+            letters: String::with_capacity(head.len() * 2),
+            tokens: Vec::with_capacity(head.len() / 4),
+        };
+        let mut sentence = 0;
+        for part in [head, tail] {
+            text::segments(part, |segment| match segment {
+                Segment::Stop => sentence += 1,
+                Segment::Signal(signal) => message.push(Kind::Signal, signal, sentence),
+                Segment::Text(chunk) => text::scan(chunk, |piece| match piece {
+                    Piece::Word(word) => message.push(Kind::Word, word, sentence),
+                    Piece::Unspaced(run) => {
+                        message.push(Kind::Run, run, sentence);
+                        text::pairs_or_whole(run, |gram| message.push(Kind::Gram, gram, sentence));
+                    }
+                }),
+            });
+        }
+        message
+    }
+
+    fn push(&mut self, kind: Kind, word: &str, sentence: u32) {
+        let span = self.letters.len()..self.letters.len() + word.len();
+        self.letters.push_str(word);
+        let hash = text::hash(word);
+        let term = if kind == Kind::Word { text::term(word) } else { hash };
+        self.tokens.push(Token { kind, span, hash, term, classes: Classes::of(hash), sentence });
+    }
+
+    pub fn word(&self, token: &Token) -> &str {
+        &self.letters[token.span.clone()]
+    }
+
+    pub fn has(&self, class: Class) -> bool {
+        self.tokens.iter().any(|token| token.kind != Kind::Gram && token.classes.has(class))
+    }
+
+    /// Whether there is nothing but pleasantries, assent, numbers and stop words. `names_a_tool` says
+    /// whether a playful word such as "joke" is part of a tool's name.
+    pub fn is_chat(&self, names_a_tool: impl Fn(Term) -> bool) -> bool {
+        self.tokens.iter().filter(|token| token.kind != Kind::Gram).all(|token| {
+            let idle = [Class::Stop, Class::ForeignStop, Class::SmallTalk, Class::Assent];
+            let is_choice =
+                || token.span.len() < 3 && self.word(token).bytes().all(|byte| byte.is_ascii_digit());
+            (idle.into_iter().any(|class| token.classes.has(class)) || is_choice())
+                && !(token.classes.has(Class::Playful) && names_a_tool(token.term))
+        })
+    }
+
+    /// Whether most of it is in a script other than Latin.
+    pub fn is_foreign_script(&self) -> bool {
+        self.letters.bytes().filter(|byte| !byte.is_ascii()).count() * 2 > self.letters.len()
+    }
+}

@@ -1,0 +1,82 @@
+//! Scores every tool for a message. Each stage adds its part to one sheet, in the order written here.
+
+mod context;
+mod kin;
+mod lexical;
+mod meaning;
+mod message;
+mod query;
+mod search;
+mod sheet;
+mod weights;
+
+pub use context::{Context, Earlier};
+pub use message::READ_CHARACTERS;
+pub use search::search;
+pub use sheet::Sheet;
+pub use weights::Weights;
+
+use self::message::Message;
+use self::sheet::Part;
+use crate::catalog::Catalog;
+use crate::error::Error;
+use crate::lexicon::Class;
+use crate::settings::Mode;
+
+/// What the best match of a message tends to, as the match gets stronger.
+pub const FULL_SCORE: f32 = 10.0;
+
+/// What kind of message was ranked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reading {
+    Request,
+    /// It needs no tool, and every score is 0.
+    SmallTalk,
+    /// It is in a script that nothing matched.
+    Unreadable,
+}
+
+/// Scores the catalog's tools for `text`.
+pub fn rank(
+    catalog: &Catalog,
+    text: &str,
+    context: &Context,
+    explaining: bool,
+) -> Result<(Sheet, Reading), Error> {
+    let mut sheet = Sheet::new(catalog.tools.len(), explaining);
+    let message = Message::read(text, READ_CHARACTERS);
+    let exchanges = context.exchanges();
+
+    let is_aliased = || message.tokens.iter().any(|token| catalog.hints.aliases.contains_key(&token.term));
+    let is_chat = message.is_chat(|term| catalog.index.is_in_a_name(term)) && !is_aliased();
+    // "Yes", "2" and "do it" carry on with the task, and so does any answer to a question.
+    let carries_on = |last: &context::Exchange| {
+        message.has(Class::Assent)
+            || !message.has(Class::SmallTalk)
+            || last.reply.trim_end().ends_with(['?', '？'])
+    };
+    if is_chat && !exchanges.first().is_some_and(carries_on) {
+        return Ok((sheet, Reading::SmallTalk));
+    }
+
+    let strength =
+        if is_chat { 0.0 } else { lexical::score(catalog, &query::terms(catalog, &message), &mut sheet) };
+    let lean = 1.0 + catalog.weights.leaning * (1.0 - strength);
+    if catalog.settings.mode == Mode::Semantic {
+        meaning::score(catalog, if is_chat { "" } else { text }, (context, &exchanges), lean, &mut sheet)?;
+    }
+    context::score(catalog, &exchanges, lean, &mut sheet);
+    catalog.learned.priors.iter().for_each(|&(id, value)| sheet.add(id, Part::Prior, value));
+    kin::score(catalog, &mut sheet);
+
+    let unreadable = !is_chat && strength == 0.0 && message.is_foreign_script();
+    Ok((sheet, if unreadable { Reading::Unreadable } else { Reading::Request }))
+}
+
+/// The texts whose vectors `rank` would use; none unless the catalog has vectors to compare them with.
+pub fn passages(catalog: &Catalog, text: &str, context: &Context) -> Vec<String> {
+    if catalog.settings.mode != Mode::Semantic || catalog.vectors.is_none() {
+        return Vec::new();
+    }
+    meaning::passages(text, &context.exchanges()).into_iter().map(|(_, passage)| passage).collect()
+}

@@ -1,0 +1,53 @@
+//! Ranks for a model's own search, where "nothing matches" is a better answer than a weak match.
+
+use super::context::Context;
+use super::message::{Message, READ_CHARACTERS};
+use super::sheet::{Part, Sheet};
+use super::{lexical, meaning, query};
+use crate::catalog::{Catalog, ToolId};
+use crate::error::Error;
+use crate::settings::Mode;
+
+/// A tool must account for more than this share of the query's telling words.
+const LEAST_COVERAGE: f32 = 0.34;
+
+/// A match counts for a word once it is worth this much. A passing mention in a parameter is worth less.
+const SOLID_MATCH: f32 = 3.0;
+
+/// A tool whose meaning scores this much matches, whatever words it shares.
+const SOLID_MEANING: f32 = 9.0;
+
+/// A hit must score this share of the best one.
+const LEAST_SHARE: f32 = 0.4;
+
+/// Up to `count` permitted tools that do what `text` describes, best first.
+pub fn search(catalog: &Catalog, text: &str, context: &Context, count: usize) -> Result<Vec<ToolId>, Error> {
+    let blank = || Sheet::new(catalog.tools.len(), false);
+    let message = Message::read(text, READ_CHARACTERS);
+    let terms = query::terms(catalog, &message);
+    let mut sheet = blank();
+    lexical::score(catalog, &terms, &mut sheet);
+
+    let mut covered = blank();
+    for term in terms.iter().filter(|term| term.telling) {
+        let mut own = blank();
+        lexical::accumulate(catalog, std::slice::from_ref(term), &mut own);
+        covered.add_all(Part::Text, &own.scores, |worth| (worth / SOLID_MATCH).min(term.text));
+    }
+    let typed = terms.iter().filter(|term| term.telling && term.origin == Part::Text);
+    // A word that no tool knows is likely the very thing that none of them does.
+    let asked: f32 =
+        typed.map(|term| if catalog.index.postings(term.term).is_empty() { 1.5 } else { 0.75 }).sum();
+    let needed = (LEAST_COVERAGE * asked).min(1.5) * f32::from(!message.is_foreign_script());
+
+    let mut meant = blank();
+    if catalog.settings.mode == Mode::Semantic {
+        meaning::score(catalog, text, (context, &[]), 1.0, &mut meant)?;
+        sheet.add_sheet(&meant, 1.0);
+    }
+    let matches = |id: ToolId| covered.scores[id] >= needed || meant.scores[id] >= SOLID_MEANING;
+    let mut hits = sheet.leaders(count, |id| catalog.tools[id].is_permitted() && matches(id));
+    let bar = hits.first().map_or(0.0, |&id| sheet.scores[id] * LEAST_SHARE);
+    hits.retain(|&id| sheet.scores[id] >= bar);
+    Ok(hits)
+}

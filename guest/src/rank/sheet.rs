@@ -1,0 +1,131 @@
+//! The scores of all tools. `select` and `explain` fill it by the same code; only `explain` keeps the parts.
+
+use crate::catalog::ToolId;
+
+/// Where a share of a score comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Part {
+    Text,
+    Phrasing,
+    Alias,
+    Translation,
+    Fuzzy,
+    Learned,
+    Clause,
+    Meaning,
+    Context,
+    Used,
+    Prior,
+    Companion,
+    Toolset,
+}
+
+/// The label of each `Part`, in order.
+const LABELS: [&str; 13] = [
+    "text",
+    "phrasing",
+    "alias",
+    "translation",
+    "fuzzy",
+    "learned",
+    "clause",
+    "meaning",
+    "context",
+    "used",
+    "prior",
+    "companion",
+    "toolset",
+];
+
+/// The grounds of one tool's score.
+#[derive(Clone, Default)]
+pub struct Grounds {
+    pub parts: [f32; LABELS.len()],
+    pub matches: Vec<String>,
+}
+
+pub struct Sheet {
+    pub scores: Vec<f32>,
+    /// Empty unless explaining.
+    pub grounds: Vec<Grounds>,
+}
+
+impl Sheet {
+    pub fn new(tools: usize, explaining: bool) -> Self {
+        Self {
+            scores: vec![0.0; tools],
+            grounds: vec![Grounds::default(); if explaining { tools } else { 0 }],
+        }
+    }
+
+    #[inline]
+    pub fn add(&mut self, tool: ToolId, part: Part, value: f32) {
+        self.scores[tool] += value;
+        if let Some(grounds) = self.grounds.get_mut(tool) {
+            grounds.parts[part as usize] += value;
+        }
+    }
+
+    /// Adds `value` of each of `values` to the tool in the same place.
+    #[inline]
+    pub fn add_all(&mut self, part: Part, values: &[f32], value: impl Fn(f32) -> f32) {
+        self.scores.iter_mut().zip(values).for_each(|(score, &raw)| *score += value(raw));
+        self.grounds
+            .iter_mut()
+            .zip(values)
+            .for_each(|(grounds, &raw)| grounds.parts[part as usize] += value(raw));
+    }
+
+    /// Adds another sheet, part by part, multiplied by `factor`.
+    pub fn add_sheet(&mut self, other: &Self, factor: f32) {
+        self.scores.iter_mut().zip(&other.scores).for_each(|(score, more)| *score += more * factor);
+        for (grounds, more) in self.grounds.iter_mut().zip(&other.grounds) {
+            grounds.parts.iter_mut().zip(more.parts).for_each(|(part, more)| *part += more * factor);
+            grounds.matches.extend(more.matches.iter().cloned());
+        }
+    }
+
+    /// Records that `word` counted for `tool`.
+    pub fn note(&mut self, tool: ToolId, word: &str) {
+        if let Some(grounds) = self.grounds.get_mut(tool)
+            && !word.is_empty()
+            && grounds.matches.last().is_none_or(|last| last != word)
+        {
+            grounds.matches.push(word.to_owned());
+        }
+    }
+
+    /// The labelled, non-zero parts of a tool's score, when explaining.
+    pub fn parts(&self, tool: ToolId) -> impl Iterator<Item = (&'static str, f32)> {
+        LABELS.into_iter().zip(self.grounds[tool].parts).filter(|&(_, value)| value > 0.0)
+    }
+
+    pub fn is_explaining(&self) -> bool {
+        !self.grounds.is_empty()
+    }
+
+    /// The highest score. Scores are never negative, so their bits compare as they do, and faster.
+    pub fn best(&self) -> f32 {
+        f32::from_bits(self.scores.iter().map(|score| score.to_bits()).max().unwrap_or_default())
+    }
+
+    /// Up to `count` tools that have a score and that `admit` accepts, best first, ties by name.
+    pub fn leaders(&self, count: usize, admit: impl Fn(ToolId) -> bool) -> Vec<ToolId> {
+        let order = |a: &ToolId, b: &ToolId| self.scores[*b].total_cmp(&self.scores[*a]).then(a.cmp(b));
+        let mut leaders = Vec::with_capacity(count.min(self.scores.len()) * 2);
+        let mut bar = 0.0;
+        for (id, &score) in self.scores.iter().enumerate() {
+            if score > bar && admit(id) {
+                leaders.push(id);
+                if leaders.len() == count * 2 {
+                    leaders.sort_unstable_by(order);
+                    leaders.truncate(count);
+                    bar = self.scores[leaders[count - 1]];
+                }
+            }
+        }
+        leaders.sort_unstable_by(order);
+        leaders.truncate(count);
+        leaders
+    }
+}

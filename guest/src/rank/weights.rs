@@ -1,0 +1,104 @@
+//! Every number that ranking depends on. `examples/tune.rs` fits them; docs/benchmarks.md says how.
+
+macro_rules! weights {
+    ($($(#[$doc:meta])+ $name:ident = $value:expr,)+) => {
+        /// The weights of the ranking. A score of 10 stands for the best match that a message has.
+        #[derive(Clone, Copy, Debug)]
+        pub struct Weights {
+            $($(#[$doc])+ pub $name: f32,)+
+        }
+
+        impl Weights {
+            /// The shipped weights.
+            pub const DEFAULT: Self = Self { $($name: $value,)+ };
+
+            /// Each weight with its name, for tuning.
+            pub fn each(&mut self) -> Vec<(&'static str, &mut f32)> {
+                vec![$((stringify!($name), &mut self.$name),)+]
+            }
+        }
+    };
+}
+
+weights! {
+    /// A word of a tool's name, against a word late in its description.
+    name = 2.5,
+    /// A word of its toolset or server.
+    toolset = 1.0,
+    /// One of the first words of its description.
+    lead = 1.2,
+    /// A later word of its description.
+    description = 0.8,
+    /// A parameter's name or allowed value.
+    labels = 0.5,
+    /// A word that describes a parameter.
+    prose = 0.3,
+    /// BM25's saturation: how much a repeated word goes on counting.
+    k1 = 1.2,
+    /// BM25's length normalisation, from 0 to 1.
+    b = 0.6,
+    /// How fully a faint occurrence counts towards a word being common.
+    spread = 1.5,
+    /// Imagined tools added to the catalog when judging rarity, which steadies small catalogs.
+    background = 10.0,
+    /// Two neighbouring words, matched in a tool's text.
+    pair = 0.3,
+    /// A word that most tools could be described by.
+    generic = 0.6,
+    /// A word that a built-in alias adds.
+    alias = 0.35,
+    /// The correction of a misspelt word.
+    fuzzy = 0.6,
+    /// The English for a foreign word.
+    translation = 0.7,
+    /// A match with the phrasings, against one with a tool's own text.
+    phrasing = 0.7,
+    /// A pair of words in the phrasings.
+    phrasing_pair = 0.3,
+    /// A stop word in the phrasings.
+    phrasing_stop = 0.3,
+    /// The own text of a tool that has phrasings. Those descriptions are long manuals.
+    hinted_text = 0.6,
+    /// The raw match at which the best tool gets half of the full score.
+    half_match = 5.0,
+    /// Being the best match for one of several requests in a message.
+    clause = 2.0,
+    /// The previous user message.
+    previous_message = 2.0,
+    /// The reply to it.
+    previous_reply = 2.0,
+    /// The user messages before that.
+    earlier_messages = 1.0,
+    /// How much more the conversation counts when the message says little.
+    leaning = 2.0,
+    /// Having been called in the last turn.
+    used = 2.0,
+    /// What is left of that with each older turn.
+    used_decay = 0.6,
+    /// Belonging to the toolset of a tool that was called.
+    used_toolset = 1.5,
+    /// How often a tool is needed.
+    prior = 1.2,
+    /// The share of messages below which a prior counts for little.
+    prior_floor = 0.01,
+    /// Being a companion of a leading tool, as a share of that tool's score.
+    companion = 0.2,
+    /// Belonging to the toolset of a leading tool, as a share of that tool's score.
+    affinity = 0.2,
+    /// The toolset size at which that share halves.
+    affinity_size = 20.0,
+    /// One standard deviation of nearness in meaning.
+    meaning = 2.5,
+    /// The share of that nearness that comes from phrasings, for a tool that has them.
+    meaning_phrasing = 0.7,
+    /// What is taken off a phrasing's cosine, since messages resemble messages more than definitions.
+    meaning_offset = 0.1,
+    /// Nearness in meaning to one sentence of a longer message.
+    meaning_sentence = 0.5,
+    /// Nearness in meaning to the previous exchange.
+    meaning_context = 0.5,
+    /// For delivery: how far behind the best tool one must score to be e times less likely to be needed.
+    doubt = 2.5,
+    /// For delivery: the chance of being needed at which 1,000 tokens of schema are worth sending.
+    price = 0.12,
+}

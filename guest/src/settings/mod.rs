@@ -1,0 +1,121 @@
+//! The settings, validated once for every host. docs/configuration.md describes each key.
+
+mod coerce;
+mod profiles;
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::error::{Error, ErrorKind};
+use crate::json;
+
+/// Every key with its default. A key's type is that of its default, unless `coerce` names it.
+const DEFAULTS: &str = include_str!("defaults.json");
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Mode {
+    Eager,
+    Keyword,
+    Hybrid,
+    Semantic,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Delivery {
+    Stable,
+    Grow,
+    PerTurn,
+}
+
+/// The settings that the component acts on. Those that only hosts read pass through `resolve_settings`.
+#[derive(Debug, Deserialize)]
+pub struct Settings {
+    pub enabled: bool,
+    pub mode: Mode,
+    pub delivery: Delivery,
+    pub top_k: usize,
+    pub always_include: Vec<String>,
+    pub disabled_tools: Vec<String>,
+    pub disabled_toolsets: Vec<String>,
+    pub disabled_servers: Vec<String>,
+    pub include_mcp_tools: bool,
+    pub include_native_tools: bool,
+    pub min_total_tools: usize,
+    pub min_estimated_reduction_percent: f64,
+    pub min_score: f32,
+    pub aliases: BTreeMap<String, Vec<String>>,
+    pub hints: BTreeMap<String, UserHint>,
+    pub skill_tools: Vec<String>,
+    pub max_chat_tools: usize,
+    pub dry_run: bool,
+    pub budgets: Budgets,
+    pub learning: Learning,
+}
+
+/// What a user adds to the lexicon for one tool.
+#[derive(Debug, Deserialize)]
+pub struct UserHint {
+    #[serde(default)]
+    pub examples: Vec<String>,
+    #[serde(default)]
+    pub companions: Vec<String>,
+    pub prior: Option<f32>,
+}
+
+/// The most tokens that each part of the delivery may take.
+#[derive(Debug, Deserialize)]
+pub struct Budgets {
+    pub head: usize,
+    pub directory: usize,
+    pub reveal: usize,
+    pub find: usize,
+    pub full: usize,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Learning {
+    pub enabled: bool,
+    pub words: bool,
+}
+
+/// Settings as they apply on one platform.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ResolvedSettings {
+    /// A JSON object with every key, in its canonical spelling and type.
+    pub settings: String,
+    /// One sentence for each unknown key.
+    pub warnings: Vec<String>,
+}
+
+/// Validates `document`, fills in the defaults and applies the profiles for `platform`.
+pub fn resolve_settings(document: &str, platform: &str) -> Result<ResolvedSettings, Error> {
+    let (settings, warnings) = resolve(document, platform)?;
+    Ok(ResolvedSettings { settings: json::write(&settings), warnings })
+}
+
+impl Settings {
+    /// The settings in `document`, and warnings about its unknown keys.
+    pub fn parse(document: &str) -> Result<(Self, Vec<String>), Error> {
+        let (settings, warnings) = resolve(document, "")?;
+        Ok((serde_json::from_value(settings).map_err(|error| invalid(error.to_string()))?, warnings))
+    }
+}
+
+fn resolve(document: &str, platform: &str) -> Result<(Value, Vec<String>), Error> {
+    let read = |text| json::parse::<Value>(text, "settings document", "an object of settings");
+    let given = read(document).map_err(|error| invalid(error.message))?;
+    let mut resolved = read(DEFAULTS)?;
+    let mut warnings = Vec::new();
+    for layer in profiles::layers(&given, platform, &resolved, &mut warnings)? {
+        profiles::overlay(&mut resolved, layer);
+    }
+    Ok((resolved, warnings))
+}
+
+fn invalid(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::InvalidSettings, message)
+}

@@ -1,0 +1,59 @@
+//! Per-platform overlays: the base settings, then `profiles.default`, then the platform's own.
+
+use serde_json::{Map, Value};
+
+use super::coerce::{canonical, entries, section};
+use crate::error::Error;
+
+/// A profile adds to these lists, so it can never permit what the base forbids.
+const ACCUMULATING: [&str; 3] = ["disabled_tools", "disabled_toolsets", "disabled_servers"];
+
+/// The checked layers that apply to `platform`, in order. Every profile is checked, applied or not.
+pub fn layers(
+    given: &Value,
+    platform: &str,
+    defaults: &Value,
+    warnings: &mut Vec<String>,
+) -> Result<Vec<Map<String, Value>>, Error> {
+    let (profiles, base): (Vec<_>, Vec<_>) =
+        entries("", given)?.partition(|(key, _)| canonical(key) == "profiles");
+    let mut layers = vec![section("", base.into_iter(), defaults, warnings)?];
+    let mut own = Vec::new();
+    for (_, profiles) in profiles {
+        for (name, profile) in entries("profiles", profiles)? {
+            let path = format!("profiles.{name}");
+            let layer = section(&path, entries(&path, profile)?, defaults, warnings)?;
+            match platform_name(name) {
+                name if name == "default" => layers.push(layer),
+                name if name == platform_name(platform) => own.push(layer),
+                _ => {}
+            }
+        }
+    }
+    layers.extend(own);
+    Ok(layers)
+}
+
+/// Lays `layer` over `settings`: sections merge by key, exclusions accumulate and the rest replaces.
+pub fn overlay(settings: &mut Value, layer: Map<String, Value>) {
+    for (key, value) in layer {
+        match (&mut settings[&key], value) {
+            (Value::Object(section), Value::Object(more)) => section.extend(more),
+            (Value::Array(names), Value::Array(more)) if ACCUMULATING.contains(&key.as_str()) => {
+                names.extend(more);
+            }
+            (slot, value) => *slot = value,
+        }
+    }
+}
+
+fn platform_name(written: &str) -> String {
+    let name = canonical(written);
+    match name.as_str() {
+        "chat" | "console" | "terminal" | "tui" => "cli".to_owned(),
+        "telegram_bot" => "telegram".to_owned(),
+        "slack_bot" => "slack".to_owned(),
+        "scheduled" => "cron".to_owned(),
+        _ => name,
+    }
+}

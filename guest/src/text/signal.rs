@@ -1,0 +1,110 @@
+//! Finds what a message says by its shape: addresses, paths, times, and where its sentences end.
+
+/// A stretch of a message.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Segment<'a> {
+    /// Text without white space.
+    Text(&'a str),
+    /// A pseudo-word such as `<url>`, which no text can spell. The lexicon says what it points to.
+    Signal(&'static str),
+    /// The end of a sentence.
+    Stop,
+}
+
+const DOMAINS: [&str; 12] = ["com", "org", "net", "io", "dev", "ai", "co", "uk", "de", "gov", "edu", "app"];
+
+/// Calls `emit` with each segment of `message`.
+pub fn segments<'a>(message: &'a str, mut emit: impl FnMut(Segment<'a>)) {
+    for line in message.lines() {
+        let mut previous = "";
+        for chunk in line.split_ascii_whitespace() {
+            if !chunk.bytes().all(|byte| byte.is_ascii_alphabetic())
+                && let Some(signal) = signal(chunk.trim_matches(is_wrapping).trim_end_matches('.'), previous)
+            {
+                emit(Segment::Signal(signal));
+            }
+            let text = chunk.split_once(':').filter(|(_, rest)| rest.starts_with("//")).map(|(_, rest)| rest);
+            for part in text.unwrap_or(chunk).split_inclusive(['。', '？', '！', '；']) {
+                emit(Segment::Text(part));
+                if part.ends_with(['.', '?', '!', ';', '。', '？', '！', '；']) {
+                    emit(Segment::Stop);
+                }
+            }
+            previous = chunk;
+        }
+        emit(Segment::Stop);
+    }
+}
+
+fn is_wrapping(c: char) -> bool {
+    matches!(c, '"' | '\'' | '`' | '(' | ')' | '<' | '>' | '[' | ']' | ',' | ';' | ':' | '?' | '!')
+}
+
+fn signal(chunk: &str, previous: &str) -> Option<&'static str> {
+    let suffix = |text| Some(str::rsplit_once(text, '.').filter(|(stem, _)| !stem.is_empty())?.1);
+    let host = chunk.split('/').next().unwrap_or_default();
+    let is_extension = |end: &str| {
+        (2..=4).contains(&end.len())
+            && end.starts_with(|c: char| c.is_ascii_lowercase())
+            && end.bytes().all(|byte| byte.is_ascii_alphanumeric())
+    };
+    if chunk.contains("://") || chunk.starts_with("www.") {
+        Some("<url>")
+    } else if chunk.starts_with('@') && chunk.len() > 1 {
+        Some("<handle>")
+    } else if suffix(host).is_some() && host.contains('@') {
+        Some("<email>")
+    } else if suffix(host).is_some_and(|end| DOMAINS.contains(&end)) {
+        Some("<url>")
+    } else if is_rooted(chunk) || suffix(chunk).is_some_and(is_extension) {
+        Some("<path>")
+    } else if is_time(chunk, previous) {
+        Some("<time>")
+    } else {
+        None
+    }
+}
+
+fn is_rooted(chunk: &str) -> bool {
+    let unix =
+        ["/", "~/", "./", "../"].iter().any(|root| chunk.len() > root.len() && chunk.starts_with(root));
+    unix || chunk.get(1..3) == Some(":\\")
+}
+
+/// `7pm`, `19:30`, or a bare hour after `at`.
+fn is_time(chunk: &str, previous: &str) -> bool {
+    let clock = chunk.trim_end_matches(['a', 'p', 'm', 'A', 'P', 'M']);
+    let (hour, minute) = clock.split_once(':').map_or((clock, None), |(hour, minute)| (hour, Some(minute)));
+    let marked = chunk.len() == clock.len() + 2 || minute.is_some() || previous.eq_ignore_ascii_case("at");
+    marked
+        && hour.parse::<u8>().is_ok_and(|hour| hour <= 24)
+        && minute.is_none_or(|minute| minute.len() == 2 && minute.parse::<u8>().is_ok())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn signals(message: &str) -> String {
+        let mut found = String::new();
+        segments(message, |segment| {
+            if let Segment::Signal(signal) = segment {
+                found.push_str(signal);
+            }
+        });
+        found
+    }
+
+    #[test]
+    fn shapes_are_recognised() {
+        assert_eq!(signals("see https://example.com/a.pdf, or (example.org)"), "<url><url>");
+        assert_eq!(signals(r"~/notes src/main.rs C:\temp report.pdf."), "<path>".repeat(4));
+        assert_eq!(signals("at 7 or 7pm or 19:30"), "<time>".repeat(3));
+        assert_eq!(signals("me@example.com @someone"), "<email><handle>");
+    }
+
+    #[test]
+    fn ordinary_text_has_none() {
+        assert_eq!(signals("e.g. 7 apples and/or 3.50 of 16:9 / that."), "");
+    }
+}
