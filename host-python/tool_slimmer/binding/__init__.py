@@ -1,0 +1,17 @@
+"""The component, as Python objects. Nothing here decides anything; `wit/api.wit` specifies each call."""
+
+from .catalog import Catalog, resolve_settings
+from .engine import component_path
+from .results import Explanation, ResolvedSettings, Selection, Summary, ToolInfo, ToolReport
+
+__all__ = [
+    "Catalog",
+    "Explanation",
+    "ResolvedSettings",
+    "Selection",
+    "Summary",
+    "ToolInfo",
+    "ToolReport",
+    "component_path",
+    "resolve_settings",
+]

@@ -1,0 +1,160 @@
+"""One instance of the component, called through wasmtime's C types.
+
+wasmtime-py's own `Func.__call__` inspects the function's type on every call, which costs several times
+what a selection does, retakes the GIL for each value, and leaks on every `result`. Our functions take only
+strings and one handle, and the C API tags what they return, so values are converted directly.
+"""
+
+from __future__ import annotations
+
+import ctypes
+from typing import Any
+
+from wasmtime import Store, WasmtimeError
+from wasmtime import _ffi as ffi
+from wasmtime.component import Linker
+
+from ..errors import ComponentError, InputError, LimitError, SettingsError
+from . import engine
+from .documents import encode
+
+INTERFACE = "tool-slimmer:selector/api@1.0.0"
+
+#: The largest catalog that the component accepts fits in this.
+MEMORY_BYTES = 1 << 30
+
+#: A unit of fuel is about one instruction. A call may use a few seconds' worth, and more for a large input.
+FUEL = 5_000_000_000
+FUEL_A_BYTE = 2_000
+
+_ERRORS = {"invalid_settings": SettingsError, "limit_exceeded": LimitError}
+
+_Value = ffi.wasmtime_component_val_t
+_BOOL = ffi.WASMTIME_COMPONENT_BOOL.value
+_U32 = ffi.WASMTIME_COMPONENT_U32.value
+_F32 = ffi.WASMTIME_COMPONENT_F32.value
+_STRING = ffi.WASMTIME_COMPONENT_STRING.value
+_LIST = ffi.WASMTIME_COMPONENT_LIST.value
+_RECORD = ffi.WASMTIME_COMPONENT_RECORD.value
+_ENUM = ffi.WASMTIME_COMPONENT_ENUM.value
+_RESULT = ffi.WASMTIME_COMPONENT_RESULT.value
+_RESOURCE = ffi.WASMTIME_COMPONENT_RESOURCE.value
+
+
+class _Text(ctypes.Structure):
+    """A value that holds a string or an enum case, seen without the layers of its union."""
+
+    _fields_ = (
+        ("kind", ctypes.c_uint8),
+        ("size", ctypes.c_size_t),
+        ("data", ctypes.POINTER(ctypes.c_char)),
+        ("unused", ctypes.c_uint8 * (ctypes.sizeof(_Value) - 3 * ctypes.sizeof(ctypes.c_size_t))),
+    )
+
+
+class _Argument(ctypes.Structure):
+    """As `_Text`, pointing into a Python bytes object. wasmtime copies arguments and does not free them."""
+
+    _fields_ = (*_Text._fields_[:2], ("data", ctypes.c_char_p), _Text._fields_[3])
+
+
+class Instance:
+    """An instance with at most one catalog in it. It is not safe across threads, nor usable after a trap."""
+
+    def __init__(self) -> None:
+        wasm_engine, component = engine.load()
+        try:
+            self._store = Store(wasm_engine)
+            self._store.set_limits(memory_size=MEMORY_BYTES)
+            self._store.set_fuel(FUEL)
+            self._instance = Linker(wasm_engine).instantiate(self._store, component)
+        except WasmtimeError as error:
+            raise ComponentError(
+                f"the component cannot start ({_cause(error)}); reinstall tool-slimmer"
+            ) from error
+        self._context = self._store._context()
+        self._functions: dict[str, Any] = {}
+        self._values = (_Value * 3)()
+        self._arguments = list((_Argument * 3).from_buffer(self._values))
+        self._result = _Value()
+        self._catalog: _Value | None = None
+        self._release = ffi.wasmtime_component_val_delete
+
+    def __del__(self) -> None:
+        if getattr(self, "_catalog", None):
+            self._release(self._catalog)
+
+    def call(self, name: str, *texts: str) -> Any:
+        """Call a function of the interface. Records come back as lists, and an `error` is raised.
+
+        After `index`, the instance keeps the catalog, and calls are to its methods.
+        """
+        function = self._functions.get(name) or self._find(name)
+        count, size = int(self._catalog is not None), 0
+        for text in texts:
+            argument, data = self._arguments[count], encode(text)
+            argument.kind, argument.size, argument.data = _STRING, len(data), data
+            count += 1
+            size += len(data)
+        ffi.wasmtime_context_set_fuel(self._context, FUEL + FUEL_A_BYTE * size)
+        trap = ffi.wasmtime_component_func_call(function, self._context, self._values, count, self._result, 1)
+        if size > 1 << 16:
+            for argument in self._arguments[count - len(texts) : count]:
+                argument.data = b""
+        if trap:
+            cause = _cause(WasmtimeError._from_ptr(trap))
+            raise ComponentError(f"the component stopped in {name} ({cause}); a fresh instance will be used")
+        try:
+            return self._lift(self._result)
+        finally:
+            self._release(self._result)
+            self._result.kind = _BOOL
+
+    def _find(self, name: str) -> Any:
+        export = name if self._catalog is None else f"[method]catalog.{name}"
+        interface = self._instance.get_export_index(self._store, INTERFACE)
+        index = interface and self._instance.get_export_index(self._store, export, interface)
+        function = index and self._instance.get_func(self._store, index)
+        if not function:
+            raise ComponentError(
+                f"{engine.component_path()} does not export {export}; reinstall tool-slimmer"
+            )
+        self._functions[name] = ctypes.pointer(function._func)
+        return self._functions[name]
+
+    def _lift(self, value: Any) -> Any:
+        kind, of = value.kind, value.of
+        if kind == _RESULT:
+            result = of.result
+            payload = self._lift(result.val[0]) if result.val else None
+            if result.is_ok:
+                return payload
+            assert payload is not None
+            raise _ERRORS.get(payload[0], InputError)(payload[1])
+        if kind == _RECORD:
+            record = of.record
+            return [self._lift(field.val) for field in record.data[: record.size]]
+        if kind == _LIST:
+            items = of.list
+            if items.size and (first := items.data[0]).kind == _STRING:
+                texts = (_Text * items.size).from_address(ctypes.addressof(first))
+                return [text.data[: text.size].decode() for text in texts]
+            return [self._lift(item) for item in items.data[: items.size]]
+        if kind in (_STRING, _ENUM):
+            text = _Text.from_address(ctypes.addressof(value))
+            decoded = text.data[: text.size].decode()
+            return decoded if kind == _STRING else decoded.replace("-", "_")
+        if kind == _RESOURCE:
+            self._catalog = _Value(kind=_RESOURCE)
+            self._catalog.of.resource = ffi.wasmtime_component_resource_any_clone(of.resource)
+            self._values[0] = self._catalog
+            return None
+        return {_F32: of.f32, _U32: of.u32, _BOOL: of.boolean}[kind]
+
+
+def _cause(error: WasmtimeError) -> str:
+    """The last line of wasmtime's report, which follows the backtrace."""
+    cause = str(error).strip().splitlines()[-1].strip()
+    if "fuel" in cause:
+        return "it ran out of time"
+    return f"{cause}; it may have run out of memory" if "unreachable" in cause else cause

@@ -1,0 +1,39 @@
+"""The hooks and the tool handler. None of them raises, since newer Hermes blocks a tool whose hook does."""
+
+from __future__ import annotations
+
+import logging
+from typing import Any
+
+from ..binding.documents import dumps, ends
+from ..errors import describe
+from . import runtime
+
+logger = logging.getLogger("tool_slimmer")
+
+
+def note_turn(
+    session_id: str = "", turn_id: str = "", user_message: object = None, platform: str = "", **_: Any
+) -> None:
+    """Remember what the user typed, before Hermes and other plugins add to it."""
+    session = runtime.current().session(session_id or "")
+    session.platform, session.turn_id = platform or "", turn_id or ""
+    session.message = ends(user_message) if isinstance(user_message, str) else None
+
+
+def block_excluded(tool_name: str = "", session_id: str = "", **_: Any) -> dict[str, str] | None:
+    """Stop a forbidden tool by whatever route it was called: directly, through a bridge or from a script."""
+    try:
+        current = runtime.current()
+        if current.is_excluded(tool_name, current.session(session_id or "").platform):
+            return {"action": "block", "message": f"{tool_name} is switched off by the user's settings."}
+    except Exception as error:
+        logger.warning("tool-slimmer: could not check a tool against the settings: %s", describe(error))
+    return None
+
+
+def answer(name: str, arguments: dict[str, Any], session_id: str = "", **_: Any) -> str:
+    """The result of a call to a bridge tool."""
+    desk = runtime.current().session(session_id or "").desk
+    message = "No tool is hidden. Call the one that you need directly, by its name."
+    return (desk and desk.answer(name, arguments)) or dumps({"ok": True, "message": message})

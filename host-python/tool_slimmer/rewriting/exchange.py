@@ -1,0 +1,118 @@
+"""One rewritten request, and the unwrapping of its response."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from ..binding.documents import dumps
+from ..errors import describe
+from . import response as responses
+from .call import BRIDGE_TOOLS, Call
+from .fallback import read_object
+from .situation import Dialect
+from .store import Store
+from .wire.base import Json
+
+logger = logging.getLogger("tool_slimmer")
+
+R = TypeVar("R")
+
+#: Far more renamed calls than fit a model's context. The oldest are forgotten beyond it.
+_KEPT_CALLS = 2_000
+
+
+@dataclass
+class Desk:
+    """Decides what becomes of a conversation's calls until its next request. It holds no message."""
+
+    #: Gives the outcome of each call, as docs/planning.md specifies it.
+    route: Callable[[list[Call]], list[Json]]
+
+    def answer(self, name: str, arguments: object) -> str | None:
+        """The result of a call that Tool Slimmer answers itself; `None` for one that the caller must run."""
+        answer: str | None = self.route([Call("", name, arguments or {})])[0]["answer"]
+        return answer
+
+
+@dataclass
+class Exchange:
+    """Send `request`, pass the response to `unwrap`, and offer each call to `answer` before running it."""
+
+    #: What to send. It shares its unchanged parts with the request that was given, which is not modified.
+    request: Json
+    #: Sizes and names for a log, with no word of any message. `unwrap` adds usage, misses and recoveries.
+    report: Json
+    #: What went wrong, if this is a fallback.
+    error: Exception | None = None
+    desk: Desk | None = field(default=None, repr=False)
+    _sequel: Sequel | None = field(default=None, repr=False)
+
+    def unwrap(self, response: R) -> R:
+        """Rename the `use_tool` calls in a whole `response` to the real tools, in place, and return it."""
+        try:
+            if self.report and (usage := responses.usage(response)):
+                self.report["usage"] = usage
+            if self.desk and self._sequel:
+                self._sequel.follow(self.desk, responses.slots(response), self.report)
+        except Exception as error:
+            # The response is paid for, so it is returned whatever `fail_open` says.
+            self.report["error"] = describe(error)
+            logger.warning("tool-slimmer: could not finish with a response: %s", describe(error))
+        return response
+
+    def answer(self, name: str, arguments: object) -> str | None:
+        """The result of a call that Tool Slimmer answers itself; `None` for one that the caller must run."""
+        return self.desk.answer(name, arguments) if self.desk else None
+
+
+@dataclass
+class Sequel:
+    """What is left to do once the response is there."""
+
+    store: Store
+    conversation: str
+    dialects: Sequence[Dialect]
+    #: False in a dry run, where the calls are only looked at.
+    applies: bool
+    #: Called when the turn is over.
+    learn: Callable[[], None] | None = None
+
+    def follow(self, desk: Desk, slots: list[responses.Slot], report: Json) -> None:
+        if not slots:
+            if self.learn:
+                self.learn()
+            return
+        calls = [slot.call for slot in slots]
+        for dialect in self.dialects:
+            calls = [dialect.read_call(call) for call in calls]
+        outcomes = desk.route(calls)
+        report.update(_tally(outcomes))
+        if not self.applies:
+            return
+        made = {}
+        for slot, call, outcome in zip(slots, calls, outcomes, strict=True):
+            if outcome["made"]:
+                call = call.changed(outcome["name"], outcome["arguments"])
+                made[f"{call.id} {call.name}"] = outcome["made"]
+            for dialect in reversed(self.dialects):
+                call = dialect.write_call(call)
+            if call is not slot.call:
+                slot.write(call)
+        if made:
+            record = self.store.load(self.conversation)
+            kept = list({**read_object(record.calls), **made}.items())[-_KEPT_CALLS:]
+            self.store.save(self.conversation, record._replace(calls=dumps(dict(kept))))
+
+
+def _tally(outcomes: list[Json]) -> dict[str, Any]:
+    """The real tools `called`, the hidden ones `missed` or `found`, and the calls to the bridge itself."""
+    real = [outcome for outcome in outcomes if outcome["name"] not in BRIDGE_TOOLS and not outcome["answer"]]
+    return {
+        "called": [outcome["name"] for outcome in real if outcome["known"]],
+        "missed": [outcome["name"] for outcome in real if outcome["missed"]],
+        "found": [name for outcome in outcomes for name in outcome["found"]],
+        "recovery_calls": sum(outcome["name"] in BRIDGE_TOOLS for outcome in outcomes),
+    }

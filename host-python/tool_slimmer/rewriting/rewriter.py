@@ -1,0 +1,205 @@
+"""Rewrites provider requests. This is the one place that fails open."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Mapping
+from functools import cached_property, partial
+from typing import Any
+
+from ..binding import Catalog, resolve_settings
+from ..binding.documents import ends
+from ..errors import ComponentError, InputError, describe
+from . import fallback
+from .call import Call
+from .exchange import Desk, Exchange, Sequel
+from .fallback import Policy
+from .planner import Planner
+from .situation import Situation
+from .store import MemoryStore, Record, Store
+from .view import View, names_of
+from .wire import wire_for
+from .wire.base import Json
+
+logger = logging.getLogger("tool_slimmer")
+
+Settings = Mapping[str, Any] | None
+
+
+class Rewriter:
+    """Slims the requests of any number of conversations, and keeps each one's cached prefix.
+
+        exchange = rewriter.rewrite(request, conversation="42")
+        response = exchange.unwrap(send(exchange.request))
+        result = exchange.answer(name, arguments) or run(name, arguments)    # for each call
+
+    `settings` has the keys of `tool_slimmer:`, or is a function that returns them; `platform` picks a
+    profile. They are checked at the first request, so that a bad one fails open. `store` keeps the
+    conversations, in memory by default. `toolset_of` gives a tool's toolset by its name.
+    """
+
+    def __init__(
+        self,
+        settings: Settings | Callable[[], Settings] = None,
+        *,
+        platform: str = "",
+        store: Store | None = None,
+        toolset_of: Callable[[str], str | None] | None = None,
+    ) -> None:
+        self._given = settings
+        self._platform, self._toolset_of = platform, toolset_of
+        self._policy_key = f"policy {platform}".strip()
+        self.store: Store = store or MemoryStore()
+
+    @cached_property
+    def _planner(self) -> Planner:
+        given = self._given() if callable(self._given) else self._given
+        return Planner(
+            resolve_settings(given, self._platform), self.store, self._policy_key, self._toolset_of
+        )
+
+    @property
+    def settings(self) -> Json:
+        """Every setting as it applies. Raises if they are not valid."""
+        return self._planner.settings
+
+    def policy(self) -> Policy:
+        """What is known of the settings even if they, or the component, cannot be used."""
+        try:
+            given = self._given() if callable(self._given) else self._given
+        except InputError:
+            given = None
+        return Policy.recall(self.store.get(self._policy_key), given)
+
+    def rewrite(
+        self, request: Mapping[str, Any], conversation: str, situation: Situation | None = None
+    ) -> Exchange:
+        """Plan `request`, which is in OpenAI chat, Responses, Anthropic or Bedrock Converse format.
+
+        `conversation` is any id that stays the same for its life. Raises only if `fail_open` is false.
+        """
+        request, situation = dict(request), situation or Situation()
+        try:
+            return self._planned(request, conversation, situation)
+        except Exception as error:
+            policy = self.policy()
+            if not policy.settings["fail_open"]:
+                raise
+            logger.warning("tool-slimmer: failing open: %s", describe(error))
+            return self.fall_back(request, conversation, situation, error)
+
+    def fork(self, parent: str, child: str) -> None:
+        """Let `child` go on from where `parent` is, sharing its cached prefix but not its future."""
+        self.store.save(child, self.store.load(parent))
+
+    def _planned(self, request: Json, conversation: str, situation: Situation) -> Exchange:
+        wire = wire_for(request, situation.format)
+        if not wire.tools(request) or not self.settings["enabled"]:
+            return Exchange(request, {})
+        planner = self._planner
+        view = View(wire, request, situation.dialects)
+        indexed = planner.index(view.tools)
+        catalog = indexed.catalog
+        transcript = view.transcript(catalog.summary.trusted_results)
+        event = {
+            "transcript": transcript,
+            "format": wire.name,
+            "message": situation.message and ends(situation.message),
+            "forced": view.forced,
+            "keep": list(situation.keep),
+            "needs": list(situation.needs),
+            "no_recovery": not situation.can_recover,
+            "unnamed_tools": indexed.names.count(None),
+            "baseline_bytes": situation.baseline_bytes,
+        }
+        record = self.store.load(conversation)
+        try:
+            state, plan, actions = planner.step(catalog, record.state, "request", event)
+        except InputError:
+            if fallback.read_object(record.state) or not record.state:
+                raise
+            logger.warning("tool-slimmer: a conversation's stored state is damaged; starting it afresh")
+            state, plan, actions = planner.step(catalog, "", "request", event)
+        rewritten = view.apply(actions, indexed.names, record.calls) if actions["apply"] else request
+        if (planned := Record(state, plan, record.calls)) != record:
+            self.store.save(conversation, planned)
+
+        learn = partial(planner.learn, catalog, _turn(transcript, situation)) if situation.learn else None
+        desk = Desk(partial(self._route, catalog, state, view.tools, situation.longest_result))
+        sequel = Sequel(self.store, conversation, situation.dialects, actions["apply"], learn)
+        return Exchange(rewritten, actions["report"], None, desk, sequel)
+
+    def _route(
+        self, catalog: Catalog, state: str, tools: list[Any], room: int | None, calls: list[Call]
+    ) -> list[Json]:
+        event = {
+            "calls": [{"name": call.name, "arguments": call.text} for call in calls],
+            "longest_result": room,
+        }
+        try:
+            return list(self._planner.step(catalog, state, "calls", event)[2]["calls"])
+        except (ComponentError, InputError) as error:
+            logger.warning("tool-slimmer: routing calls by name alone: %s", describe(error))
+            return _route_by_name(tools, self.policy(), calls)
+
+    def fall_back(self, request: Json, conversation: str, situation: Situation, error: Exception) -> Exchange:
+        """What to send after `error`: the stored plan, else the original; if not `fail_open`, the pins."""
+        policy = self.policy()
+        report = {"skipped": True, "skip_reason": "error", "error": describe(error), "fallback": "original"}
+        if not policy.applies:
+            return Exchange(request, report, error)
+        record = self.store.load(conversation)
+        for attempt in (_replay, _send_permitted) if policy.settings["fail_open"] else (_send_permitted,):
+            try:
+                if made := attempt(request, situation, record, policy):
+                    rewritten, tools, report["fallback"] = made
+                    sequel = Sequel(self.store, conversation, situation.dialects, applies=True)
+                    return Exchange(
+                        rewritten, report, error, Desk(partial(_route_by_name, tools, policy)), sequel
+                    )
+            except Exception as further:
+                logger.warning("tool-slimmer: a fallback failed too: %s", describe(further))
+        return Exchange(request, report, error)
+
+
+def _turn(transcript: list[Json], situation: Situation) -> Json:
+    """The latest user message and the tools called since."""
+    start = max((at for at, item in enumerate(transcript) if item["role"] == "user"), default=0)
+    message = situation.message or (transcript[start].get("text", "") if transcript else "")
+    return {
+        "message": ends(message),
+        "tools": [item["name"] for item in transcript[start:] if item["role"] == "tool"],
+    }
+
+
+def _route_by_name(tools: list[Any], policy: Policy, calls: list[Call]) -> list[Json]:
+    return [fallback.outcome(call, tools, policy) for call in calls]
+
+
+def _replay(
+    request: Json, situation: Situation, record: Record, policy: Policy
+) -> tuple[Json, list[Any], str] | None:
+    if not record.plan:
+        return None
+    view = View(wire_for(request, situation.format), request, situation.dialects)
+    actions = fallback.replayed(fallback.read_object(record.plan), view, policy)
+    if actions is None or not view.wire.tools(
+        rewritten := view.apply(actions, names_of(view.tools), record.calls)
+    ):
+        return None
+    return rewritten, view.tools, "stored_plan"
+
+
+def _send_permitted(
+    request: Json, situation: Situation, record: Record, policy: Policy
+) -> tuple[Json, list[Any], str] | None:
+    view = View(wire_for(request, situation.format), request, ())
+    names = names_of(view.tools)
+    plain = {name: name for name in names if name}
+    for dialect in situation.dialects:
+        plain = {name: dialect.read_call(Call("", known, {})).name for name, known in plain.items()}
+    if not plain:
+        return None
+    pins_only = not policy.settings["fail_open"]
+    actions = fallback.unplanned(view, plain, policy, pins_only=pins_only, had_plan=bool(record.plan))
+    return view.apply(actions, names, ""), view.tools, "pins" if pins_only else "original"

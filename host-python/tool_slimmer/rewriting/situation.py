@@ -1,0 +1,50 @@
+"""What a framework can tell the rewriter beyond the request itself."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from .call import Call
+from .wire.base import Json, Wire
+
+
+class Dialect(Protocol):
+    """A framework's own spelling of tools, such as a prefix on each name, which plans know nothing of."""
+
+    def read_request(self, wire: Wire, request: Json) -> Json:
+        """`request` with every tool in its list and history under its plain name."""
+
+    def write_request(self, wire: Wire, request: Json) -> Json:
+        """A rewritten request, as the provider must get it."""
+
+    def read_call(self, call: Call) -> Call:
+        """A call of the model, under the tool's plain name."""
+
+    def write_call(self, call: Call) -> Call:
+        """A call as the framework can run it."""
+
+
+@dataclass(frozen=True)
+class Situation:
+    """Facts about one request. All are optional."""
+
+    #: `chat`, `anthropic`, `responses` or `bedrock`, where it should not be told from the request.
+    format: str | None = None
+    #: What the user typed, where the framework has added to the message.
+    message: str | None = None
+    #: Tools that must stay in the list.
+    keep: Sequence[str] = ()
+    #: Tools that the latest message is known to need.
+    needs: Sequence[str] = ()
+    #: False where the framework would not answer `find_tools`. Nothing is hidden then.
+    can_recover: bool = True
+    #: The size of the tools that the framework would have sent, if not that of the catalog.
+    baseline_bytes: int | None = None
+    #: The size past which the framework cuts a tool's result.
+    longest_result: int | None = None
+    #: False for a turn that is not the user's, and so says nothing of their habits.
+    learn: bool = True
+    #: Outermost first.
+    dialects: Sequence[Dialect] = ()

@@ -1,0 +1,67 @@
+"""Keeps the vectors of tools' passages on disk. Those of messages never come here."""
+
+from __future__ import annotations
+
+import hashlib
+import logging
+import os
+import sqlite3
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
+
+from ..binding.documents import encode
+from ..files import cache_folder, private_folder
+
+logger = logging.getLogger("tool_slimmer")
+
+#: About 100 MB of MiniLM vectors, and more than the largest catalog has.
+_KEPT_VECTORS = 60_000
+
+
+def _key(text: str) -> bytes:
+    return hashlib.sha256(encode(text)).digest()[:16]
+
+
+class VectorCache:
+    """The vectors of one encoder, by text. It is only a cache: when it fails, they are made again."""
+
+    def __init__(self, encoder: str) -> None:
+        self._path = cache_folder() / "vectors" / f"{_key(encoder).hex()}.db"
+
+    def read(self, texts: Sequence[str]) -> dict[str, bytes]:
+        found = {}
+        with suppress(sqlite3.Error, OSError), self._open() as db:
+            for text in texts:
+                if row := db.execute("SELECT vector FROM vectors WHERE key = ?", (_key(text),)).fetchone():
+                    found[text] = row[0]
+        return found
+
+    def write(self, vectors: Mapping[str, bytes]) -> None:
+        try:
+            with self._open() as db:
+                db.executemany(
+                    "REPLACE INTO vectors VALUES (?, ?)", [(_key(t), v) for t, v in vectors.items()]
+                )
+                db.execute(
+                    "DELETE FROM vectors WHERE rowid <= (SELECT max(rowid) FROM vectors) - ?",
+                    (_KEPT_VECTORS,),
+                )
+        except (sqlite3.Error, OSError) as error:
+            logger.info("tool-slimmer: tool vectors are not cached in %s: %s", self._path, error)
+            if type(error) is sqlite3.DatabaseError:
+                self.clear()
+
+    def clear(self) -> None:
+        with suppress(OSError):
+            self._path.unlink()
+
+    @contextmanager
+    def _open(self) -> Iterator[sqlite3.Connection]:
+        with suppress(FileExistsError):
+            os.close(
+                os.open(private_folder(self._path.parent) / self._path.name, os.O_CREAT | os.O_EXCL, 0o600)
+            )
+        with closing(sqlite3.connect(self._path)) as db, db:
+            db.execute("PRAGMA synchronous = OFF")
+            db.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB NOT NULL)")
+            yield db
