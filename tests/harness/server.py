@@ -42,7 +42,7 @@ class _Handler(BaseHTTPRequestHandler):
         for chunk in response.chunks:
             self.wfile.write(chunk)
 
-    do_GET = do_POST = _serve  # noqa: N815
+    do_GET = do_POST = _serve
 
     def _body(self) -> bytes:
         if self.headers.get("Transfer-Encoding") != "chunked":

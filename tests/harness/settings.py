@@ -110,6 +110,8 @@ def clean_environment(root: Path, home: Path, install: Install) -> dict[str, str
         "COLUMNS": "200",
         "AWS_EC2_METADATA_DISABLED": "true",
         "SSL_CERT_FILE": str(home / "ca.pem"),
+        # Shared, so that the component is compiled once and not by every test.
+        "TOOL_SLIMMER_CACHE": str(Path(__file__).parents[2] / "build" / "cache"),
         "HARNESS_BLOCKED_LOG": str(root / "blocked.jsonl"),
     }
 

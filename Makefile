@@ -1,0 +1,62 @@
+PYTHON ?= python3
+BIN := .venv/bin
+COMPONENT := host-python/tool_slimmer/binding/selector.wasm
+OLDER_HERMES := 0.14.0 0.17.0
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
+
+# Installs Rust for WebAssembly and wasm-tools where they are missing, and puts them on PATH.
+WITH_RUST := folders="$$($(BIN)/python guest/component.py toolchain)" && PATH="$$folders:$$PATH"
+
+.PHONY: demo test lint test-guest test-python component bench clean
+
+## demo: select from the example catalog. Needs only Python.
+demo: .venv-demo/ready
+	@.venv-demo/bin/python examples/demo.py
+
+## test: install what is needed, lint, type-check, build the component and run every test.
+test: lint test-guest test-python
+
+lint: .venv/ready
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(WITH_RUST) cargo fmt --all --check
+	$(WITH_RUST) cargo clippy --locked --all-targets -- -D warnings
+	$(WITH_RUST) cargo clippy --locked -p tool-slimmer-guest --target wasm32-unknown-unknown -- -D warnings
+
+test-guest: .venv/ready
+	$(BIN)/python guest/component.py check $(COMPONENT)
+	$(WITH_RUST) cargo test --locked -p tool-slimmer-guest
+	$(BIN)/python guest/component.py build build/selector.wasm
+	TOOL_SLIMMER_COMPONENT=$(CURDIR)/build/selector.wasm $(BIN)/pytest -q host-python/tests/test_selector.py
+
+test-python: .venv/ready $(OLDER_HERMES:%=.venv-hermes-%/ready)
+	$(BIN)/pytest -q -n auto
+
+## component: rebuild the committed component from guest/.
+component:
+	$(PYTHON) guest/component.py build $(COMPONENT)
+
+## bench: run the benchmarks on the sets in the folder DATA.
+bench: .venv/ready
+	@test -d "$(DATA)" || { echo "Name the folder of benchmark sets: make bench DATA=path" >&2; exit 2; }
+	$(INSTALL) --python $(BIN)/python --group bench
+	PYTHONPATH=tests $(BIN)/python -m bench "$(DATA)" $(ARGS)
+
+clean:
+	rm -rf .venv .venv-* build target
+
+.venv-demo/ready: pyproject.toml
+	$(PYTHON) -m venv .venv-demo
+	.venv-demo/bin/pip install --quiet --disable-pip-version-check --editable .
+	@touch $@
+
+.venv/ready: pyproject.toml
+	test -x $(BIN)/uv || { $(PYTHON) -m venv .venv && $(BIN)/pip install --quiet --disable-pip-version-check uv; }
+	$(INSTALL) --python $(BIN)/python --editable '.[semantic]' --group dev
+	@touch $@
+
+.venv-hermes-%/ready: .venv/ready
+	test -d $(@D) || $(BIN)/uv venv --quiet --python $(BIN)/python $(@D)
+	$(INSTALL) --python $(@D)/bin/python --editable . 'hermes-agent[anthropic,bedrock,mcp]==$*'
+	@touch $@

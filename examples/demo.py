@@ -1,0 +1,41 @@
+"""Selects from tools.yaml for each message in prompts.yaml, or for the messages given as arguments."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+
+import yaml
+
+from tool_slimmer import Explanation, Selector
+
+HERE = Path(__file__).parent
+
+
+def show(message: str, explanation: Explanation) -> None:
+    """Print what was kept, why, and the tokens before and after."""
+    print(f'\n"{message}"')
+    print("  pinned:", ", ".join(tool.name for tool in explanation.tools if tool.verdict == "pinned"))
+    for tool in explanation.tools:
+        if tool.verdict == "kept":
+            largest = sorted(tool.parts, key=tool.parts.__getitem__, reverse=True)[:2]
+            grounds = ", ".join(f"{label} {tool.parts[label]:.1f}" for label in largest) or tool.why
+            words = f" ({' '.join(tool.matches[:4])})" if tool.matches else ""
+            print(f"  {tool.score:5.1f}  {tool.name:<38} {grounds}{words}")
+    before, after = explanation.tokens_before, explanation.tokens_after
+    print(
+        f"  {explanation.reason}: {before:,} tokens before, {after:,} after ({1 - after / before:.0%} fewer)"
+    )
+
+
+def main() -> None:
+    tools = yaml.safe_load((HERE / "tools.yaml").read_bytes())["tools"]
+    prompts = yaml.safe_load((HERE / "prompts.yaml").read_bytes())["prompts"]
+    selector = Selector(tools, {"top_k": 4})
+    print(f"{len(tools)} tools in the catalog. The pins and up to 4 more are kept for each message.")
+    for message in sys.argv[1:] or [prompt["text"] for prompt in prompts]:
+        show(message, selector.explain(message, limit=0))
+
+
+if __name__ == "__main__":
+    main()

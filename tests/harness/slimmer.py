@@ -1,0 +1,33 @@
+"""Reads what Tool Slimmer did, from the requests that the provider received and from its files."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from .files import read_json_lines
+from .hermes import Hermes
+from .request import Request
+
+PINS = ["patch", "read_file", "search_files", "terminal", "write_file"]
+BRIDGE = ["find_tools", "use_tool", "tool_slimmer_request_full_tools"]
+
+#: Config that keeps Hermes's own tool search from hiding MCP and plugin tools, and config that makes it.
+NO_SEARCH = {"tools.tool_search.enabled": "off"}
+SEARCH = {"tools.tool_search.enabled": "on"}
+
+
+def schemas_in(text: str) -> dict[str, dict[str, Any]]:
+    """The schemas that a message or a result delivers, by name."""
+    lines = (json.loads(line) for line in text.splitlines() if line.startswith('{"name":'))
+    return {schema["name"]: schema for schema in lines if "parameters" in schema}
+
+
+def readable(request: Request) -> set[str]:
+    """The tools whose schemas the model can read, in the list or in the conversation."""
+    return {*request.tool_names, *(name for item in request.messages for name in schemas_in(item.text))}
+
+
+def decisions(hermes: Hermes) -> list[dict[str, Any]]:
+    """The decision log."""
+    return read_json_lines(hermes.home / "tool-slimmer" / "decisions.jsonl")
