@@ -1,0 +1,57 @@
+"""The command line of the benchmarks."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from . import bill, recall, sets
+
+PARTS = ("recall", "bill")
+
+
+def parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="bench", description="Measure Tool Slimmer against its peers.")
+    add = parser.add_argument
+    add("data", type=Path, help="the folder of benchmark sets")
+    add("parts", nargs="*", metavar="part", help=f"any of {', '.join(PARTS)} (default: all)")
+    add("--sets", nargs="+", metavar="SET", help="the sets for recall (default: all)")
+    add("--systems", nargs="+", choices=recall.SYSTEMS, default=recall.SYSTEMS, help="what recall compares")
+    add("--settings", type=json.loads, default={}, metavar="JSON", help="settings for recall and the bill")
+    add("--json", type=Path, metavar="FILE", help="keep the results here, beside those of other parts")
+    return parser
+
+
+def main() -> None:
+    command = parser()
+    options = command.parse_intermixed_args()
+    data, parts = options.data, options.parts or PARTS
+    if unknown := set(parts).difference(PARTS):
+        command.error(f"there is no part {', '.join(unknown)}; choose from {', '.join(PARTS)}")
+    present = sets.names_in(data)
+    needs = {"recall": options.sets or present or [sets.NATIVE], "bill": [sets.SESSIONS, sets.MCP]}
+    if missing := [name for part in parts for name in needs.get(part, ()) if name not in present]:
+        command.error(f"{data / missing[0] / 'tools.json'} does not exist; name the folder of benchmark sets")
+
+    results = json.loads(options.json.read_bytes()) if options.json and options.json.exists() else {}
+    measures = {
+        "recall": (lambda: recall.run(data, needs["recall"], options.systems, options.settings), recall.show),
+        "bill": (lambda: bill.run(data, options.settings), bill.show),
+    }
+    for part, (run, show) in measures.items():
+        if part in parts:
+            results[part] = run()
+            show(results[part])
+            if options.json:
+                options.json.write_text(json.dumps(results, indent=1) + "\n")
+
+
+if __name__ == "__main__":
+    # Hermes's modules write to its home as soon as they are imported.
+    with TemporaryDirectory() as home:
+        os.environ["HERMES_HOME"] = home
+        os.environ.pop("HERMES_CONFIG", None)
+        main()
