@@ -4,8 +4,19 @@ from __future__ import annotations
 
 import os
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+
+
+def _active_profile(root: Path) -> Path:
+    """The profile that `hermes profile use` chose, as plain `hermes` would work in it."""
+    with suppress(OSError, ValueError):
+        name = (root / "active_profile").read_text(encoding="utf-8").strip()
+        if name and (root / "profiles" / name).is_dir():
+            return root / "profiles" / name
+    return root
 
 
 @dataclass(frozen=True)
@@ -17,11 +28,12 @@ class Home:
 
     @classmethod
     def find(cls, root: Path | None = None, config: Path | None = None) -> Home:
-        """The home at `root`, else at `$HERMES_HOME`, else where Hermes keeps it by default."""
+        """The home at `root`, else at `$HERMES_HOME`, else Hermes's default, following its active profile."""
         if root is None:
             local = os.environ.get("LOCALAPPDATA") if sys.platform == "win32" else None
             default = Path(local, "hermes") if local else Path.home() / ".hermes"
             root = Path(os.environ.get("HERMES_HOME", "").strip() or default).expanduser()
+            root = _active_profile(root)
         return cls(root, Path(config or os.environ.get("HERMES_CONFIG") or root / "config.yaml").expanduser())
 
     @property
@@ -36,3 +48,28 @@ class Home:
     @property
     def decisions(self) -> Path:
         return self.folder / "decisions.jsonl"
+
+    @property
+    def usage(self) -> Path:
+        return self.folder / "actual_usage.jsonl"
+
+    @property
+    def index(self) -> Path:
+        return self.folder / "tool_index.json"
+
+    @property
+    def backups(self) -> Path:
+        return self.folder / "backups"
+
+    @property
+    def plugins(self) -> Path:
+        """Where Hermes looks for plugin folders and their dashboard tabs."""
+        return self.root / "plugins"
+
+    @cached_property
+    def aliases(self) -> Path | None:
+        """The alias file, which need not exist; `None` if it is switched off."""
+        if os.environ.get("TOOL_SLIMMER_ALIASES_DISABLED", "").strip().lower() in ("1", "true", "yes"):
+            return None
+        chosen = os.environ.get("TOOL_SLIMMER_ALIASES", "").strip()
+        return Path(chosen).expanduser() if chosen else self.root / "tool-slimmer-it-aliases.yaml"

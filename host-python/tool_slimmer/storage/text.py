@@ -9,11 +9,10 @@ from typing import Any
 from ..errors import InputError
 
 _MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
 
 
@@ -23,15 +22,20 @@ def encoding_of(content: bytes) -> str:
     return marked or {0: "utf-16-be", 1: "utf-16-le"}.get(content[:2].find(0), "utf-8")
 
 
-def read_text(path: Path) -> str:
-    """The text of a file."""
+def read_bytes(path: Path) -> bytes:
+    """The content of a file."""
     try:
-        content = path.read_bytes()
-        return content.decode(encoding_of(content))
+        return path.read_bytes()
     except OSError as error:
         raise InputError(
             f"{path} cannot be read: {error.strerror}; check the path and its permissions"
         ) from error
+
+
+def decode(content: bytes, path: Path) -> str:
+    """The text in `content`, which came from `path`, without a byte order mark."""
+    try:
+        return content.decode(encoding_of(content)).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         line = error.object[: error.start].count(b"\n") + 1
         raise InputError(
@@ -39,14 +43,31 @@ def read_text(path: Path) -> str:
         ) from error
 
 
-def parse_yaml(text: str, path: Path) -> Any:
-    """The document in `text`, which came from `path`. The error quotes none of it, as it may hold keys."""
+def read_text(path: Path) -> str:
+    """The text of a file."""
+    return decode(read_bytes(path), path)
+
+
+def parse_yaml(text: str, path: Path, *, as_text: bool = False) -> Any:
+    """The one document in `text`, which came from `path`. With `as_text`, every scalar is a string."""
+    documents = [document for document in parse_yaml_stream(text, path, as_text=as_text) if document]
+    if len(documents) > 1:
+        raise InputError(f"{path} holds {len(documents)} YAML documents; remove the `---` between them")
+    return documents[0] if documents else None
+
+
+def parse_yaml_stream(text: str, path: Path, *, as_text: bool = False) -> list[Any]:
+    """The documents in `text`. The error quotes none of it, as it may hold keys."""
     import yaml
 
+    kind = "BaseLoader" if as_text else "SafeLoader"
     try:
-        return yaml.load(text, Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+        return list(yaml.load_all(text, Loader=getattr(yaml, f"C{kind}", getattr(yaml, kind))))
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
-        place = f"{path}, line {mark.line + 1}" if mark else str(path)
-        problem = getattr(error, "problem", None) or type(error).__name__
-        raise InputError(f"{place}: not valid YAML ({problem}); correct the file there") from error
+        line = mark.line if mark else text.encode().count(b"\n", 0, getattr(error, "position", 0))
+        problem = getattr(error, "problem", None) or getattr(error, "reason", type(error).__name__)
+        has_tab = "\t" in "".join(text.splitlines()[line : line + 1])
+        fix = "indent with spaces, not tabs" if has_tab else "correct the file there"
+        place = f"{path}, line {line + 1}" if isinstance(error, yaml.YAMLError) else str(path)
+        raise InputError(f"{place}: not valid YAML ({problem}); {fix}") from error

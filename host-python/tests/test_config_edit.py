@@ -1,0 +1,173 @@
+"""Edits of config.yaml change what was asked, and nothing else."""
+
+import codecs
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import yaml
+
+from tool_slimmer import InputError, SettingsError, resolve_settings
+from tool_slimmer.storage import config_edit
+from tool_slimmer.storage.changes import prefer_tool, set_keys, switch_plugin
+from tool_slimmer.storage.config import read_settings
+from tool_slimmer.storage.config_edit import UnknownBackupError, backups, edit, rollback
+from tool_slimmer.storage.home import Home
+
+PINS = ["terminal", "read_file", "write_file", "patch", "search_files"]
+CONFIG = """\
+# Mine.
+model: &model
+    default:   "x"   # odd spacing
+    api_key: sk-secret
+fallback: *model
+tools: {tool_search: {enabled: "off"}}
+plugins:
+  enabled:
+  - other  # first
+  - old
+
+  # The end of plugins.
+tool_slimmer:
+  top-k: 3  # few
+  note: |
+    café
+"""
+
+
+@pytest.fixture
+def home(tmp_path):
+    home = Home(tmp_path, tmp_path / "config.yaml")
+    home.config.write_text(CONFIG, encoding="utf-8")
+    return home
+
+
+def test_only_the_changed_lines_differ(home):
+    done = edit(home, set_keys({"top_k": 5, "learning.words": True}))
+    edit(home, switch_plugin("tool-slimmer", True))
+    edit(home, switch_plugin("old", False))
+
+    expected = CONFIG.replace("top-k: 3", "top-k: 5").replace("- old", "- tool-slimmer")
+    assert home.config.read_text(encoding="utf-8") == expected + "  learning:\n    words: true\n"
+    assert done.backup.read_text(encoding="utf-8") == CONFIG
+    assert done.backup.stat().st_mode & 0o777 == 0o600
+    assert "-  top-k: 3  # few\n+  top-k: 5  # few\n" in done.diff
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "# only a comment",
+        "---\n",
+        "{}\n",
+        "null\n",
+        "a: 1",
+        "a: 1\n...\n",
+        "plugins:\nb: 2\n",
+        "plugins: ~ # none\n",
+        "plugins: {}\n",
+        "plugins:\n  enabled: []\n  disabled: [mine, z]\n",
+        "plugins:\n  enabled: x\n  disabled:\n    - mine\nb: .nan\n",
+        "plugins:\n  enabled: [\n    x,  # why\n  ]\n",
+        '{"plugins": {"enabled": ["x"]}, "b": 1}',
+        "base: &b\n  enabled: [x]\nplugins: *b\n",
+        "base: &b\n  enabled: [x]\nplugins:\n  <<: *b\n",
+        "plugins:\n  enabled: &e\n    - x\nother: *e\n",
+        "plugins:\n  enabled: [y]\nplugins:\n  enabled: [x]\n",
+    ],
+)
+def test_any_layout_ends_with_the_wanted_values_and_its_comments(home, text):
+    home.config.write_text(text)
+    edit(home, switch_plugin("mine", True))
+
+    edited = home.config.read_text()
+    before, after = yaml.safe_load(text) or {}, yaml.safe_load(edited)
+    plugins, had = after.pop("plugins"), before.pop("plugins", None) or {}
+    assert plugins["enabled"] == [*had.get("enabled", []), "mine"]
+    assert "mine" not in plugins.get("disabled", [])
+    assert repr(after) == repr(before)
+    assert (edited.count("#"), edited.count("&")) == (text.count("#"), text.count("&"))
+
+
+@pytest.mark.parametrize(
+    ("mark", "encoding"),
+    [(b"", "utf-8"), (codecs.BOM_UTF8, "utf-8"), (codecs.BOM_UTF16_BE, "utf-16-be"), (b"", "utf-16-le")],
+)
+def test_encoding_line_endings_mode_and_link_are_kept(home, mark, encoding):
+    real = home.root / "dotfiles.yaml"
+    real.write_bytes(mark + CONFIG.replace("\n", "\r\n").encode(encoding))
+    real.chmod(0o640)
+    home.config.unlink()
+    home.config.symlink_to(real)
+
+    edit(home, set_keys({"dry_run": True}))
+
+    assert home.config.is_symlink() and real.stat().st_mode & 0o777 == 0o640
+    assert real.read_bytes() == mark + f"{CONFIG}  dry_run: true\n".replace("\n", "\r\n").encode(encoding)
+
+
+@pytest.mark.parametrize("content", [b"a: [1\nb: 2\n", b"- a list\n", b"a: caf\xe9\n", b"tool_slimmer: 3\n"])
+def test_an_unreadable_file_is_left_alone(home, content):
+    home.config.write_bytes(content)
+    with pytest.raises(InputError, match=r"config"):
+        edit(home, set_keys({"top_k": 2}))
+    assert home.config.read_bytes() == content and not backups(home)
+
+
+def test_nothing_is_written_for_a_dry_run_no_change_a_bad_setting_or_a_read_only_file(home):
+    assert "+  dry_run: true" in edit(home, set_keys({"dry_run": True}), dry_run=True).diff
+    assert not home.folder.exists()
+    assert not edit(home, set_keys({"top_k": 3})).changed
+    with pytest.raises(SettingsError, match="whole number"):
+        edit(home, set_keys({"top_k": -1}))
+    with pytest.raises(SettingsError, match="did you mean dry_run"):
+        edit(home, set_keys({"dryrun": True}))
+    home.config.chmod(0o400)
+    with pytest.raises(InputError, match="read-only"):
+        edit(home, set_keys({"top_k": 4}))
+    assert home.config.read_text(encoding="utf-8") == CONFIG and not backups(home)
+
+
+def test_a_diff_shows_no_key(home):
+    home.config.write_text('{"api_key": "sk-secret", "plugins": {"enabled": ["x"]}}')
+    diff = edit(home, switch_plugin("mine", True)).diff
+    assert "mine" in diff and "sk-secret" not in diff
+
+
+def test_pinning_keeps_the_default_pins_and_excluding_joins_the_list_there(home):
+    edit(home, set_keys({"disabled_tools": ["memory"]}, profile="Telegram"))
+    edit(home, prefer_tool("cronjob", "always_exclude", "telegram"))
+    edit(home, prefer_tool("memory", "always_include", "telegram"))
+
+    telegram = resolve_settings(read_settings(home), "telegram").settings
+    assert (telegram["always_include"], telegram["disabled_tools"]) == ([*PINS, "memory"], ["cronjob"])
+    assert resolve_settings(read_settings(home), "cli").settings["always_include"] == PINS
+    edit(home, set_keys({"always_exclude": ["todo"]}))
+    with pytest.raises(InputError, match="excluded beyond this profile"):
+        edit(home, prefer_tool("todo", "always_include", "telegram"))
+
+
+def test_edits_at_once_all_count_and_backups_stay_few(home):
+    names = [f"plugin-{number}" for number in range(config_edit.KEPT_BACKUPS + 5)]
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda name: edit(home, switch_plugin(name, True)), names))
+    assert set(yaml.safe_load(home.config.read_bytes())["plugins"]["enabled"]) == {"other", "old", *names}
+    assert len(backups(home)) == config_edit.KEPT_BACKUPS
+
+
+def test_rollback_takes_only_our_backups_and_can_be_undone(home):
+    backup = edit(home, set_keys({"top_k": 5})).backup
+    stranger = home.root / backup.name
+    stranger.write_text("a: 1")
+    (link := home.backups / "config-20200101-000000.yaml").symlink_to(stranger)
+    for path in (stranger, link, home.backups / ".." / ".." / backup.name):
+        with pytest.raises(InputError, match="not a backup"):
+            rollback(home, path)
+    with pytest.raises(InputError, match="not a backup"):
+        rollback(Home(home.root, stranger), backup)
+    with pytest.raises(UnknownBackupError):
+        rollback(home, "config-20200101-000001.yaml")
+
+    home.config.write_text("broken: [")
+    assert rollback(home, backup.name).backup.read_text() == "broken: ["
+    assert home.config.read_text(encoding="utf-8") == CONFIG

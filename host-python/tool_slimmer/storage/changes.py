@@ -1,0 +1,122 @@
+"""Changes for `config_edit.edit`. The component checks those to our settings before they are written."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from ..binding import resolve_settings
+from ..errors import InputError, SettingsError
+from .config import SECTION, canonical, key_in, section_of
+from .config_edit import Change
+
+PLUGIN = "tool-slimmer"
+PIN, EXCLUDE = "always_include", "always_exclude"
+
+Section = dict[str, Any]
+
+
+def mapping_at(parent: Section, *keys: str) -> Section:
+    """The mapping under `keys`, however they are spelt there. It is made if it is missing or blank."""
+    for key in keys:
+        key = key_in(parent, key)
+        if parent.get(key) is None:
+            parent[key] = {}
+        if not isinstance(parent[key], dict):
+            raise InputError(f"{key} in the config must be a mapping of keys to values; correct it first")
+        parent = parent[key]
+    return parent
+
+
+def names_in(value: object) -> list[str]:
+    """A list of names, as people write one: a list, a string with commas, or nothing."""
+    items = value if isinstance(value, list) else str(value or "").split(",")
+    return [name for item in items if item is not None and (name := str(item).strip())]
+
+
+def to_settings(change: Callable[[Section], object]) -> Change:
+    """`change` to our own section, refused if it leaves a bad value or brings an unknown key."""
+
+    def checked(config: Section) -> None:
+        section = config if section_of(config) is config else mapping_at(config, SECTION)
+        try:
+            known = resolve_settings(section).warnings
+        except SettingsError:
+            known = None  # The change may be the one that mends it.
+        change(section)
+        warnings = resolve_settings(section).warnings
+        if unknown := [warning for warning in warnings if known is not None and warning not in known]:
+            raise SettingsError(unknown[0].replace(" is ignored", " was not written"))
+
+    return checked
+
+
+def set_keys(values: Mapping[str, Any], profile: str = "") -> Change:
+    """Set settings, such as `{"dry_run": True, "learning.words": False}`. Mappings merge with those there."""
+
+    def change(section: Section) -> None:
+        target = mapping_at(section, "profiles", profile) if profile else section
+        for path, value in values.items():
+            *parents, key = str(path).split(".")
+            _merge(mapping_at(target, *parents), key, value)
+
+    return to_settings(change)
+
+
+def _merge(target: Section, key: str, value: Any) -> None:
+    if isinstance(value, Mapping):
+        for inner, item in value.items():
+            _merge(mapping_at(target, key), inner, item)
+    else:
+        target[key_in(target, key)] = value
+
+
+def prefer_tool(tool: str, action: str, profile: str = "default") -> Change:
+    """Pin (`always_include`) or exclude (`always_exclude`) a tool, keeping the pins that apply already."""
+    if not isinstance(tool, str) or not tool.strip() or "," in tool:
+        raise InputError("tool must be the name of one tool")
+    if action not in (PIN, EXCLUDE):
+        raise InputError(f"action must be {PIN} or {EXCLUDE}, not {action!r}")
+    tool, profile = tool.strip(), str(profile or "").strip() or "default"
+
+    def change(section: Section) -> None:
+        target = mapping_at(section, "profiles", profile)
+        # A profile's pins replace those beneath it, so its list starts from the ones in force.
+        pins = resolve_settings(section, profile).settings[PIN]
+        lists = [key for key in target if canonical(key) in ("disabled_tools", EXCLUDE)]
+        if action == EXCLUDE:
+            if not any(tool in names_in(target[key]) for key in lists):
+                key = lists[0] if lists else EXCLUDE
+                target[key] = [*names_in(target.get(key)), tool]
+            return
+        for key in lists:
+            if tool in names_in(target[key]):
+                target[key] = [name for name in names_in(target[key]) if name != tool]
+        if tool in resolve_settings(section, profile).settings["disabled_tools"]:
+            raise InputError(f"{tool} is excluded beyond this profile; take it out of disabled_tools first")
+        if tool not in pins:
+            target[key_in(target, PIN)] = [*pins, tool]
+        if not target:
+            del section[key_in(section, "profiles")][key_in(mapping_at(section, "profiles"), profile)]
+
+    return to_settings(change)
+
+
+def switch_plugin(name: str, enabled: bool) -> Change:
+    """Add a plugin to Hermes's `plugins.enabled`, or take it out."""
+
+    def change(config: Section) -> None:
+        if not enabled and not config.get("plugins"):
+            return
+        plugins = mapping_at(config, "plugins")
+        if name in names_in(plugins.get(leaves := "disabled" if enabled else "enabled")):
+            plugins[leaves] = [other for other in names_in(plugins[leaves]) if other != name]
+        if enabled:
+            plugins["enabled"] = list(dict.fromkeys([*names_in(plugins.get("enabled")), name]))
+
+    return change
+
+
+def combined(*changes: Change) -> Change:
+    """Several changes as one edit, with one backup."""
+    return lambda config: [change(config) for change in changes]

@@ -1,0 +1,150 @@
+"""Edits config.yaml: under a lock, after a backup, all at once, and touching only the lines that change."""
+
+from __future__ import annotations
+
+import difflib
+import hashlib
+import os
+import re
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError
+from ..files import locked, write_atomically
+from .config import parse_config
+from .home import Home
+from .splice import splice
+from .text import decode, encoding_of, read_bytes
+
+KEPT_BACKUPS = 20
+
+#: Changes the whole config, given as plain dicts and lists, in place. It may raise to call the edit off.
+Change = Callable[[dict[str, Any]], object]
+
+_SECRET = re.compile(r"""(?i)((?:key|token|secret|password|authorization)["']?\s*:\s*)[^,}\n]+""")
+
+
+class UnknownBackupError(InputError):
+    """The backup to restore does not exist."""
+
+
+@dataclass(frozen=True)
+class Edit:
+    """What an edit did, or in a dry run would do."""
+
+    path: Path
+    changed: bool
+    #: The file as it was; `None` if nothing was written.
+    backup: Path | None = None
+    #: A unified diff. It has no lines of context, since those could hold keys.
+    diff: str = ""
+
+
+def edit(home: Home, change: Change, dry_run: bool = False) -> Edit:
+    """Apply `change` to the config. Raises `InputError`, with the file as it was, if that cannot be done."""
+    if dry_run:
+        return _prepare(home.config, change)[0]
+    with _writing(home):
+        planned, before, after = _prepare(home.config, change)
+        backup = _replace(home, before, after) if planned.changed else None
+        return Edit(home.config, planned.changed, backup, planned.diff)
+
+
+def rollback(home: Home, backup: str | Path) -> Edit:
+    """Restore one of `backups(home)`, given by path or name. The present file is backed up first."""
+    given = Path(backup).expanduser()
+    given = home.backups / given if given.name == str(backup) else given
+    is_inside = os.path.realpath(given.parent) == os.path.realpath(home.backups)
+    if not is_inside or not _pattern(home).fullmatch(given.name) or given.is_symlink():
+        raise InputError(f"{backup} is not a backup of {home.config}; choose one from {home.backups}")
+    with _writing(home):
+        if not given.exists():
+            raise UnknownBackupError(f"{given} does not exist; only the last {KEPT_BACKUPS} backups are kept")
+        before, after = _content(home.config), read_bytes(given)
+        parse_config(decode(after, given), given)
+        return Edit(home.config, before != after, _replace(home, before, after) if before != after else None)
+
+
+def backups(home: Home) -> list[Path]:
+    """The backups of this config, oldest first."""
+    pattern = _pattern(home)
+    named = ((pattern.fullmatch(path.name), path) for path in home.backups.glob("*.yaml"))
+    dated = ((path.lstat().st_mtime_ns, match[1], int(match[2] or 0), path) for match, path in named if match)
+    return [entry[-1] for entry in sorted(dated)]
+
+
+def _prefix(home: Home) -> str:
+    """Another file's backups have another name, so that they are never restored over Hermes's own."""
+    path = os.path.realpath(home.config)
+    is_usual = path == os.path.realpath(home.root / "config.yaml")
+    return "config" if is_usual else f"config.{hashlib.sha256(os.fsencode(path)).hexdigest()[:8]}"
+
+
+def _pattern(home: Home) -> re.Pattern[str]:
+    return re.compile(rf"{re.escape(_prefix(home))}-(\d{{8}}-\d{{6}})(?:-(\d+))?\.yaml")
+
+
+def _content(path: Path) -> bytes:
+    return read_bytes(path) if os.path.lexists(path) else b""
+
+
+@contextmanager
+def _writing(home: Home) -> Iterator[None]:
+    try:
+        with locked(home.folder / "config"):
+            yield
+    except OSError as error:
+        raise InputError(
+            f"{home.config} was not changed: {error.filename or 'the disk'}: {error.strerror}; "
+            "check the permissions and the free space there"
+        ) from error
+
+
+def _prepare(path: Path, change: Change) -> tuple[Edit, bytes, bytes]:
+    before = _content(path)
+    text = decode(before, path)
+    try:
+        wanted = _unshared(parse_config(text, path))
+    except RecursionError as error:
+        raise InputError(f"{path} has an anchor that refers to itself; edit it by hand") from error
+    change(wanted)
+    edited = splice(text, wanted)
+    if edited is None:
+        raise InputError(f"{path} cannot be changed without disturbing its other keys; edit it by hand")
+    encoding = encoding_of(before)
+    mark = "\ufeff" if before.startswith("\ufeff".encode(encoding)) else ""
+    lines = difflib.unified_diff(
+        text.splitlines(), edited.splitlines(), str(path), str(path), n=0, lineterm=""
+    )
+    diff = _SECRET.sub(r"\1***", "".join(f"{line}\n" for line in lines))
+    return Edit(path, edited != text, None, diff), before, (mark + edited).encode(encoding)
+
+
+def _unshared(value: Any) -> Any:
+    """A copy in which a change to an anchored value does not show through its aliases."""
+    if isinstance(value, dict):
+        return {key: _unshared(item) for key, item in value.items()}
+    return [_unshared(item) for item in value] if isinstance(value, list) else value
+
+
+def _replace(home: Home, before: bytes, after: bytes) -> Path:
+    target = home.config.resolve()
+    status = target.stat() if target.exists() else None
+    if status and not (status.st_mode & 0o222 and os.access(target, os.W_OK)):
+        raise InputError(f"{target} is read-only; make it writable, or edit it by hand")
+    earlier, stem = backups(home), f"{_prefix(home)}-{time.strftime('%Y%m%d-%H%M%S')}"
+    # Numbers only rise within a second, so the name of a pruned backup never comes to mean another.
+    numbers = [int(path.stem[len(stem) + 1 :] or 0) for path in earlier if path.name.startswith(stem)]
+    backup = home.backups / (f"{stem}-{max(numbers) + 1}.yaml" if numbers else f"{stem}.yaml")
+    write_atomically(backup, before)
+    write_atomically(target, after, status.st_mode & 0o7777 if status else 0o600)
+    if status and hasattr(os, "chown"):
+        with suppress(PermissionError):
+            os.chown(target, status.st_uid, status.st_gid)
+    for old in earlier[: -(KEPT_BACKUPS - 1)]:
+        old.unlink(missing_ok=True)
+    return backup
