@@ -4,7 +4,7 @@ import json
 
 import pytest
 from harness import Call, assert_each_extends
-from harness.slimmer import BRIDGE, NO_SEARCH, PINS, SEARCH, decisions
+from harness.slimmer import BRIDGE, NO_SEARCH, PINS, decisions
 
 MESSAGE = "search this repo for MCP registration code"
 
@@ -56,7 +56,6 @@ def test_a_hidden_tool_runs_and_approvals_still_apply(make_hermes, api_mode, ins
     ]
 
 
-@pytest.mark.parametrize("search", [NO_SEARCH, SEARCH], ids=["plain", "hermes-search"])
 def test_toolsets_that_hermes_leaves_out_never_appear(make_hermes, search):
     hermes = make_hermes(config={**search, "agent.disabled_toolsets": ["cronjob", "github"]})
     github = hermes.add_catalog(40)["github"]
@@ -109,7 +108,6 @@ def test_a_corrupt_component_fails_open_without_the_excluded_tools(make_hermes, 
     assert "selector.wasm cannot be loaded" in decisions(hermes)[0]["metrics"]["error"]
 
 
-@pytest.mark.parametrize("search", [NO_SEARCH, SEARCH], ids=["plain", "hermes-search"])
 def test_a_trap_replays_the_stored_plan_and_a_fresh_instance_follows(make_hermes, search):
     hermes = make_hermes(config=search)
     session = hermes.session()
@@ -157,7 +155,8 @@ def test_a_dry_run_or_a_disabled_plugin_changes_nothing(make_hermes, setting):
 
 def test_loading_the_plugin_imports_nothing_heavy(hermes):
     script = (
-        "import sys; from unittest.mock import Mock; import tool_slimmer.hermes as plugin; plugin.register(Mock());"
+        "import sys; from unittest.mock import Mock; import tool_slimmer.hermes as plugin;"
+        "plugin.register(Mock());"
         "print([name for name in ('wasmtime', 'sqlite3', 'yaml', 'rich', 'numpy') if name in sys.modules])"
     )
     assert hermes.run("-c", script, program="python").stdout.strip() == "[]"

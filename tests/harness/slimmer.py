@@ -7,6 +7,7 @@ from typing import Any
 
 from .files import read_json_lines
 from .hermes import Hermes
+from .replies import Call
 from .request import Request
 
 PINS = ["patch", "read_file", "search_files", "terminal", "write_file"]
@@ -31,3 +32,8 @@ def readable(request: Request) -> set[str]:
 def decisions(hermes: Hermes) -> list[dict[str, Any]]:
     """The decision log."""
     return read_json_lines(hermes.home / "tool-slimmer" / "decisions.jsonl")
+
+
+def use(name: str, arguments: Any) -> Call:
+    """A call to `name` through the bridge."""
+    return Call("use_tool", {"name": name, "arguments": arguments})

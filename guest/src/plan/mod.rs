@@ -11,6 +11,7 @@ mod render;
 mod report;
 mod request;
 mod reveal;
+mod servers;
 mod state;
 mod transcript;
 
@@ -34,6 +35,7 @@ pub struct Step {
 enum Event {
     Request(request::Request),
     Calls(calls::Calls),
+    Servers(servers::Servers),
 }
 
 impl Catalog {
@@ -42,6 +44,7 @@ impl Catalog {
         let mut state = state::State::parse(state)?;
         let actions = match json::parse(event, "event", r#"{"request": {...}} or {"calls": {...}}"#)? {
             Event::Request(request) => request::plan(self, &mut state, request)?,
+            Event::Servers(servers) => json::write(&serde_json::json!({"map": servers.map(self).text})),
             Event::Calls(calls) => calls::plan(self, &state, calls)?,
         };
         Ok(Step { state: json::write(&state), actions })

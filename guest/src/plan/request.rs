@@ -8,6 +8,7 @@ use serde_json::json;
 use super::bridge::{self, Definition};
 use super::report::{Facts, Report};
 use super::reveal::{self, Attachment, Revealer};
+use super::servers::Servers;
 use super::state::{Head, State};
 use super::transcript::{Item, Transcript};
 use super::{head, prefix};
@@ -31,6 +32,7 @@ pub struct Request {
     no_recovery: bool,
     unnamed_tools: usize,
     baseline_bytes: Option<usize>,
+    servers: Option<Servers>,
     vectors: Option<BTreeMap<String, String>>,
 }
 
@@ -42,6 +44,8 @@ struct Actions<'a> {
     items: usize,
     send: &'a [String],
     define: Vec<Definition>,
+    /// Text for the end of the system prompt.
+    system: &'a str,
     attach: Vec<Attachment>,
     drop_thinking: Vec<usize>,
     report: Report<'a>,
@@ -58,6 +62,8 @@ struct Planner<'a> {
     cap: usize,
     /// The ranking of the latest user message, where this request needs one.
     choice: Option<Choice>,
+    /// The map of MCP servers.
+    system: String,
 }
 
 pub fn plan(catalog: &Catalog, state: &mut State, request: Request) -> Result<String, Error> {
@@ -77,6 +83,7 @@ pub fn plan(catalog: &Catalog, state: &mut State, request: Request) -> Result<St
             usize::MAX
         },
         choice: None,
+        system: String::new(),
     };
 
     let turn = planner.transcript.turn();
@@ -101,6 +108,7 @@ pub fn plan(catalog: &Catalog, state: &mut State, request: Request) -> Result<St
     let changed =
         listed_before != state.head.as_ref().map(|head| (head.tools.clone(), head.directory.text.len()));
     state.turn = turn;
+    planner.system = request.servers.map(|servers| servers.frozen(catalog, state)).unwrap_or_default();
     Ok(planner.actions(
         state,
         revealed,
@@ -266,16 +274,18 @@ impl Planner<'_> {
         let is_defined = |name: &String| define.iter().any(|definition| definition.name == name);
         let listed = send.iter().filter(|name| !is_defined(name)).filter_map(|name| catalog.find(name));
         let listed = listed.map(|id| &catalog.tools[id]);
-        let digest = listed.clone().fold(json::chain(apply.into(), defined.as_bytes()), |digest, tool| {
+        let seed = json::chain(apply.into(), self.system.as_bytes());
+        let digest = listed.clone().fold(json::chain(seed, defined.as_bytes()), |digest, tool| {
             json::chain(digest, &tool.digest.to_le_bytes())
         });
-        state.altered |= apply && (state.head.is_some() || send.len() != catalog.tools.len());
+        state.altered |=
+            apply && (state.head.is_some() || send.len() != catalog.tools.len() || !self.system.is_empty());
         let drop_thinking = prefix::stale_thinking(state, digest, transcript, &attach);
 
         let answers = transcript.results(0).filter(|(_, result)| bridge::is_bridge_name(&result.name));
         let later =
             attach.iter().map(|attachment| &attachment.text).chain(answers.map(|(_, result)| &result.text));
-        let own = if define.is_empty() { 0 } else { defined.len() };
+        let own = self.system.len() + if define.is_empty() { 0 } else { defined.len() };
         let after =
             listed.map(|tool| tool.bytes).sum::<usize>() + own + later.map(String::len).sum::<usize>();
         let facts = Facts {
@@ -292,6 +302,7 @@ impl Planner<'_> {
             items: transcript.items.len(),
             send: &send,
             define,
+            system: &self.system,
             attach,
             drop_thinking,
             report: Report::new(catalog, facts),

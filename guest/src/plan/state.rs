@@ -30,6 +30,8 @@ pub struct State {
     pub reveals: Vec<Reveal>,
     /// The hidden tools whose schemas the last request held.
     pub shown: Vec<String>,
+    /// The servers that were off when the map of servers was written, and that map.
+    pub servers: Option<(Vec<String>, Listing)>,
     /// Digests of the requests sent so far, which signed thinking is bound to.
     pub sent: Vec<u32>,
     /// Whether any request has differed from the host's own.

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from . import tools
+from . import route, tools
 
 
 def register(ctx: Any) -> None:
@@ -15,5 +15,4 @@ def register(ctx: Any) -> None:
     tools.register(ctx)
     ctx.register_hook("pre_llm_call", tools.deferred("hooks", "note_turn"))
     ctx.register_hook("pre_tool_call", tools.deferred("hooks", "block_excluded"))
-    # This seam, unlike `llm_request`, chains with other plugins, sees the response and copies nothing.
-    ctx.register_middleware("llm_execution", tools.deferred("middleware", "execute"))
+    route.register(ctx)

@@ -10,7 +10,7 @@ from ..rewriting.call import FIND_TOOLS
 from ..rewriting.view import names_of
 from ..rewriting.wire import wire_for
 from ..rewriting.wire.base import Json
-from . import oauth, tool_search
+from . import oauth, servers, tool_search
 from .runtime import Session
 
 _FORMATS = {
@@ -48,6 +48,7 @@ def situation_of(request: Json, context: Json, session: Session, rewriter: Rewri
         baseline_bytes=search.baseline_bytes,
         longest_result=_LONGEST_RESULT,
         learn=not is_review,
+        servers=servers.for_map(context.get("platform") or ""),
         dialects=dialects,
     )
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from ..binding import Catalog
 from ..binding.documents import dumps
 from ..errors import describe
 from . import response as responses
@@ -30,6 +31,9 @@ class Desk:
 
     #: Gives the outcome of each call, as docs/planning.md specifies it.
     route: Callable[[list[Call]], list[Json]]
+    #: Every tool that the framework offers the conversation, and their catalog unless the component failed.
+    tools: Sequence[Any] = ()
+    catalog: Catalog | None = None
 
     def answer(self, name: str, arguments: object) -> str | None:
         """The result of a call that Tool Slimmer answers itself; `None` for one that the caller must run."""

@@ -83,6 +83,7 @@ def replayed(plan: Json, view: View, policy: Policy) -> Json | None:
     return {
         "send": send,
         "define": plan["define"],
+        "system": plan["system"],
         "attach": [
             each for each in plan["attach"] if roles[each["item"] : each["item"] + 1] in (["user"], ["tool"])
         ],

@@ -111,6 +111,7 @@ class Rewriter:
             "no_recovery": not situation.can_recover,
             "unnamed_tools": indexed.names.count(None),
             "baseline_bytes": situation.baseline_bytes,
+            "servers": situation.servers,
         }
         record = self.store.load(conversation)
         try:
@@ -125,7 +126,9 @@ class Rewriter:
             self.store.save(conversation, planned)
 
         learn = partial(planner.learn, catalog, _turn(transcript, situation)) if situation.learn else None
-        desk = Desk(partial(self._route, catalog, state, view.tools, situation.longest_result))
+        desk = Desk(
+            partial(self._route, catalog, state, view.tools, situation.longest_result), view.tools, catalog
+        )
         sequel = Sequel(self.store, conversation, situation.dialects, actions["apply"], learn)
         return Exchange(rewritten, actions["report"], None, desk, sequel)
 
@@ -155,7 +158,7 @@ class Rewriter:
                     rewritten, tools, report["fallback"] = made
                     sequel = Sequel(self.store, conversation, situation.dialects, applies=True)
                     return Exchange(
-                        rewritten, report, error, Desk(partial(_route_by_name, tools, policy)), sequel
+                        rewritten, report, error, Desk(partial(_route_by_name, tools, policy), tools), sequel
                     )
             except Exception as further:
                 logger.warning("tool-slimmer: a fallback failed too: %s", describe(further))

@@ -68,6 +68,8 @@ class View:
         request = wire.with_tools(self.request, _tool_list(self.tools, names, actions["send"], defined))
         if made or actions["attach"] or actions["drop_thinking"]:
             request = wire.with_messages(request, messages)
+        if actions.get("system"):
+            request = wire.with_system(request, f"\n\n{actions['system']}")
         if any(name not in actions["send"] for name in self.forced):
             request = wire.with_choice_among(request, actions["send"])
         for dialect in reversed(self._dialects):

@@ -73,6 +73,7 @@ class Wire(ABC):
 
     name: str
     history_key = "messages"
+    system_key = "system"
     blank: Json = {"type": "text"}  # noqa: RUF012 - never changed
 
     def tools(self, request: Json) -> list[Any]:
@@ -116,6 +117,10 @@ class Wire(ABC):
 
     def with_messages(self, request: Json, messages: list[Json]) -> Json:
         return {**request, self.history_key: messages}
+
+    def with_system(self, request: Json, text: str) -> Json:
+        """`request` with `text` at the end of its system prompt."""
+        return {**request, self.system_key: with_text(request.get(self.system_key), text, self.blank)}
 
     @abstractmethod
     def entries(self, messages: list[Json]) -> Iterator[Entry]:

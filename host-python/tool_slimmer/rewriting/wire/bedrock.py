@@ -31,6 +31,9 @@ class Bedrock(BlockWire):
         config = {key: value for key, value in request["toolConfig"].items() if key != "toolChoice"}
         return {**request, "toolConfig": config}
 
+    def with_system(self, request: Json, text: str) -> Json:
+        return super().with_system({**request, "system": request.get("system") or []}, text)
+
     def call(self, block: Json) -> Call | None:
         use = block.get("toolUse")
         return Call(use["toolUseId"], use["name"], use.get("input") or {}) if use else None

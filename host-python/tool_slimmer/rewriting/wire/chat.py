@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..call import Call
-from .base import Entry, Json, Rename, Wire
+from .base import Entry, Json, Rename, Wire, with_text
 
 
 def _call(made: Json) -> Call:
@@ -26,6 +26,13 @@ class Chat(Wire):
             "type": "function",
             "function": {"name": name, "description": description, "parameters": parameters},
         }
+
+    def with_system(self, request: Json, text: str) -> Json:
+        messages = self.messages(request)
+        if not messages or messages[0].get("role") not in ("system", "developer"):
+            messages.insert(0, {"role": "system", "content": ""})
+        messages[0] = {**messages[0], "content": with_text(messages[0].get("content"), text, self.blank)}
+        return self.with_messages(request, messages)
 
     def entries(self, messages: list[Json]) -> Iterator[Entry]:
         for at, message in enumerate(messages):

@@ -15,6 +15,7 @@ def _call(item: Json) -> Call:
 class Responses(Wire):
     name = "responses"
     history_key = "input"
+    system_key = "instructions"
     blank: Json = {"type": "input_text"}  # noqa: RUF012 - never changed
 
     def tool(self, name: str, description: str, parameters: Json) -> Json:
