@@ -6,11 +6,24 @@ use super::invalid;
 use crate::error::Error;
 
 /// The keys that take one of a few words.
-const CHOICES: &[(&str, &[&str])] =
-    &[("mode", &["eager", "keyword", "hybrid", "semantic"]), ("delivery", &["stable", "grow", "per_turn"])];
+const CHOICES: &[(&str, &[&str])] = &[
+    ("mode", &["eager", "keyword", "hybrid", "semantic", "anthropic_tool_search", "router", "two_pass"]),
+    ("delivery", &["stable", "grow", "per_turn"]),
+    ("variant", &["bm25", "regex", "local"]),
+];
 
 /// The numbers that have an upper bound.
-const CEILINGS: &[(&str, f64)] = &[("min_estimated_reduction_percent", 100.0), ("prior", 1.0)];
+const CEILINGS: &[(&str, f64)] =
+    &[("min_estimated_reduction_percent", 100.0), ("prior", 1.0), ("confidence_threshold", 1.0)];
+
+/// The counts that cannot be 0.
+const POSITIVE: &[&str] = &["max_catalog_tools", "hydrate_limit"];
+
+/// The section whose keys may also stand at the top, and those keys.
+const RAISED: (&str, &[&str]) = (
+    "router",
+    &["floor_toolsets", "confidence_threshold", "long_message_decline_chars", "short_message_bypass_chars"],
+);
 
 /// Other spellings of keys. Where both are given, their lists are joined.
 const SYNONYMS: &[(&str, &str)] = &[("always_exclude", "disabled_tools")];
@@ -42,12 +55,13 @@ pub fn section<'a>(
     defaults: &Value,
     warnings: &mut Vec<String>,
 ) -> Result<Map<String, Value>, Error> {
-    let mut checked = Map::new();
+    let (mut checked, mut raised) = (Map::new(), Map::new());
     for (written, value) in given {
         let spelt = canonical(written);
         let key = SYNONYMS.iter().find(|(other, _)| *other == spelt).map_or(spelt.as_str(), |(_, key)| key);
         let path = if path.is_empty() { written.clone() } else { format!("{path}.{written}") };
-        let Some(default) = defaults.get(key) else {
+        let lower = defaults[RAISED.0].get(key).filter(|_| RAISED.1.contains(&key));
+        let Some(default) = defaults.get(key).or(lower) else {
             let known = defaults.as_object().into_iter().flatten().map(|(key, _)| key.as_str());
             let advice = nearest(key, known).map(|key| format!("; did you mean {key}?")).unwrap_or_default();
             warnings.push(format!("unknown setting {path} is ignored{advice}"));
@@ -57,10 +71,17 @@ pub fn section<'a>(
         if value.is_null() && !default.is_array() {
             continue;
         }
-        match (checked.get_mut(key), coerce(&path, key, value, default, warnings)?) {
+        let target = if lower.is_some() { &mut raised } else { &mut checked };
+        match (target.get_mut(key), coerce(&path, key, value, default, warnings)?) {
             (Some(Value::Array(earlier)), Value::Array(more)) => earlier.extend(more),
-            (_, value) => drop(checked.insert(key.to_owned(), value)),
+            (_, value) => drop(target.insert(key.to_owned(), value)),
         }
+    }
+    if !raised.is_empty() {
+        if let Some(Value::Object(own)) = checked.remove(RAISED.0) {
+            raised.extend(own);
+        }
+        checked.insert(RAISED.0.to_owned(), raised.into());
     }
     Ok(checked)
 }
@@ -72,6 +93,10 @@ fn coerce(
     default: &Value,
     warnings: &mut Vec<String>,
 ) -> Result<Value, Error> {
+    if key == "mode" && text(value).is_some_and(|word| canonical(&word) == "jev") {
+        warnings.push(format!("{path} jev, a hosted ranker, is not offered; ranking locally as hybrid"));
+        return Ok("hybrid".into());
+    }
     if let Some((_, choices)) = CHOICES.iter().find(|(name, _)| *name == key) {
         return choice(path, value, choices);
     }
@@ -81,6 +106,11 @@ fn coerce(
             let shape = json!({"examples": [], "companions": [], "prior": 0.5});
             section(path, entries(path, hint)?, &shape, warnings).map(Value::Object)
         }),
+        _ if key == "defer_loading" => each_entry(path, value, boolean),
+        // YAML reads a bare `off` as false.
+        _ if key == "beta" && boolean(path, value).is_ok() => {
+            Ok(if boolean(path, value)? == true { "auto" } else { "off" }.into())
+        }
         // The only keys without a default are switches whose third position means "decide for me".
         Value::Bool(_) | Value::Null => boolean(path, value),
         Value::Number(default) => number(path, key, value, default.is_u64()),
@@ -124,13 +154,14 @@ fn boolean(path: &str, value: &Value) -> Result<Value, Error> {
 
 fn number(path: &str, key: &str, value: &Value, whole: bool) -> Result<Value, Error> {
     let ceiling = CEILINGS.iter().find(|(name, _)| *name == key).map(|(_, ceiling)| *ceiling);
+    let least = if POSITIVE.contains(&key) { 1.0 } else { 0.0 };
     let parsed = text(value).and_then(|text| text.trim_end_matches('%').trim().parse::<f64>().ok());
-    match parsed.filter(|n| (0.0..=ceiling.unwrap_or(f64::MAX)).contains(n)) {
+    match parsed.filter(|n| (least..=ceiling.unwrap_or(f64::MAX)).contains(n)) {
         // Larger counts mean "no limit", and must stay clear of overflow on 32 bits.
         Some(n) if whole && n.fract() == 0.0 => Ok((n.min(1e8) as u64).into()),
         Some(n) if !whole => Ok(n.into()),
         _ => {
-            let range = ceiling.map_or("0 or more".to_owned(), |ceiling| format!("from 0 to {ceiling}"));
+            let range = ceiling.map_or(format!("{least} or more"), |ceiling| format!("from 0 to {ceiling}"));
             Err(refuse(path, &format!("a {}number, {range}", if whole { "whole " } else { "" }), value))
         }
     }

@@ -21,6 +21,9 @@ pub enum Mode {
     Keyword,
     Hybrid,
     Semantic,
+    AnthropicToolSearch,
+    Router,
+    TwoPass,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
@@ -54,6 +57,10 @@ pub struct Settings {
     pub dry_run: bool,
     pub budgets: Budgets,
     pub learning: Learning,
+    pub never_defer: Vec<String>,
+    pub anthropic: Anthropic,
+    pub router: Router,
+    pub two_pass: TwoPass,
 }
 
 /// What a user adds to the lexicon for one tool.
@@ -80,6 +87,45 @@ pub struct Budgets {
 pub struct Learning {
     pub enabled: bool,
     pub words: bool,
+}
+
+/// Who searches the deferred tools: Anthropic's server, in one of two ways, or our ranker.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Variant {
+    Bm25,
+    Regex,
+    Local,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Anthropic {
+    pub variant: Variant,
+    pub defer_mcp_tools: bool,
+    pub defer_native_tools: bool,
+    /// Whether to defer a server, by `SERVER`, or one of its tools, by `SERVER/TOOL`.
+    pub defer_loading: BTreeMap<String, bool>,
+    pub never_defer: Vec<String>,
+    pub tool_search_supported: Option<bool>,
+    /// `auto`, `off` or the value to send.
+    pub beta: String,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Router {
+    pub floor_toolsets: Vec<String>,
+    pub confidence_threshold: f64,
+    pub long_message_decline_chars: usize,
+    pub short_message_bypass_chars: usize,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct TwoPass {
+    pub max_catalog_tools: usize,
+    pub hydrate_limit: usize,
+    pub cache_hydrated_tools: bool,
+    pub fallback_to_keyword: bool,
+    pub include_toolsets: bool,
 }
 
 /// Settings as they apply on one platform.
