@@ -1,0 +1,11 @@
+/**
+ * Send a model only the tool schemas that a conversation needs.
+ *
+ * After `await load()`, `Selector` ranks a catalog for a message, and `Rewriter` slims provider requests
+ * without losing the prompt cache.
+ */
+
+export * from "./binding/index.js";
+export type { Embed, Progress } from "./embedder.js";
+export { ComponentError, InputError, LimitError, SettingsError, ToolSlimmerError } from "./errors.js";
+export * from "./selector.js";
