@@ -7,33 +7,52 @@ from typing import Any
 
 from ..binding.documents import dumps, ends
 from ..errors import describe
-from . import runtime
+from . import runtime, servers
 
 logger = logging.getLogger("tool_slimmer")
 
 
 def note_turn(
-    session_id: str = "", turn_id: str = "", user_message: object = None, platform: str = "", **_: Any
+    session_id: str = "",
+    task_id: str = "",
+    turn_id: str = "",
+    user_message: object = None,
+    platform: str = "",
+    **_: Any,
 ) -> None:
-    """Remember what the user typed, before Hermes and other plugins add to it."""
-    session = runtime.current().session(session_id or "")
+    """Remember what the user typed, before Hermes and other plugins add to it, and catch up with switches."""
+    current = runtime.current()
+    session = current.session(session_id or task_id or "")
     session.platform, session.turn_id = platform or "", turn_id or ""
     session.message = ends(user_message) if isinstance(user_message, str) else None
+    if task_id:
+        current.file_under(task_id, session)
+    try:
+        servers.restore(session.platform)
+    except Exception as error:
+        logger.warning("tool-slimmer: a server that was switched on needs a restart: %s", describe(error))
 
 
-def block_excluded(tool_name: str = "", session_id: str = "", **_: Any) -> dict[str, str] | None:
+def block_excluded(
+    tool_name: str = "", session_id: str = "", task_id: str = "", **_: Any
+) -> dict[str, str] | None:
     """Stop a forbidden tool by whatever route it was called: directly, through a bridge or from a script."""
     try:
         current = runtime.current()
-        if current.is_excluded(tool_name, current.session(session_id or "").platform):
+        if server := current.server_off(tool_name):
+            message = (
+                f"{tool_name} is switched off with its server. Only the user can undo that: /mcp on {server}"
+            )
+            return {"action": "block", "message": message}
+        if current.is_excluded(tool_name, current.session(session_id or task_id or "").platform):
             return {"action": "block", "message": f"{tool_name} is switched off by the user's settings."}
     except Exception as error:
         logger.warning("tool-slimmer: could not check a tool against the settings: %s", describe(error))
     return None
 
 
-def answer(name: str, arguments: dict[str, Any], session_id: str = "", **_: Any) -> str:
+def answer(name: str, arguments: dict[str, Any], session_id: str = "", task_id: str = "", **_: Any) -> str:
     """The result of a call to a bridge tool."""
-    desk = runtime.current().session(session_id or "").desk
+    desk = runtime.current().session(session_id or task_id or "").desk
     message = "No tool is hidden. Call the one that you need directly, by its name."
     return (desk and desk.answer(name, arguments)) or dumps({"ok": True, "message": message})
