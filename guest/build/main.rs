@@ -63,7 +63,9 @@ fn words(text: &str) -> Vec<String> {
 /// The words of `text`, with each unspaced run as one.
 fn whole_words(text: &str) -> Vec<String> {
     let mut found = Vec::new();
-    text::scan(text, |(Piece::Word(word) | Piece::Unspaced(word))| found.push(word.to_owned()));
+    text::scan(text, |(Piece::Word(word) | Piece::Joined(word) | Piece::Unspaced(word))| {
+        found.push(word.to_owned())
+    });
     found
 }
 
@@ -77,6 +79,7 @@ fn write_classes(out: &mut String) {
             "playful" => Class::Playful,
             "assent" => Class::Assent,
             "generic" => Class::Generic,
+            "look_up" => Class::LookUp,
             "joining" => Class::Joining,
             _ => panic!("data/words.toml: unknown list {list}"),
         };
@@ -100,7 +103,21 @@ fn write_aliases(out: &mut String, spellings: &mut BTreeSet<String>) {
             listed.push(group as u16);
         }
     };
-    for (targets, triggers) in read_folder::<Vec<String>>("data/aliases") {
+    let mut aliases = read_folder::<Vec<String>>("data/aliases");
+    for (domain, topics) in read::<Vec<String>>(Path::new("data/domains.toml")) {
+        let mut triggers = Vec::new();
+        for topic in topics {
+            let (_, narrower) =
+                aliases.iter().find(|(key, _)| *key == topic).expect("a topic is a key of aliases/");
+            // The later words of a key qualify the first, and may mean something else alone.
+            triggers.extend(narrower.iter().cloned().chain(words(&topic).into_iter().take(1)));
+        }
+        aliases.push((domain, triggers));
+    }
+    for (targets, triggers) in aliases {
+        for target in words(&targets) {
+            add(&targets, text::pair(table::SIBLING, text::term(&target)));
+        }
         for trigger in triggers {
             add(
                 &targets,

@@ -8,13 +8,12 @@ use crate::lexicon::{self, HINTS, Hint, phrasing};
 use crate::settings::Settings;
 use crate::text::{self, Term};
 
-/// A description that names more tools than this is a listing, not a prerequisite.
-const MOST_MENTIONS: usize = 3;
-
 /// What is known about a catalog's tools beyond their definitions.
 pub struct Hints {
     /// For each of `HINTS`, the tool that it was written for, if the catalog has it.
     pub shipped: Vec<Option<ToolId>>,
+    /// Those tools, sorted.
+    pub hinted: Vec<ToolId>,
     /// The share of messages that need each tool; 0 where it is unknown.
     pub priors: Vec<f32>,
     /// For each tool, those often called with it.
@@ -35,8 +34,9 @@ impl Hints {
         };
         let mut hints = Self {
             shipped: HINTS.iter().map(subject).collect(),
+            hinted: Vec::new(),
             priors: vec![0.0; tools.len()],
-            companions: (0..tools.len()).map(|id| mentions(tools, names, id)).collect(),
+            companions: vec![Vec::new(); tools.len()],
             requires: vec![Vec::new(); tools.len()],
             phrasings: FxHashMap::default(),
             aliases: FxHashMap::default(),
@@ -44,10 +44,13 @@ impl Hints {
         for (hint, id) in HINTS.iter().zip(&hints.shipped).filter_map(|(hint, id)| Some((hint, (*id)?))) {
             let present =
                 |others: &[usize]| others.iter().filter_map(|&other| hints.shipped[other]).collect();
+            hints.hinted.push(id);
             hints.priors[id] = hint.prior;
             hints.companions[id] = present(hint.companions);
             hints.requires[id] = present(hint.requires);
         }
+
+        hints.hinted.sort_unstable();
 
         let (mut owners, mut documents) = (Vec::new(), Vec::new());
         for (name, hint) in &settings.hints {
@@ -94,21 +97,4 @@ fn fits(hint: &Hint, tool: &Tool) -> bool {
         }
     });
     shared.len() >= 2
-}
-
-/// The tools of the same toolset that a tool's description refers to.
-fn mentions(tools: &[Tool], names: &Names, id: ToolId) -> Vec<ToolId> {
-    let mut found = Vec::new();
-    if tools[id].description.contains('_') {
-        names.mentioned(&tools[id].description, |other| {
-            if other != id
-                && tools[other].toolset == tools[id].toolset
-                && found.len() <= MOST_MENTIONS
-                && !found.contains(&other)
-            {
-                found.push(other);
-            }
-        });
-    }
-    if found.len() > MOST_MENTIONS { Vec::new() } else { found }
 }

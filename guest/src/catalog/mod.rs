@@ -4,7 +4,9 @@ mod hints;
 mod index;
 mod names;
 mod policy;
+mod reader;
 mod schema;
+mod suppliers;
 mod tool;
 mod vectors;
 
@@ -39,6 +41,8 @@ pub struct Catalog {
     pub(crate) names: Names,
     pub(crate) index: Index,
     pub(crate) hints: Hints,
+    /// For each tool, those that its definition suggests are called before it.
+    pub(crate) suppliers: Vec<Vec<ToolId>>,
     pub(crate) learned: Learned,
     pub(crate) vectors: Option<Vectors>,
     pub(crate) checksum: u64,
@@ -91,13 +95,18 @@ impl Catalog {
         let mut tools = tool::read_all(tools, &mut warnings)?;
         for tool in &mut tools {
             tool.excluded_by = policy::exclusion(tool, &settings);
+            let oddity = schema::oddity(&tool.schema).filter(|_| tool.is_permitted());
+            warnings
+                .extend(oddity.map(|oddity| format!("some providers refuse tool {}: {oddity}", tool.name)));
         }
+        let toolsets = group_by_toolset(&tools);
+        toolsets.iter().for_each(|members| tool::mark_preamble(&mut tools, members));
         let names = Names::new(&tools);
         let hints = Hints::new(&tools, &names, &settings);
-        let mut index = Index::new(&tools, &weights, &mut warnings);
-        index.discount(hints.shipped.iter().flatten().copied(), weights.hinted_text);
+        let index = Index::new(&tools, &hints.hinted, &weights);
         let mut catalog = Self {
-            toolsets: group_by_toolset(&tools),
+            toolsets,
+            suppliers: suppliers::find(&tools, &names, &index),
             rankable: tools
                 .iter()
                 .map(|tool| tool.is_permitted() && !bridge::is_ours(tool) && !tool.opaque)

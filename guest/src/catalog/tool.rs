@@ -21,6 +21,8 @@ pub struct Tool {
     /// Empty when it has none.
     pub toolset: String,
     pub description: String,
+    /// The length of the opening that its description shares with the rest of its toolset.
+    pub preamble: usize,
     /// Its parameters' JSON Schema, compact and otherwise untouched.
     pub schema: String,
     /// Its place in the list that it came in.
@@ -43,6 +45,11 @@ impl Tool {
 
     pub fn tokens(&self) -> usize {
         self.bytes.div_ceil(4)
+    }
+
+    /// The description without the preamble.
+    pub fn own_description(&self) -> &str {
+        &self.description[self.preamble..]
     }
 
     /// The toolset without the mark of MCP: the name of the server, for a tool that has one.
@@ -110,6 +117,18 @@ pub fn read_all(document: &str, warnings: &mut Vec<String>) -> Result<Vec<Tool>,
     Ok(tools)
 }
 
+/// Marks the opening that the descriptions of all `members` of a toolset share, if it is a sentence or more.
+pub fn mark_preamble(tools: &mut [Tool], members: &[usize]) {
+    let first = &tools[members[0]].description;
+    let shared =
+        |&id: &usize| first.bytes().zip(tools[id].description.bytes()).take_while(|(a, b)| a == b).count();
+    let common = &first.as_bytes()[..members.iter().map(shared).min().unwrap_or_default()];
+    let end = common.windows(2).rposition(|pair| b".:]".contains(&pair[0]) && pair[1].is_ascii_whitespace());
+    if let Some(end) = end.filter(|_| members.len() > 2) {
+        members.iter().for_each(|&id| tools[id].preamble = end + 2);
+    }
+}
+
 fn too_large(size: String) -> Error {
     Error::new(
         ErrorKind::LimitExceeded,
@@ -150,6 +169,7 @@ fn read(entry: &str, position: usize, toolsets: &BTreeMap<String, Option<String>
         name,
         toolset,
         description,
+        preamble: 0,
         schema,
         position,
         bytes: entry.len(),

@@ -69,16 +69,11 @@ impl Catalog {
         let passages = |id: ToolId| {
             let tool = &self.tools[id];
             let mut title: Vec<String> = Vec::new();
-            text::scan(
-                &format!("{} {}", tool.source(), tool.short_name()),
-                |(Piece::Word(word) | Piece::Unspaced(word))| {
-                    // The last piece of a camel-case name is the whole of it again.
-                    if word != "mcp" && !title.concat().ends_with(word) {
-                        title.push(word.to_owned());
-                    }
-                },
-            );
-            let description: String = tool.description.chars().take(LONGEST_DESCRIPTION).collect();
+            text::scan(&format!("{} {}", tool.source(), tool.short_name()), |piece| match piece {
+                Piece::Word("mcp") | Piece::Joined(_) => {}
+                Piece::Word(word) | Piece::Unspaced(word) => title.push(word.to_owned()),
+            });
+            let description: String = tool.own_description().chars().take(LONGEST_DESCRIPTION).collect();
             let shipped = self.hints.shipped.iter().position(|&subject| subject == Some(id));
             let own = self.settings.hints.iter().filter(|(name, _)| self.names.get(name).contains(&id));
             let mut passages = vec![format!("{}: {description}", title.join(" "))];

@@ -61,6 +61,21 @@ pub fn aliases(term: Term) -> impl ExactSizeIterator<Item = &'static [Target]> {
     ALIASES.get(term).iter().map(|&group| GROUPS[usize::from(group)])
 }
 
+/// The groups that `term` is itself one of.
+pub fn siblings(term: Term) -> impl ExactSizeIterator<Item = &'static [Target]> {
+    aliases(text::pair(table::SIBLING, term))
+}
+
+/// The two English words that a name such as `hostpool` runs together.
+pub fn halves(word: &str) -> Option<[&str; 2]> {
+    if word.len() < 8 || !Speller::accepts(word) || SPELLER.has(word) {
+        return None;
+    }
+    (4..=word.len() - 4)
+        .map(|at| [&word[..at], &word[at..]])
+        .find(|halves| halves.iter().all(|half| SPELLER.has(half)))
+}
+
 /// The English for a foreign word or word pair, given by its hash.
 pub fn translations(hash: u64) -> impl ExactSizeIterator<Item = &'static [Target]> {
     aliases(text::pair(VERBATIM, hash))

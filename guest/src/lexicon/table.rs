@@ -9,6 +9,9 @@ pub const VERBATIM: u64 = 1;
 /// Paired with the hash of the beginning of a foreign word.
 pub const PREFIX: u64 = 2;
 
+/// Paired with a term that an alias leads to, to find the terms that it leads to as well.
+pub const SIBLING: u64 = 3;
+
 /// The lists of `data/words.toml`, as bits.
 #[derive(Clone, Copy)]
 pub enum Class {
@@ -19,6 +22,7 @@ pub enum Class {
     Assent = 16,
     Generic = 32,
     Joining = 64,
+    LookUp = 128,
 }
 
 /// A read-only map from a hash to a few numbers.

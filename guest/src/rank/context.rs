@@ -83,6 +83,7 @@ pub fn score(catalog: &Catalog, exchanges: &[Exchange<'_>], lean: f32, sheet: &m
             &query::terms(catalog, &Message::read(text, CONTEXT_CHARACTERS)),
             &mut own,
         );
+        super::balance::discount_chance(catalog, &mut own);
         let factor = lean * weight / (own.best() + w.half_match);
         sheet.add_all(Part::Context, &own.scores, |score| score * factor);
     }

@@ -16,6 +16,9 @@ pub fn score(catalog: &Catalog, sheet: &mut Sheet) {
     let mut lifted = Vec::new();
     for (place, &(leader, score)) in leaders.iter().enumerate() {
         let known = catalog.hints.companions[leader].iter().map(|&id| (id, 1.0));
+        let is_hinted = catalog.hints.hinted.binary_search(&leader).is_ok();
+        let known =
+            known.chain(catalog.suppliers[leader].iter().filter(|_| !is_hinted).map(|&id| (id, w.supplier)));
         for (id, closeness) in known.chain(catalog.learned.companions(leader).iter().copied()) {
             if !lifted.contains(&id) {
                 lifted.push(id);

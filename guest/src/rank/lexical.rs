@@ -1,8 +1,8 @@
 //! Scores the tools by the words that they share with a text.
 
-use super::FULL_SCORE;
 use super::query::QueryTerm;
 use super::sheet::{Part, Sheet};
+use super::{FULL_SCORE, balance};
 use crate::catalog::Catalog;
 
 /// Adds the raw worth of `terms` to `sheet`, and returns whether a telling term matched.
@@ -11,7 +11,7 @@ pub fn accumulate(catalog: &Catalog, terms: &[QueryTerm<'_>], sheet: &mut Sheet)
     for term in terms {
         let mut matched = false;
         if term.text > 0.0 {
-            let postings = catalog.index.postings(term.term);
+            let postings = catalog.index.find(term.term).text;
             matched = !postings.is_empty();
             postings.iter().for_each(|&(id, weight)| sheet.add(id as usize, term.origin, weight * term.text));
             if sheet.is_explaining() {
@@ -39,11 +39,12 @@ pub fn accumulate(catalog: &Catalog, terms: &[QueryTerm<'_>], sheet: &mut Sheet)
 
 /// How strong a best raw score is, from 0 to 1.
 pub fn strength(catalog: &Catalog, best: f32) -> f32 {
-    best / (best + catalog.weights.half_match)
+    best / (best + catalog.weights.clear_match)
 }
 
 /// Scores a message's terms into `sheet`, and returns the strength of the best match.
 pub fn score(catalog: &Catalog, terms: &[QueryTerm<'_>], sheet: &mut Sheet) -> f32 {
+    let w = &catalog.weights;
     let blank = || Sheet::new(sheet.scores.len(), sheet.is_explaining());
     let mut told = false;
     let clauses: Vec<Sheet> = terms
@@ -51,6 +52,7 @@ pub fn score(catalog: &Catalog, terms: &[QueryTerm<'_>], sheet: &mut Sheet) -> f
         .map(|terms| {
             let mut clause = blank();
             told |= accumulate(catalog, terms, &mut clause);
+            balance::discount_chance(catalog, &mut clause);
             clause
         })
         .collect();
@@ -61,6 +63,15 @@ pub fn score(catalog: &Catalog, terms: &[QueryTerm<'_>], sheet: &mut Sheet) -> f
 
     let mut whole = blank();
     clauses.iter().for_each(|clause| whole.add_sheet(clause, 1.0));
+    let mut covered = vec![0.0f32; sheet.scores.len()];
+    for term in terms.iter().filter(|term| term.text > 0.0 && !term.word.is_empty()) {
+        let sureness = if term.origin == Part::Text { 1.0 } else { (term.text * w.name_by_alias).min(1.0) };
+        let names = catalog.index.find(term.term).names;
+        names.iter().for_each(|&(id, share)| covered[id as usize] += share * sureness);
+    }
+    // Of tools that share a word with the message, the one with least else in its name is likeliest.
+    covered.iter_mut().zip(&whole.scores).for_each(|(covered, score)| *covered = covered.powi(2) * score);
+    whole.add_all(Part::Name, &covered, |value| w.whole_name * value);
     let best = whole.best();
     sheet.add_sheet(&whole, FULL_SCORE / (best + catalog.weights.half_match));
     // Each request lifts its own best tools, so that the wordiest one does not take every slot.

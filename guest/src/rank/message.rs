@@ -49,7 +49,7 @@ impl Message {
                 Segment::Stop => sentence += 1,
                 Segment::Signal(signal) => message.push(Kind::Signal, signal, sentence),
                 Segment::Text(chunk) => text::scan(chunk, |piece| match piece {
-                    Piece::Word(word) => message.push(Kind::Word, word, sentence),
+                    Piece::Word(word) | Piece::Joined(word) => message.push(Kind::Word, word, sentence),
                     Piece::Unspaced(run) => {
                         message.push(Kind::Run, run, sentence);
                         text::pairs_or_whole(run, |gram| message.push(Kind::Gram, gram, sentence));

@@ -1,5 +1,6 @@
 //! Scores every tool for a message. Each stage adds its part to one sheet, in the order written here.
 
+mod balance;
 mod context;
 mod kin;
 mod lexical;
@@ -17,7 +18,6 @@ pub use sheet::Sheet;
 pub use weights::Weights;
 
 use self::message::Message;
-use self::sheet::Part;
 use crate::catalog::Catalog;
 use crate::error::Error;
 use crate::lexicon::Class;
@@ -48,7 +48,7 @@ pub fn rank(
     let exchanges = context.exchanges();
 
     let is_aliased = || message.tokens.iter().any(|token| catalog.hints.aliases.contains_key(&token.term));
-    let is_chat = message.is_chat(|term| catalog.index.is_in_a_name(term)) && !is_aliased();
+    let is_chat = message.is_chat(|term| !catalog.index.find(term).names.is_empty()) && !is_aliased();
     // "Yes", "2" and "do it" carry on with the task, and so does any answer to a question.
     let carries_on = |last: &context::Exchange| {
         message.has(Class::Assent)
@@ -66,7 +66,7 @@ pub fn rank(
         meaning::score(catalog, if is_chat { "" } else { text }, (context, &exchanges), lean, &mut sheet)?;
     }
     context::score(catalog, &exchanges, lean, &mut sheet);
-    catalog.learned.priors.iter().for_each(|&(id, value)| sheet.add(id, Part::Prior, value));
+    balance::add_priors(catalog, &mut sheet);
     kin::score(catalog, &mut sheet);
 
     let unreadable = !is_chat && strength == 0.0 && message.is_foreign_script();

@@ -151,14 +151,15 @@ impl<'a> Query<'a> {
             if token.classes.has(Class::Stop) || (foreign && token.classes.has(Class::ForeignStop)) {
                 continue;
             }
-            self.expand(token.term, 1.0, clause);
+            let weight = if token.kind == Kind::Signal { self.catalog.weights.signal } else { 1.0 };
+            self.expand(token.term, weight, clause);
             if token.kind == Kind::Word && (foreign || !word.is_ascii() || !self.is_english(token)) {
                 let before = self.terms.len();
                 lexicon::translations(token.hash).for_each(|group| self.translate(group, clause));
                 lexicon::prefix_translations(word).for_each(|group| self.translate(group, clause));
                 if self.terms.len() == before
                     && !self.is_english(token)
-                    && self.catalog.index.postings(token.term).is_empty()
+                    && self.catalog.index.find(token.term).text.is_empty()
                 {
                     self.correct(word, clause);
                 }
@@ -190,6 +191,10 @@ impl<'a> Query<'a> {
                 telling: is_telling(word),
                 clause,
             });
+        }
+        let text = text * catalog.weights.sibling / (lexicon::siblings(trigger).len() as f32).sqrt();
+        for &(term, word) in lexicon::siblings(trigger).flatten() {
+            self.push(QueryTerm { term, word, text, phrasing: 0.0, origin, telling: false, clause });
         }
     }
 

@@ -37,7 +37,7 @@ pub fn search(catalog: &Catalog, text: &str, context: &Context, count: usize) ->
     let typed = terms.iter().filter(|term| term.telling && term.origin == Part::Text);
     // A word that no tool knows is likely the very thing that none of them does.
     let asked: f32 =
-        typed.map(|term| if catalog.index.postings(term.term).is_empty() { 1.5 } else { 0.75 }).sum();
+        typed.map(|term| if catalog.index.find(term.term).text.is_empty() { 1.5 } else { 0.75 }).sum();
     let needed = (LEAST_COVERAGE * asked).min(1.5) * f32::from(!message.is_foreign_script());
 
     let mut meant = blank();

@@ -6,6 +6,7 @@ use crate::catalog::ToolId;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Part {
     Text,
+    Name,
     Phrasing,
     Alias,
     Translation,
@@ -21,8 +22,9 @@ pub enum Part {
 }
 
 /// The label of each `Part`, in order.
-const LABELS: [&str; 13] = [
+const LABELS: [&str; 14] = [
     "text",
+    "name",
     "phrasing",
     "alias",
     "translation",
@@ -82,6 +84,14 @@ impl Sheet {
         for (grounds, more) in self.grounds.iter_mut().zip(&other.grounds) {
             grounds.parts.iter_mut().zip(more.parts).for_each(|(part, more)| *part += more * factor);
             grounds.matches.extend(more.matches.iter().cloned());
+        }
+    }
+
+    /// Multiplies one tool's score, and each of its parts, by `factor`.
+    pub fn scale(&mut self, tool: ToolId, factor: f32) {
+        self.scores[tool] *= factor;
+        if let Some(grounds) = self.grounds.get_mut(tool) {
+            grounds.parts.iter_mut().for_each(|part| *part *= factor);
         }
     }
 

@@ -13,7 +13,7 @@ pub use term::{Term, hash, pair, term};
 /// Calls `each` with every word of `text`, taking the character pairs of unspaced scripts as words.
 pub fn words(text: &str, mut each: impl FnMut(&str)) {
     scan(text, |piece| match piece {
-        Piece::Word(word) => each(word),
+        Piece::Word(word) | Piece::Joined(word) => each(word),
         Piece::Unspaced(run) => pairs_or_whole(run, &mut each),
     });
 }

@@ -10,6 +10,8 @@ const LONGEST_WORD: usize = 48;
 pub enum Piece<'a> {
     /// A word in lower case, without accents.
     Word(&'a str),
+    /// The parts just given, as one word: `github` after `git` and `hub`.
+    Joined(&'a str),
     /// A run in a script that does not separate its words, such as Chinese.
     Unspaced(&'a str),
 }
@@ -84,7 +86,7 @@ fn emit_parts(run: &str, folded: &mut String, emit: &mut impl FnMut(Piece<'_>)) 
     }
     emit(Piece::Word(fold(&run[start..], folded)));
     if start > 0 {
-        emit(Piece::Word(fold(run, folded)));
+        emit(Piece::Joined(fold(run, folded)));
     }
 }
 

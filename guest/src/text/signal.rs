@@ -13,15 +13,24 @@ pub enum Segment<'a> {
 
 const DOMAINS: [&str; 12] = ["com", "org", "net", "io", "dev", "ai", "co", "uk", "de", "gov", "edu", "app"];
 
+/// After one of these, the path in "to notes.md" is a file to be made.
+const SAVING: [&str; 7] = ["save", "saved", "write", "store", "export", "output", "dump"];
+
 /// Calls `emit` with each segment of `message`.
 pub fn segments<'a>(message: &'a str, mut emit: impl FnMut(Segment<'a>)) {
     for line in message.lines() {
-        let mut previous = "";
+        let (mut previous, mut saves) = ("", false);
         for chunk in line.split_ascii_whitespace() {
             if !chunk.bytes().all(|byte| byte.is_ascii_alphabetic())
                 && let Some(signal) = signal(chunk.trim_matches(is_wrapping).trim_end_matches('.'), previous)
             {
                 emit(Segment::Signal(signal));
+                if saves
+                    && signal == "<path>"
+                    && ["to", "at", "in", "into", "as", "under"].contains(&previous)
+                {
+                    emit(Segment::Signal("<destination>"));
+                }
             }
             let text = chunk.split_once(':').filter(|(_, rest)| rest.starts_with("//")).map(|(_, rest)| rest);
             for part in text.unwrap_or(chunk).split_inclusive(['。', '？', '！', '；']) {
@@ -31,6 +40,7 @@ pub fn segments<'a>(message: &'a str, mut emit: impl FnMut(Segment<'a>)) {
                 }
             }
             previous = chunk;
+            saves |= SAVING.iter().any(|verb| chunk.eq_ignore_ascii_case(verb));
         }
         emit(Segment::Stop);
     }

@@ -40,6 +40,13 @@ impl Speller {
         self.entries.to_mut().sort_unstable_by_key(|&(shelf, _, start)| (shelf, start));
     }
 
+    pub fn has(&self, word: &str) -> bool {
+        let (shelf, letters, _) = Self::entry(word, 0);
+        let from = self.entries.partition_point(|entry| entry.0 < shelf);
+        let mut shelved = self.entries[from..].iter().take_while(|entry| entry.0 == shelf);
+        shelved.any(|&(_, set, start)| set == letters && self.letters[start as usize..].starts_with(word))
+    }
+
     /// Calls `each` with every word within one edit of `word` (two for a long word), and its distance.
     pub fn near<'a>(&'a self, word: &str, mut each: impl FnMut(&'a str, usize)) {
         let bytes = word.as_bytes();
