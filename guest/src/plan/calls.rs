@@ -6,9 +6,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use serde_json::value::RawValue;
 
-use super::bridge::{self, FIND_TOOLS, FULL_TOOLS, USE_TOOL};
+use super::bridge::{self, FIND_TOOLS, FULL_TOOLS, HYDRATE_TOOLS, USE_TOOL};
 use super::find::{self, Search};
 use super::state::State;
+use super::{render, two_pass};
 use crate::catalog::{Catalog, ToolId};
 use crate::error::Error;
 use crate::json;
@@ -63,7 +64,10 @@ pub fn plan(catalog: &Catalog, state: &State, event: Calls) -> Result<String, Er
     let mut outcomes: Vec<Outcome> =
         event.calls.into_iter().map(|call| route(catalog, state, call, room)).collect();
 
-    let is_search = |outcome: &&mut Outcome| outcome.call.name == FIND_TOOLS && is_ours(catalog, FIND_TOOLS);
+    let is_search = |outcome: &&mut Outcome| {
+        let name = outcome.call.name.as_str();
+        [FIND_TOOLS, HYDRATE_TOOLS].contains(&name) && is_ours(catalog, name)
+    };
     let searches =
         outcomes.iter_mut().filter(is_search).map(|outcome| (Search::read(&outcome.call.arguments), outcome));
     let searches: Vec<_> = searches.collect();
@@ -75,11 +79,16 @@ pub fn plan(catalog: &Catalog, state: &State, event: Calls) -> Result<String, Er
         vectors => vectors.unwrap_or_default(),
     };
     for (search, outcome) in searches {
-        outcome.answer = Some(find::answer(catalog, state, &search, &context, room)?);
+        if outcome.call.name == HYDRATE_TOOLS {
+            let (answer, granted) = two_pass::answer(catalog, state, &search, &context)?;
+            (outcome.answer, outcome.found) = (Some(answer), granted);
+        } else {
+            outcome.answer = Some(find::answer(catalog, state, &search, &context, room)?);
+        }
     }
     for outcome in &mut outcomes {
         let answer = outcome.answer.as_deref().unwrap_or_default();
-        outcome.found = catalog.names_of(super::render::written_in(catalog, answer, super::render::line));
+        outcome.found.extend(catalog.names_of(render::written_in(catalog, answer, render::line)));
     }
     Ok(json::write(&BTreeMap::from([("calls", outcomes)])))
 }
@@ -91,10 +100,11 @@ fn is_ours(catalog: &Catalog, name: &str) -> bool {
 
 fn route(catalog: &Catalog, state: &State, call: Call, room: usize) -> Outcome {
     let outcome = |call: Call, made, answer: Option<String>| {
-        let is_shown = state.is_in_head(&call.name) || state.shown.contains(&call.name);
+        // The provider loads a deferred tool before its model can call it.
+        let is_shown = state.defers() || state.is_in_head(&call.name) || state.shown.contains(&call.name);
         let known = catalog.find(&call.name).is_some();
         let missed = known && !is_shown && answer.is_none() && !is_ours(catalog, &call.name);
-        let answer = if call.name == FULL_TOOLS { Some(full_tools_answer()) } else { answer };
+        let answer = if call.name == FULL_TOOLS { Some(full_tools_answer(state)) } else { answer };
         Outcome { call, made, answer, known, missed, found: Vec::new() }
     };
     if call.name == USE_TOOL && is_ours(catalog, USE_TOOL) {
@@ -183,7 +193,10 @@ fn missing(catalog: &Catalog, id: ToolId, arguments: &str) -> Vec<String> {
 }
 
 /// The marker key lives on in saved conversations, where older tools look for it.
-fn full_tools_answer() -> String {
-    let message = "The tools are now in your tool list, or follow this result. Carry on with the task.";
+fn full_tools_answer(state: &State) -> String {
+    let message = match state.defers() {
+        true => "Every tool can be loaded by searching for it. Carry on with the task.",
+        false => "The tools are now in your tool list, or follow this result. Carry on with the task.",
+    };
     json::write(&json!({"ok": true, "tool_slimmer_full_tools_requested": true, "message": message}))
 }

@@ -40,19 +40,28 @@ struct Group<'a> {
 impl Listing {
     /// Lists `ids` in at most `budget` tokens. The toolsets that take most room lose detail first.
     pub fn new(catalog: &Catalog, ids: &[ToolId], budget: usize) -> Self {
+        // A blurb takes at least some 30 bytes, so in a large catalog none is worth writing.
+        let detail = if ids.len() * 30 > room(budget) * 4 { Detail::Names } else { Detail::Blurbs };
+        Self::from_detail(catalog, ids, budget, detail)
+    }
+
+    /// As `new`, with at most one short line a toolset.
+    pub fn summary(catalog: &Catalog, ids: &[ToolId], budget: usize) -> Self {
+        Self::from_detail(catalog, ids, budget, Detail::Topics)
+    }
+
+    fn from_detail(catalog: &Catalog, ids: &[ToolId], budget: usize, detail: Detail) -> Self {
         let mut members: BTreeMap<&str, Vec<&Tool>> = BTreeMap::new();
         for tool in ids.iter().map(|&id| &catalog.tools[id]) {
             members.entry(&tool.toolset).or_default().push(tool);
         }
-        let room = (budget * 4).saturating_sub(64);
-        // A blurb takes at least some 30 bytes, so in a large catalog none is worth writing.
-        let detail = if ids.len() * 30 > room * 4 { Detail::Names } else { Detail::Blurbs };
+        let room = room(budget);
         let mut groups: Vec<Group> =
             members.into_values().map(|tools| Group { line: line(&tools, detail), tools, detail }).collect();
 
         let mut size: usize = groups.iter().map(|group| group.line.len()).sum();
         let steps = [Detail::Names, Detail::ShortNames, Detail::Topics, Detail::Count, Detail::Omitted];
-        for detail in steps {
+        for detail in steps.into_iter().filter(|&step| step > detail) {
             let mut order: Vec<usize> = (0..groups.len()).collect();
             // The agent's own tools are named in its system prompt, so they keep their names longest.
             order.retain(|&at| groups[at].tools[0].mcp || detail != Detail::Topics);
@@ -93,6 +102,11 @@ impl Listing {
         self.tools.iter().all(|name| catalog.find_permitted(name).is_some())
             && self.toolsets.iter().all(offers)
     }
+}
+
+/// The bytes for the toolsets' lines, leaving some for a count of the omitted.
+fn room(budget: usize) -> usize {
+    (budget * 4).saturating_sub(64)
 }
 
 fn line(tools: &[&Tool], detail: Detail) -> String {

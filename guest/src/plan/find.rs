@@ -10,6 +10,7 @@ use crate::error::Error;
 use crate::rank::{self, Context};
 
 const MOST_HITS: usize = 12;
+const MOST_CORRECTIONS: usize = 4;
 
 /// Of the hits for a query, only this many come with their schemas.
 const FULL_HITS: usize = 5;
@@ -42,33 +43,36 @@ impl Search {
     }
 }
 
-/// The result of a search, in about `room` bytes at most.
-pub fn answer(
-    catalog: &Catalog,
-    state: &State,
-    search: &Search,
-    context: &Context,
-    room: usize,
-) -> Result<String, Error> {
-    let flags = head::bridge_flags(catalog);
-    let offered: Vec<ToolId> = catalog.permitted().filter(|&id| !flags[id]).collect();
-    let hidden = || {
-        offered.iter().copied().filter(|&id| !state.is_in_head(&catalog.tools[id].name)).collect::<Vec<_>>()
-    };
-    let budget = catalog.settings.budgets.find;
-    if search.query.is_empty() && search.names.is_empty() {
-        let listing = Listing::new(catalog, &hidden(), budget.min(room / 5));
-        return Ok(format!("Pass a query or names to see schemas. Not in your tool list:\n{}", listing.text));
-    }
+/// What a search comes to.
+pub struct Matches {
+    /// The tools that it names.
+    asked: Vec<ToolId>,
+    /// Those that fit its query, best first.
+    hits: Vec<ToolId>,
+    /// What to say of the names that are no tool's.
+    pub corrections: Vec<String>,
+}
 
-    let (mut asked, mut unknown) = (Vec::new(), Vec::new());
+impl Matches {
+    /// The named tools and the best hits, with those that they require.
+    pub fn best(&self, catalog: &Catalog) -> Vec<ToolId> {
+        let ids = self.asked.iter().chain(self.hits.iter().take(FULL_HITS)).copied();
+        pick::unseen(catalog, ids, &head::bridge_flags(catalog))
+    }
+}
+
+pub fn matches(catalog: &Catalog, search: &Search, context: &Context) -> Result<Matches, Error> {
+    let offered: Vec<ToolId> =
+        catalog.permitted().filter(|&id| !bridge::is_bridge(&catalog.tools[id])).collect();
+    let (mut asked, mut corrections) = (Vec::new(), Vec::new());
     for name in &search.names {
         let in_source =
             |&id: &ToolId| [&catalog.tools[id].toolset, catalog.tools[id].source()].contains(&name.as_str());
         match catalog.find_permitted(name).map_or_else(|| catalog.names.get(name).to_vec(), |id| vec![id]) {
             named if !named.is_empty() => asked.extend(named),
             _ if offered.iter().any(in_source) => asked.extend(offered.iter().copied().filter(in_source)),
-            _ => unknown.push(correction(catalog, name)),
+            _ if corrections.len() < MOST_CORRECTIONS => corrections.push(correction(catalog, name)),
+            _ => {}
         }
     }
     asked.extend(catalog.names.get(&search.query));
@@ -78,6 +82,26 @@ pub fn answer(
     } else {
         rank::search(catalog, &search.query, context, MOST_HITS)?
     };
+    Ok(Matches { asked, hits, corrections })
+}
+
+/// The result of a search, in about `room` bytes at most.
+pub fn answer(
+    catalog: &Catalog,
+    state: &State,
+    search: &Search,
+    context: &Context,
+    room: usize,
+) -> Result<String, Error> {
+    let flags = head::bridge_flags(catalog);
+    let hidden = || state.head.as_ref().map(|head| head.hidden(catalog)).unwrap_or_default();
+    let budget = catalog.settings.budgets.find;
+    if search.query.is_empty() && search.names.is_empty() {
+        let listing = Listing::new(catalog, &hidden(), budget.min(room / 5));
+        return Ok(format!("Pass a query or names to see schemas. Not in your tool list:\n{}", listing.text));
+    }
+
+    let Matches { asked, hits, corrections } = matches(catalog, search, context)?;
     let is_listed = |id: &ToolId| state.is_in_head(&catalog.tools[*id].name);
     let (listed, hits): (Vec<_>, Vec<_>) =
         hits.into_iter().filter(|id| !asked.contains(id)).partition(is_listed);
@@ -87,6 +111,10 @@ pub fn answer(
     let (fitting, mut rest) = pick::within(catalog, &wanted, budget);
     rest.extend(further.iter().filter(|id| !wanted.contains(id)));
 
+    if state.defers() && !fitting.is_empty() {
+        // It becomes a list of references, which may not share a result with text.
+        return Ok(schemas(catalog, &fitting, room));
+    }
     let mut paragraphs = Vec::from_iter((!fitting.is_empty()).then(|| schemas(catalog, &fitting, room)));
     if !listed.is_empty() {
         let names: Vec<String> =
@@ -104,7 +132,7 @@ pub fn answer(
             listing.text
         ));
     }
-    paragraphs.extend(unknown.into_iter().take(4));
+    paragraphs.extend(corrections);
     Ok(paragraphs.join("\n"))
 }
 
@@ -141,7 +169,7 @@ pub fn correction(catalog: &Catalog, name: &str) -> String {
     near.sort_by(|a, b| b.0.total_cmp(&a.0));
     let names: Vec<String> = near.iter().take(3).map(|&(_, id)| plain(&catalog.tools[id].name)).collect();
     let advice = if names.is_empty() {
-        "Search with find_tools".to_owned()
+        "Search for it first".to_owned()
     } else {
         format!("Similar names: {}", names.join(", "))
     };

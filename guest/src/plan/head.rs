@@ -2,7 +2,7 @@
 
 use super::directory::Listing;
 use super::state::Head;
-use super::{bridge, pick};
+use super::{bridge, pick, two_pass};
 use crate::catalog::{Catalog, ToolId};
 use crate::json;
 use crate::select::Choice;
@@ -28,15 +28,14 @@ pub fn in_host_order(catalog: &Catalog, mut ids: Vec<ToolId>) -> Vec<String> {
     catalog.names_of(ids)
 }
 
-impl Head {
-    /// The pins, the worthwhile picks of `choice` and the `bridge` tools.
-    pub fn new(catalog: &Catalog, choice: &Choice, bridge: &[&str]) -> Self {
-        let flags = bridge_flags(catalog);
-        let picks = pick::worthwhile(catalog, choice, &flags, catalog.settings.budgets.head);
-        let ids = pick::unseen(catalog, choice.pins.iter().map(|&(id, _)| id).chain(picks), &flags);
-        Self::of(catalog, ids, bridge)
-    }
+/// The pins and the worthwhile picks of `choice`.
+pub fn picks(catalog: &Catalog, choice: &Choice) -> Vec<ToolId> {
+    let flags = bridge_flags(catalog);
+    let picks = pick::worthwhile(catalog, choice, &flags, catalog.settings.budgets.head);
+    pick::unseen(catalog, choice.pins.iter().map(|&(id, _)| id).chain(picks), &flags)
+}
 
+impl Head {
     /// As many of `wanted` as `cap` and the budget allow, and the `bridge` tools that are still of use.
     pub fn wide(catalog: &Catalog, wanted: &[ToolId], bridge: &[&str], cap: usize) -> Self {
         let (mut ids, _) = pick::within(catalog, wanted, catalog.settings.budgets.full);
@@ -44,7 +43,8 @@ impl Head {
         Self { wide: true, ..Self::of(catalog, ids, bridge) }
     }
 
-    fn of(catalog: &Catalog, ids: Vec<ToolId>, bridge: &[&str]) -> Self {
+    /// The tools `ids`, then the `bridge` tools.
+    pub fn of(catalog: &Catalog, ids: Vec<ToolId>, bridge: &[&str]) -> Self {
         let mut head = Self { tools: in_host_order(catalog, ids), ..Self::default() };
         head.tools.extend(bridge.iter().map(|&name| name.to_owned()));
         head.write_directory(catalog);
@@ -72,18 +72,30 @@ impl Head {
     }
 
     pub fn write_directory(&mut self, catalog: &Catalog) {
-        self.directory = Listing::new(catalog, &self.hidden(catalog), catalog.settings.budgets.directory);
+        self.directory = if self.has(bridge::HYDRATE_TOOLS) {
+            two_pass::catalogue(catalog, &self.hidden(catalog))
+        } else if self.has(bridge::FIND_TOOLS) {
+            Listing::new(catalog, &self.hidden(catalog), catalog.settings.budgets.directory)
+        } else {
+            Listing::default()
+        };
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.tools.iter().any(|listed| listed == name)
     }
 
     /// Removes the tools that were withdrawn or forbidden.
     pub fn drop_withdrawn(&mut self, catalog: &Catalog) {
         self.tools.retain(|name| bridge::is_bridge_name(name) || catalog.find_permitted(name).is_some());
+        self.deferred.retain(|name| catalog.find_permitted(name).is_some());
     }
 
     /// Appends those of `ids` that it lacks, so that the list before them is unchanged.
     pub fn add(&mut self, catalog: &Catalog, ids: impl IntoIterator<Item = ToolId>) {
-        let added = pick::unseen(catalog, ids, &self.flags(catalog));
-        self.tools.extend(catalog.names_of(added));
+        let added = catalog.names_of(pick::unseen(catalog, ids, &self.flags(catalog)));
+        self.deferred.retain(|name| !added.contains(name));
+        self.tools.extend(added);
     }
 
     /// Drops tools until at most `cap` are left: the oldest first, and those in `keep` or pinned last.
@@ -99,12 +111,12 @@ impl Head {
     }
 
     /// The bridge tools in the list, for the host to add.
-    pub fn definitions(&self, catalog: &Catalog) -> Vec<bridge::Definition> {
-        self.tools.iter().filter_map(|name| bridge::define(catalog, name, &self.directory.text)).collect()
+    pub fn definitions(&self) -> Vec<bridge::Definition> {
+        self.tools.iter().filter_map(|name| bridge::define(name, self)).collect()
     }
 
     pub fn bytes(&self, catalog: &Catalog) -> usize {
         let listed: usize = self.ids(catalog).into_iter().map(|id| catalog.tools[id].bytes).sum();
-        listed + json::write(&self.definitions(catalog)).len()
+        listed + json::write(&self.definitions()).len()
     }
 }

@@ -1,19 +1,25 @@
 //! Plans a conversation so that its cached prefix survives. docs/planning.md specifies the documents.
 
+mod actions;
 pub mod bridge;
 mod calls;
+mod deferral;
 mod directory;
 mod find;
 mod head;
 mod pick;
+mod planner;
 mod prefix;
 mod render;
 mod report;
 mod request;
 mod reveal;
+mod router;
 mod servers;
 mod state;
+mod support;
 mod transcript;
+mod two_pass;
 
 use serde::Deserialize;
 

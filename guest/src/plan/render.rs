@@ -26,6 +26,11 @@ pub fn block(catalog: &Catalog, lines: &[String]) -> String {
     format!("{OPEN}\n{note} {how}\n{}\n{CLOSE}", lines.join("\n"))
 }
 
+/// What follows the block in `text`.
+pub fn after_block(text: &str) -> &str {
+    text.split_once(CLOSE).map_or("", |(_, rest)| rest.trim())
+}
+
 /// The permitted tools of which `text` holds exactly the line that `write` gives today. A schema that
 /// has since changed, or that compaction cut, is thus not taken for shown.
 pub fn written_in(catalog: &Catalog, text: &str, write: fn(&Tool) -> String) -> Vec<ToolId> {

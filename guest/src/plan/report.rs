@@ -1,10 +1,16 @@
 //! The figures of one request, under the keys of the decision log. It holds no word of any message.
 
-use serde::Serialize;
+use std::collections::{BTreeMap, BTreeSet};
 
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::planner::{Planner, Strategy};
+use super::state::State;
+use super::{bridge, two_pass};
 use crate::catalog::{Catalog, ToolId};
 use crate::select::Choice;
-use crate::settings::{Delivery, Mode};
+use crate::settings::{Delivery, Mode, Variant};
 
 const CANDIDATES: usize = 10;
 
@@ -35,13 +41,15 @@ pub struct Report<'a> {
     skip_reason: Option<&'a str>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     top_candidates: Vec<Candidate<'a>>,
+    #[serde(flatten)]
+    of_mode: Value,
 }
 
 #[derive(Serialize)]
 struct Candidate<'a> {
     name: &'a str,
     score: f32,
-    details: std::collections::BTreeMap<&'static str, f32>,
+    details: BTreeMap<&'static str, f32>,
 }
 
 /// What a report is made from.
@@ -54,6 +62,7 @@ pub struct Facts<'a> {
     pub bytes: (usize, usize),
     pub hides_nothing: bool,
     pub choice: Option<&'a Choice>,
+    pub of_mode: Value,
 }
 
 impl<'a> Report<'a> {
@@ -82,7 +91,56 @@ impl<'a> Report<'a> {
             skipped: facts.hides_nothing,
             skip_reason: facts.hides_nothing.then_some(facts.reason),
             top_candidates: facts.choice.map(|choice| candidates(catalog, choice)).unwrap_or_default(),
+            of_mode: facts.of_mode,
         }
+    }
+}
+
+/// The figures that only one mode has. `obstacle` is what kept Anthropic's tool search from being used.
+pub fn of_mode(planner: &Planner, state: &State, obstacle: Option<&str>) -> Value {
+    let catalog = planner.catalog;
+    match (planner.strategy, &state.head, &state.route) {
+        (Strategy::Deferring(variant), Some(head), _) => json!({
+            "tool_search": "engaged",
+            "anthropic_variant": variant,
+            "metric_basis": "hot_set",
+            "anthropic_payload_tools": head.tools.len() + head.deferred.len() + usize::from(variant != Variant::Local),
+            "anthropic_deferred_tools": head.deferred.len(),
+        }),
+        (Strategy::Deferring(_), ..) => {
+            json!({"tool_search": "too_little_to_defer", "metric_basis": "hot_set"})
+        }
+        (Strategy::Routed, _, Some(route)) => {
+            json!({"router_toolsets": route.toolsets, "router_confidence": route.confidence})
+        }
+        (Strategy::TwoPass, Some(head), _) => {
+            let granted = |from| {
+                let results = planner
+                    .transcript
+                    .results(from)
+                    .filter(|(_, result)| result.name == bridge::HYDRATE_TOOLS);
+                let ids = results.flat_map(|(_, result)| two_pass::granted(catalog, &result.text));
+                catalog.names_of(ids.collect::<BTreeSet<_>>())
+            };
+            let (requested, mut hydrated) = (granted(planner.transcript.tail), granted(0));
+            hydrated.retain(|name| state.is_in_head(name) || state.shown.contains(name));
+            json!({
+                "two_pass_phase": if hydrated.is_empty() { "catalog" } else { "hydrate" },
+                "two_pass_catalog_tools": head.directory.tools.len(),
+                "two_pass_catalog_bytes": head.directory.text.len(),
+                "two_pass_catalog_approx_tokens": head.directory.text.len() / 4,
+                "two_pass_full_schema_bytes": catalog.bytes,
+                "two_pass_full_schema_approx_tokens": catalog.bytes / 4,
+                "two_pass_cached_tools": hydrated.iter().filter(|name| !requested.contains(name)).collect::<Vec<_>>(),
+                "two_pass_requested_tools": requested,
+                "two_pass_hydrated_tools": hydrated,
+                "two_pass_cache_scope": if catalog.settings.delivery == Delivery::PerTurn { "request" } else { "session" },
+            })
+        }
+        (Strategy::Ranked, head, _) if catalog.settings.mode == Mode::TwoPass => {
+            json!({"two_pass_fallback": if head.is_some() { "keyword" } else { "all_tools" }})
+        }
+        _ => obstacle.map_or(json!({}), |obstacle| json!({"tool_search": obstacle})),
     }
 }
 

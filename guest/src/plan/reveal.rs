@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::directory::Listing;
 use super::state::State;
 use super::transcript::Transcript;
-use super::{bridge, head, pick, render};
+use super::{bridge, head, pick, render, router, two_pass};
 use crate::catalog::{Catalog, Tool, ToolId};
 use crate::json;
 use crate::select::Choice;
@@ -47,13 +47,42 @@ impl<'a> Revealer<'a> {
         Self { catalog, transcript, state, seen, delivered: Vec::new() }
     }
 
-    /// Delivers what the latest user message calls for, and the tools that the host says it `needs`.
-    pub fn for_message(&mut self, choice: &Choice, needs: &[ToolId]) {
+    /// Delivers the tools that the latest user message names.
+    pub fn for_pins(&mut self, choice: &Choice) {
         let Some(at) = self.transcript.open_end() else { return };
         let budgets = &self.catalog.settings.budgets;
-        self.for_needs(needs);
         self.deliver(at, choice.pins.iter().map(|&(id, _)| id).collect(), budgets.find.max(budgets.reveal));
-        self.deliver(at, pick::worthwhile(self.catalog, choice, &self.seen, budgets.reveal), usize::MAX);
+    }
+
+    /// Delivers the tools that the latest user message is likely to need.
+    pub fn for_picks(&mut self, choice: &Choice) {
+        let Some(at) = self.transcript.open_end() else { return };
+        let picks = pick::worthwhile(self.catalog, choice, &self.seen, self.catalog.settings.budgets.reveal);
+        self.deliver(at, picks, usize::MAX);
+    }
+
+    /// Delivers the toolset of each tool that was just called from outside the list.
+    pub fn for_misses(&mut self) {
+        let (catalog, transcript) = (self.catalog, self.transcript);
+        for (at, result) in transcript.results(transcript.tail) {
+            let is_missed = !self.state.is_in_head(&result.name) && !bridge::is_bridge_name(&result.name);
+            let Some(id) = catalog.find_permitted(&result.name).filter(|_| is_missed) else { continue };
+            let toolset = &catalog.tools[id].toolset;
+            let route = self.state.route.get_or_insert_default();
+            // Once is enough: what does not fit is listed, and would otherwise follow with every call.
+            if toolset.is_empty() || !route.revealed.contains(toolset) {
+                route.revealed.extend((!toolset.is_empty()).then(|| toolset.clone()));
+                self.deliver(at, router::toolset_of(catalog, id), catalog.settings.budgets.find * 2);
+            }
+        }
+    }
+
+    /// Delivers the tools that the model asked for in two-pass mode, from item `from` on.
+    pub fn for_hydrations(&mut self, from: usize) {
+        let results = self.transcript.results(from);
+        for (at, result) in results.filter(|(_, result)| result.name == bridge::HYDRATE_TOOLS) {
+            self.deliver_once(at, two_pass::granted(self.catalog, &result.text), usize::MAX);
+        }
     }
 
     /// Delivers the tools that the host says the latest user message `needs`.
@@ -154,12 +183,9 @@ pub fn attachments(catalog: &Catalog, transcript: &Transcript, state: &State) ->
     for reveal in &state.reveals {
         let tools = reveal.tools.iter().filter_map(|name| catalog.find_permitted(name));
         let mut lines: Vec<String> = tools.map(|id| render::line(&catalog.tools[id])).collect();
-        lines.extend(
-            reveal
-                .listings
-                .iter()
-                .map(|listing| format!("Also available, through find_tools:\n{}", listing.text)),
-        );
+        lines.extend(reveal.listings.iter().map(|listing| {
+            format!("Also available, through {}:\n{}", bridge::finder(catalog), listing.text)
+        }));
         let item = transcript.anchors.iter().position(|anchor| *anchor == reveal.at);
         if let Some(item) = item.filter(|_| !lines.is_empty()) {
             attachments.push(Attachment { item, text: format!("\n\n{}", render::block(catalog, &lines)) });

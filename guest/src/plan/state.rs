@@ -5,8 +5,10 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::directory::Listing;
+use super::router::Route;
 use crate::error::{Error, ErrorKind};
 use crate::json;
+use crate::settings::Variant;
 
 /// Raised only when an older release could misread the state. New keys need no new version.
 const VERSION: u32 = 1;
@@ -36,6 +38,11 @@ pub struct State {
     pub sent: Vec<u32>,
     /// Whether any request has differed from the host's own.
     pub altered: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub route: Option<Route>,
+    /// Digests of the endpoints that refused Anthropic's tool search.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub refusals: Vec<u32>,
 }
 
 /// The tool list of a conversation.
@@ -47,6 +54,12 @@ pub struct Head {
     pub directory: Listing,
     /// Whether it was widened to as many tools as fit.
     pub wide: bool,
+    /// The kind of Anthropic's tool search that it was made for, if any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub variant: Option<Variant>,
+    /// The tools that follow `tools` with `defer_loading`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub deferred: Vec<String>,
 }
 
 /// What is appended to one message on every request.
@@ -81,7 +94,12 @@ impl State {
         &mut self.reveals[at]
     }
 
+    /// Whether Anthropic's tool search is engaged.
+    pub fn defers(&self) -> bool {
+        self.head.as_ref().is_some_and(|head| head.variant.is_some())
+    }
+
     pub fn is_in_head(&self, name: &str) -> bool {
-        self.head.as_ref().is_none_or(|head| head.tools.iter().any(|listed| listed == name))
+        self.head.as_ref().is_none_or(|head| head.has(name))
     }
 }

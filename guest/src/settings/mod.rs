@@ -147,7 +147,13 @@ impl Settings {
     /// The settings in `document`, and warnings about its unknown keys.
     pub fn parse(document: &str) -> Result<(Self, Vec<String>), Error> {
         let (settings, warnings) = resolve(document, "")?;
-        Ok((serde_json::from_value(settings).map_err(|error| invalid(error.to_string()))?, warnings))
+        let mut settings: Self =
+            serde_json::from_value(settings).map_err(|error| invalid(error.to_string()))?;
+        if settings.mode == Mode::TwoPass && !settings.two_pass.cache_hydrated_tools {
+            // Only a list that is made anew can forget a schema.
+            settings.delivery = Delivery::PerTurn;
+        }
+        Ok((settings, warnings))
     }
 }
 

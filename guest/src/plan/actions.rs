@@ -1,0 +1,120 @@
+//! Writes what the host must do with a planned request.
+
+use serde::Serialize;
+
+use super::bridge::{self, Definition};
+use super::deferral::Search;
+use super::planner::Planner;
+use super::report::{self, Facts, Report};
+use super::reveal::{self, Attachment};
+use super::state::{Head, State};
+use super::support::Endpoint;
+use super::{head, prefix};
+use crate::catalog::ToolId;
+use crate::json;
+
+/// What planning a request came to, besides the state.
+pub struct Outcome {
+    pub revealed: Vec<ToolId>,
+    pub head_change: Option<&'static str>,
+    /// The map of MCP servers.
+    pub system: String,
+    pub baseline_bytes: Option<usize>,
+    pub endpoint: Endpoint,
+    /// Why Anthropic's tool search is not used, if it was asked for.
+    pub obstacle: Option<&'static str>,
+}
+
+#[derive(Serialize)]
+struct Actions<'a> {
+    /// False where the request must go out as it came.
+    apply: bool,
+    /// The length of the transcript that was planned for.
+    items: usize,
+    send: &'a [String],
+    define: Vec<Definition>,
+    /// Text for the end of the system prompt.
+    system: &'a str,
+    attach: Vec<Attachment>,
+    drop_thinking: Vec<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    search: Option<Search<'a>>,
+    report: Report<'a>,
+}
+
+/// The list of a conversation in which nothing is hidden, and the definition it needs if it is empty.
+fn everything(planner: &Planner) -> (Vec<String>, Vec<Definition>) {
+    let catalog = planner.catalog;
+    let mut ids = head::by_priority(catalog, &planner.required, &[]);
+    ids.extend(catalog.find_permitted(bridge::FULL_TOOLS));
+    ids.truncate(planner.cap);
+    if ids.is_empty() && !catalog.tools.is_empty() {
+        // Providers refuse an empty list, and a history with calls but no list.
+        let filler = Head { tools: vec![bridge::FULL_TOOLS.to_owned()], ..Head::default() };
+        return (filler.tools.clone(), filler.definitions());
+    }
+    (head::in_host_order(catalog, ids), Vec::new())
+}
+
+pub fn write(planner: &Planner, state: &mut State, outcome: Outcome) -> String {
+    let (catalog, transcript, system) = (planner.catalog, &planner.transcript, &outcome.system);
+    let (visible, define) = match &state.head {
+        Some(head) => (head.tools.clone(), head.definitions()),
+        None => everything(planner),
+    };
+    let deferred = state.head.as_ref().map_or(&[][..], |head| &head.deferred);
+    let send = [&visible, deferred].concat();
+    let attach = reveal::attachments(catalog, transcript, state);
+    let apply = catalog.settings.enabled && !catalog.settings.dry_run;
+
+    let defined = json::write(&define);
+    let given = |name: &String| {
+        let is_defined = define.iter().any(|definition| definition.name == name);
+        catalog.find(name).filter(|_| !is_defined).map(|id| &catalog.tools[id])
+    };
+    // Deferred tools count too: the transcript does not tell which of them the provider has loaded.
+    let deferral = state.head.as_ref().and_then(|head| head.variant).map(|variant| (variant, visible.len()));
+    let seed = [system, &defined, &json::write(&deferral)]
+        .iter()
+        .fold(apply.into(), |digest, text| json::chain(digest, text.as_bytes()));
+    let digest = send
+        .iter()
+        .filter_map(given)
+        .fold(seed, |digest, tool| json::chain(digest, &tool.digest.to_le_bytes()));
+    state.altered |=
+        apply && (state.head.is_some() || send.len() != catalog.tools.len() || !system.is_empty());
+    let drop_thinking = prefix::stale_thinking(state, digest, transcript, &attach);
+
+    let answers = transcript.results(0).filter(|(_, result)| bridge::is_bridge_name(&result.name));
+    let later =
+        attach.iter().map(|attachment| &attachment.text).chain(answers.map(|(_, result)| &result.text));
+    let own = system.len() + if define.is_empty() { 0 } else { defined.len() };
+    let listed: usize = visible.iter().filter_map(given).map(|tool| tool.bytes).sum();
+    let facts = Facts {
+        reason: &state.reason,
+        sent: &visible,
+        revealed: outcome.revealed,
+        head_change: outcome.head_change,
+        bytes: (
+            outcome.baseline_bytes.unwrap_or(catalog.bytes),
+            listed + own + later.map(String::len).sum::<usize>(),
+        ),
+        hides_nothing: state.head.is_none(),
+        choice: planner.choice.as_ref(),
+        of_mode: report::of_mode(planner, state, outcome.obstacle),
+    };
+    json::write(&Actions {
+        apply,
+        items: transcript.items.len(),
+        send: &send,
+        define,
+        system,
+        attach,
+        drop_thinking,
+        search: state
+            .head
+            .as_ref()
+            .and_then(|head| Search::new(catalog, head, transcript, &outcome.endpoint)),
+        report: Report::new(catalog, facts),
+    })
+}

@@ -1,0 +1,218 @@
+//! Keeps a conversation's head for as long as it can, and delivers the tools that it lacks.
+
+use serde::Serialize;
+
+use super::reveal::{self, Revealer};
+use super::state::{Head, State};
+use super::transcript::Transcript;
+use super::{bridge, head, pick};
+use crate::catalog::{Catalog, ToolId};
+use crate::json;
+use crate::select::{Choice, Reason};
+use crate::settings::{Delivery, Variant};
+
+/// What decides the head.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+pub enum Strategy {
+    /// The scores of the first message.
+    Ranked,
+    /// Those too, with the other tools declared and deferred.
+    Deferring(Variant),
+    /// A classifier's prediction.
+    Routed,
+    /// Nothing: the model asks for what it needs.
+    TwoPass,
+}
+
+/// One request's planning.
+pub struct Planner<'a> {
+    pub catalog: &'a Catalog,
+    pub strategy: Strategy,
+    pub transcript: Transcript,
+    /// The bridge tools, unless the model could not recover through them.
+    pub bridge: Option<Vec<&'static str>>,
+    /// The tools that must be in the list itself.
+    pub required: Vec<ToolId>,
+    pub cap: usize,
+    /// The ranking of the latest user message, where this request needs one.
+    pub choice: Option<Choice>,
+}
+
+impl Planner<'_> {
+    /// What the head depends on besides the tools. When it changes, the head is made anew.
+    fn shape(&self) -> String {
+        let (delivery, keep_all) = (self.catalog.settings.delivery, self.catalog.reason_to_keep_all());
+        json::write(&(self.strategy, delivery, keep_all, &self.bridge)).replace('"', "")
+    }
+
+    fn defers(&self) -> bool {
+        matches!(self.strategy, Strategy::Deferring(_))
+    }
+
+    pub fn cause_to_remake(&self, state: &State, turn: &str) -> Option<&'static str> {
+        let overflows = self.catalog.permitted().count() > self.cap && self.bridge.is_some();
+        if state.shape.is_empty() {
+            Some("first_request")
+        } else if state.shape != self.shape() {
+            Some("settings_changed")
+        } else if state.head.is_none() && (state.checksum != self.catalog.checksum || overflows) {
+            Some("tools_changed")
+        } else {
+            let is_per_turn = self.catalog.settings.delivery == Delivery::PerTurn && !self.defers();
+            (is_per_turn && state.turn != turn).then_some("new_turn")
+        }
+    }
+
+    pub fn make_head(&self, state: &mut State) {
+        let catalog = self.catalog;
+        state.shape = self.shape();
+        state.head = None;
+        let Some((head, reason)) = self.draft(state) else {
+            state.reason = catalog.reason_to_keep_all().map_or("no_recovery_tool".to_owned(), code);
+            return;
+        };
+        let hides_nothing =
+            head.hidden(catalog).is_empty().then_some(Reason::BelowMinEstimatedReductionPercent);
+        let declined = state.route.as_ref().filter(|_| self.strategy == Strategy::Routed);
+        let keep_all = (catalog.reason_to_keep_all().map(code))
+            .or(declined.and_then(|route| route.declined.clone()))
+            .or(catalog.saves_too_little(head.bytes(catalog)).or(hides_nothing).map(code));
+        state.reason = keep_all.clone().unwrap_or(reason);
+        state.head = match keep_all {
+            None => Some(head),
+            Some(_) if catalog.permitted().count() > self.cap => Some(self.widened(&head.ids(catalog))),
+            Some(_) => None,
+        };
+        // The head holds what the latest message calls for, and one that defers declares every tool.
+        let latest = self.transcript.open_end().map(|at| &self.transcript.anchors[at]);
+        state.reveals.retain(|reveal| Some(&reveal.at) != latest && !self.defers());
+    }
+
+    /// The head before any guardrail and the reason for it, unless the model could not recover from it.
+    fn draft(&self, state: &State) -> Option<(Head, String)> {
+        let (catalog, choice) = (self.catalog, self.choice.as_ref()?);
+        Some(match (self.strategy, self.bridge.as_deref(), &state.route) {
+            (Strategy::Deferring(variant), ..) => {
+                (Head::deferring(catalog, choice, variant), code(choice.reason))
+            }
+            (_, None, _) => return None,
+            (Strategy::Routed, Some(bridge), Some(route)) => {
+                (Head::wide(catalog, &route.tools(catalog, choice), bridge, self.cap), "routed".to_owned())
+            }
+            (Strategy::TwoPass, Some(bridge), _) => {
+                let pins = choice.pins.iter().map(|&(id, _)| id);
+                let ids = pick::unseen(catalog, pins, &head::bridge_flags(catalog));
+                (Head::of(catalog, ids, bridge), "two_pass".to_owned())
+            }
+            (_, Some(bridge), _) => {
+                (Head::of(catalog, head::picks(catalog, choice), bridge), code(choice.reason))
+            }
+        })
+    }
+
+    fn widened(&self, first: &[ToolId]) -> Head {
+        let scores = self.choice.as_ref().map_or(&[][..], |choice| &choice.sheet.scores);
+        let wanted = head::by_priority(self.catalog, &[&self.required, first].concat(), scores);
+        Head::wide(self.catalog, &wanted, self.bridge.as_deref().unwrap_or_default(), self.cap)
+    }
+
+    /// Removes all mention of withdrawn tools, and returns the toolsets that gained some.
+    pub fn follow_catalog(&self, state: &mut State) -> Vec<String> {
+        let catalog = self.catalog;
+        if std::mem::replace(&mut state.checksum, catalog.checksum) == catalog.checksum {
+            return Vec::new();
+        }
+        let before = std::mem::replace(&mut state.toolsets, reveal::census(catalog));
+        for reveal in &mut state.reveals {
+            reveal.tools.retain(|name| catalog.find_permitted(name).is_some());
+        }
+        let Some(head) = &mut state.head else { return Vec::new() };
+        head.drop_withdrawn(catalog);
+        if head.variant.is_some() {
+            head.admit(catalog);
+        }
+        let mut listings = state.reveals.iter().flat_map(|reveal| &reveal.listings);
+        if !head.directory.holds(catalog) || listings.any(|listing| !listing.holds(catalog)) {
+            head.write_directory(catalog);
+            state.reveals.iter_mut().for_each(|reveal| reveal.listings.clear());
+            return Vec::new();
+        }
+        let gained = |name: &String, now: &(usize, u32)| {
+            before.get(name).is_none_or(|then| now != then && now.0 >= then.0)
+        };
+        state.toolsets.iter().filter(|(name, now)| gained(name, now)).map(|(name, _)| name.clone()).collect()
+    }
+
+    /// Delivers the tools that this request calls for beyond the head, and returns them.
+    pub fn deliver(
+        &self,
+        state: &mut State,
+        joined: &[String],
+        needs: &[ToolId],
+        is_new_head: bool,
+    ) -> Vec<ToolId> {
+        let (catalog, transcript) = (self.catalog, &self.transcript);
+        if let Some(head) = state.head.as_mut().filter(|_| self.defers()) {
+            head.add(catalog, self.required.iter().chain(needs).copied());
+            let mut revealer = Revealer::new(catalog, transcript, state);
+            // Anthropic's own search needs no directory, and so no additions to it.
+            if self.strategy == Strategy::Deferring(Variant::Local) && !is_new_head {
+                revealer.announce(joined);
+            }
+            return revealer.finish();
+        }
+        // A new head honours a request for all tools in this turn or the last, so a retry still has them.
+        let since = if is_new_head { transcript.previous_turn() } else { transcript.tail };
+        let mut asked = transcript.results(since).filter(|(_, result)| result.name == bridge::FULL_TOOLS);
+        let mut full_at = asked.next().map(|(at, _)| at);
+        if let Some(head) = &mut state.head {
+            let spares_thinking = transcript.has_thinking() && bridge::is_in_use(catalog) && !is_new_head;
+            if !spares_thinking && full_at.take().is_some() && !(head.wide && head.hidden(catalog).is_empty())
+            {
+                let shown = state.shown.iter().filter_map(|name| catalog.find_permitted(name));
+                *head = self.widened(&head.ids(catalog).into_iter().chain(shown).collect::<Vec<_>>());
+                state.reason = "full_tools_requested".to_owned();
+            }
+            head.add(catalog, self.required.iter().copied());
+        }
+        if let (Some(_), Some(at)) = (&self.choice, transcript.latest.filter(|&at| at >= transcript.tail)) {
+            // The user took a message back and sent another that begins alike.
+            state.reveals.retain(|reveal| reveal.at != transcript.anchors[at]);
+        }
+
+        let mut revealer = Revealer::new(catalog, transcript, state);
+        if let Some(at) = full_at {
+            revealer.everything(at);
+        }
+        if self.strategy == Strategy::Routed {
+            revealer.for_misses();
+        }
+        revealer.for_hydrations(match catalog.settings.delivery {
+            _ if self.strategy != Strategy::TwoPass || !is_new_head => transcript.tail,
+            Delivery::PerTurn => transcript.latest.unwrap_or_default(),
+            _ => 0,
+        });
+        revealer.for_results();
+        if let Some(choice) = &self.choice {
+            revealer.for_needs(needs);
+            if !is_new_head {
+                revealer.for_pins(choice);
+            }
+            if !is_new_head && self.strategy != Strategy::TwoPass {
+                revealer.for_picks(choice);
+            }
+        }
+        if !is_new_head {
+            revealer.announce(joined);
+        }
+        let revealed = revealer.finish();
+        if let Some(head) = &mut state.head {
+            head.shrink(catalog, self.cap, &self.required);
+        }
+        revealed
+    }
+}
+
+fn code(reason: Reason) -> String {
+    json::write(&reason).replace('"', "")
+}
