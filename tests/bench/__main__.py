@@ -8,9 +8,9 @@ import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from . import bill, recall, sets
+from . import bill, chart, recall, sets, speed
 
-PARTS = ("recall", "bill")
+PARTS = ("recall", "bill", "speed", "chart")
 
 
 def parser() -> argparse.ArgumentParser:
@@ -22,6 +22,7 @@ def parser() -> argparse.ArgumentParser:
     add("--systems", nargs="+", choices=recall.SYSTEMS, default=recall.SYSTEMS, help="what recall compares")
     add("--settings", type=json.loads, default={}, metavar="JSON", help="settings for recall and the bill")
     add("--json", type=Path, metavar="FILE", help="keep the results here, beside those of other parts")
+    add("--svg", type=Path, default=Path("docs/benchmarks.svg"), metavar="FILE", help="where the chart goes")
     return parser
 
 
@@ -32,7 +33,11 @@ def main() -> None:
     if unknown := set(parts).difference(PARTS):
         command.error(f"there is no part {', '.join(unknown)}; choose from {', '.join(PARTS)}")
     present = sets.names_in(data)
-    needs = {"recall": options.sets or present or [sets.NATIVE], "bill": [sets.SESSIONS, sets.MCP]}
+    needs = {
+        "recall": options.sets or present or [sets.NATIVE],
+        "bill": [sets.SESSIONS, sets.MCP],
+        "speed": [sets.SESSIONS, sets.MCP, sets.LARGE],
+    }
     if missing := [name for part in parts for name in needs.get(part, ()) if name not in present]:
         command.error(f"{data / missing[0] / 'tools.json'} does not exist; name the folder of benchmark sets")
 
@@ -40,6 +45,7 @@ def main() -> None:
     measures = {
         "recall": (lambda: recall.run(data, needs["recall"], options.systems, options.settings), recall.show),
         "bill": (lambda: bill.run(data, options.settings), bill.show),
+        "speed": (lambda: speed.run(data), speed.show),
     }
     for part, (run, show) in measures.items():
         if part in parts:
@@ -47,6 +53,13 @@ def main() -> None:
             show(results[part])
             if options.json:
                 options.json.write_text(json.dumps(results, indent=1) + "\n")
+    if "chart" in parts:
+        try:
+            options.svg.write_text(chart.draw(results))
+        except KeyError as error:
+            command.error(
+                f"the chart needs results for {error}; measure that too, or name a --json that has it"
+            )
 
 
 if __name__ == "__main__":
