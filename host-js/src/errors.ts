@@ -24,3 +24,9 @@ export class LimitError extends InputError {
 export class ComponentError extends ToolSlimmerError {
   override name = "ComponentError";
 }
+
+/** One line for a log. Only our own messages are known to quote no prompt; others give their kind. */
+export function describe(error: unknown): string {
+  if (error instanceof ToolSlimmerError) return `${error.name}: ${error.message}`;
+  return error instanceof Error ? error.name : typeof error;
+}

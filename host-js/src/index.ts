@@ -9,3 +9,4 @@ export * from "./binding/index.js";
 export type { Embed, Progress } from "./embedder.js";
 export { ComponentError, InputError, LimitError, SettingsError, ToolSlimmerError } from "./errors.js";
 export * from "./selector.js";
+export * from "./rewriting/index.js";

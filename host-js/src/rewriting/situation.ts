@@ -1,0 +1,24 @@
+import type { Json } from "../json.js";
+import type { Format } from "./wire/index.js";
+
+/** What a framework can tell the rewriter beyond the request itself. */
+export interface Situation {
+  /** The request's format, where it should not be told from the request. */
+  format?: Format;
+  /** What the user typed, where the framework has added to the message. */
+  message?: string;
+  /** Tools that must stay in the list. */
+  keep?: readonly string[];
+  /** Tools that the latest message is known to need. */
+  needs?: readonly string[];
+  /** False where the framework would not answer `find_tools`. Nothing is hidden then. */
+  canRecover?: boolean;
+  /** The size of the tools that the framework would have sent, if not that of the catalog. */
+  baselineBytes?: number;
+  /** The size past which the framework cuts a tool's result. */
+  longestResult?: number;
+  /** False for a turn that is not the user's, and so says nothing of their habits. */
+  learn?: boolean;
+  /** The MCP servers to show the model a map of, as the `servers` event of docs/planning.md has them. */
+  servers?: Json;
+}

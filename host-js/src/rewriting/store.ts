@@ -1,0 +1,57 @@
+/** What a rewriter keeps between requests, and the simplest place to keep it. */
+
+import { Recent } from "../recent.js";
+
+/** The key of the record of what tools really get called. */
+export const LEARNED = "learned";
+
+/** One conversation, as three JSON texts. None holds anything of a message. */
+export interface ConversationRecord {
+  /** The component's state. */
+  state: string;
+  /** Its last actions, replayed if it fails. */
+  plan: string;
+  /** How the model made each call that was renamed, by call id and real name. */
+  calls: string;
+}
+
+export const NEW_RECORD: ConversationRecord = { state: "", plan: "", calls: "" };
+
+type Awaitable<T> = T | Promise<T>;
+
+/** Storage for a rewriter. */
+export interface Store {
+  /** The conversation's record, unless it is new. */
+  load(conversation: string): Awaitable<ConversationRecord | undefined>;
+  save(conversation: string, record: ConversationRecord): Awaitable<void>;
+  /** A value that belongs to no conversation; empty if there is none. */
+  get(key: string): Awaitable<string>;
+  /** Replaces a value with `change` of it, with no other update in between. */
+  update(key: string, change: (value: string) => string): Awaitable<void>;
+}
+
+/** Keeps the last `size` conversations for as long as the process lives. */
+export class MemoryStore implements Store {
+  readonly #records: Recent<ConversationRecord>;
+  readonly #values = new Map<string, string>();
+
+  constructor(size = 1_000) {
+    this.#records = new Recent(size);
+  }
+
+  load(conversation: string): ConversationRecord | undefined {
+    return this.#records.get(conversation);
+  }
+
+  save(conversation: string, record: ConversationRecord): void {
+    this.#records.put(conversation, record);
+  }
+
+  get(key: string): string {
+    return this.#values.get(key) ?? "";
+  }
+
+  update(key: string, change: (value: string) => string): void {
+    this.#values.set(key, change(this.get(key)));
+  }
+}
