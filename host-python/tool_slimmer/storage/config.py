@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from .hermes_keys import with_hermes_keys
 from .home import Home
 from .text import parse_yaml, read_text
 
@@ -67,8 +68,9 @@ def read_aliases(path: Path | None) -> dict[str, list[str]]:
 
 
 def read_settings(home: Home) -> Any:
-    """The settings as written, with the alias file's entries added, for the component to validate."""
-    section = section_of(read_config(home.config))
+    """The settings as written, with Hermes's keys and the alias file added, for the component to check."""
+    config = read_config(home.config)
+    section = with_hermes_keys(section_of(config), config)
     try:
         aliases = read_aliases(home.aliases)
     except InputError as error:

@@ -1,0 +1,96 @@
+"""Asks Hermes about itself from outside a conversation. Importing this needs no Hermes."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from importlib import metadata
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError, describe
+from ..storage.inputs import Tools
+from . import route
+from .registry import toolset_of
+
+
+def version() -> str | None:
+    """The version of the Hermes that this Python can import, if it can import one."""
+    if find_spec("hermes_cli") is None:
+        return None
+    try:
+        return metadata.version("hermes-agent")
+    except metadata.PackageNotFoundError:
+        return "unknown"
+
+
+def surface() -> str | None:
+    """The seam through which this Hermes lets its requests be changed."""
+    return route.route() if version() else None
+
+
+def has_tool_search() -> bool:
+    """Whether this Hermes has a tool search of its own."""
+    try:
+        return version() is not None and find_spec("tools.tool_search") is not None
+    except ImportError:
+        return False
+
+
+@contextmanager
+def working_in(root: Path) -> Iterator[None]:
+    """Have Hermes take `root` for its home on this thread, where it is new enough to allow that."""
+    import hermes_constants
+
+    with ExitStack() as stack:
+        if hasattr(hermes_constants, "set_hermes_home_override"):
+            token = hermes_constants.set_hermes_home_override(root)
+            stack.callback(hermes_constants.reset_hermes_home_override, token)
+        yield
+
+
+def plugin(root: Path, name: str) -> dict[str, Any]:
+    """What Hermes made of a plugin: `enabled`, `source` and `error`. Empty if it found none."""
+    with working_in(root):
+        from hermes_cli.plugins import discover_plugins, get_plugin_manager
+
+        discover_plugins()
+        return next((found for found in get_plugin_manager().list_plugins() if found["name"] == name), {})
+
+
+def tools(root: Path, platform: str = "", *, connect: bool = False) -> Tools:
+    """The tools that Hermes would offer on `platform`. With `connect`, its MCP servers are started for it."""
+    if version() is None:
+        raise InputError("Hermes is not installed in this Python; give the tools with --schemas FILE")
+    try:
+        with working_in(root), ExitStack() as stack:
+            if connect:
+                from tools.mcp_tool import discover_mcp_tools, shutdown_mcp_servers
+
+                stack.callback(shutdown_mcp_servers)
+                discover_mcp_tools()
+            schemas = _definitions(platform or "cli")
+            names = [tool["function"]["name"] for tool in schemas]
+            return Tools(schemas, {name: toolset_of(name) for name in names}, "hermes")
+    except Exception as error:
+        raise InputError(f"Hermes did not list its tools ({describe(error)}); use --schemas FILE") from error
+
+
+def _definitions(platform: str) -> list[Any]:
+    import model_tools
+    from hermes_cli.config import load_config
+    from hermes_cli.tools_config import _get_platform_tools
+
+    config = load_config()
+    enabled = sorted(_get_platform_tools(config, platform))
+    disabled = (config.get("agent") or {}).get("disabled_toolsets") or None
+    whole = "skip_tool_search_assembly"
+    options = {whole: True} if whole in inspect.signature(model_tools.get_tool_definitions).parameters else {}
+    # The call overwrites a global from which `execute_code` learns a running session's tools.
+    resolved = getattr(model_tools, "_last_resolved_tool_names", [])
+    try:
+        return list(model_tools.get_tool_definitions(enabled, disabled, quiet_mode=True, **options))
+    finally:
+        model_tools._last_resolved_tool_names = resolved

@@ -1,0 +1,49 @@
+"""Installs and removes packages in a Python that may have no pip. It needs the standard library alone."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from ..errors import InputError
+
+WASMTIME = "wasmtime>=42,<52"
+
+
+def pip_command(python: str, action: str, *arguments: str) -> list[str]:
+    """The command that does pip's `action` in `python`: its own pip, else uv, else another Python's pip."""
+    consent = ["--yes"] if action == "uninstall" else []
+    if _has_pip(python):
+        return [python, "-m", "pip", action, *consent, *arguments]
+    # Hermes's installer leaves uv in one of these, which need not be on PATH.
+    root = Path(os.environ.get("HERMES_HOME") or Path.home() / ".hermes")
+    folders = (Path(python).parent, root / "bin", Path.home() / ".local/bin", Path.home() / ".cargo/bin")
+    uv = shutil.which("uv") or shutil.which("uv", path=os.pathsep.join(map(str, folders)))
+    others = (sys.executable, shutil.which("python3"), os.path.realpath(python))
+    if not uv and (other := next((each for each in others if each and _has_pip(each)), None)):
+        return [other, "-m", "pip", "--python", python, action, *consent, *arguments]
+    return [uv or "uv", "pip", action, "--python", python, *arguments]
+
+
+def _has_pip(python: str) -> bool:
+    return subprocess.run([python, "-c", "import pip"], capture_output=True, check=False).returncode == 0
+
+
+def wasmtime_advice() -> str:
+    """What to tell a user whose Python lacks wasmtime, as it does after `hermes plugins install`."""
+    command = shlex.join(pip_command(sys.executable, "install", WASMTIME))
+    return f"wasmtime is not installed, so every tool is sent; install it with: {command}"
+
+
+def run(command: list[str]) -> None:
+    """Run an installer, with its output on standard error."""
+    try:
+        subprocess.run(command, stdout=2, check=True)
+    except OSError as error:
+        raise InputError(f"{command[0]} cannot be run: {error.strerror}; install pip or uv") from error
+    except subprocess.CalledProcessError as error:
+        raise InputError(f"this failed, for the reason above: {shlex.join(command)}") from error

@@ -1,0 +1,191 @@
+"""Advice drawn from the log, and the edits of the config that follow it. No edit takes a setting away."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from ..errors import InputError
+from ..storage import changes, config_edit
+from ..storage.changes import PLUGIN
+from ..storage.config import SECTION, read_config, section_of
+from ..storage.home import Home
+from ..storage.splice import to_yaml
+from .common import Json, mapping, settings_of
+from .decisions import Event, misses, read_events, summary
+from .index import index_info
+from .privacy import every_profile
+from .status import is_enabled
+
+#: Fewer requests than this say little about a user's habits.
+_ENOUGH_EVENTS = 20
+_LOW_TOP_K, _USUAL_TOP_K = 6, 8
+
+#: A tool is worth pinning once it is missed in this many conversations, and in this share of them all.
+_PIN_CONVERSATIONS, _PIN_SHARE = 3, 0.25
+
+
+def advisor(home: Home, limit: int = 1_000) -> Json:
+    """The state of the setup, and what the last `limit` requests suggest."""
+    settings, config = settings_of(home), read_config(home.config)
+    events = [event for event in read_events(home, limit) if event.session]
+    observed, index = summary(home, limit), index_info(home, 0)
+    advice = list(_advice(settings, every_profile(home), events, index))
+    recommended = {key: settings[key] for key in ("enabled", "mode", "top_k", "always_include")}
+    for item in advice:
+        recommended.update(item["settings"])
+    checklist = _checklist(settings, config, index)
+    is_ready = settings["enabled"] and is_enabled(config)
+    return {
+        "ok": True,
+        "status": "active" if is_ready else "needs_setup",
+        "summary": f"{len(events)} requests seen; {len(advice)} recommendation(s)."
+        if is_ready
+        else "Tool Slimmer is not switched on; run `tool-slimmer setup`, and check that `enabled` is true.",
+        "config": settings,
+        "observed": {
+            **{key: observed["totals"][key] for key in ("events", "skipped_events", "recovery_calls")},
+            "average_reduction_percent": observed["averages"]["reduction_percent"],
+            "indexed_tools": index["total_tools"],
+            "platforms": observed["platforms"],
+            "misses": misses(events)[:20],
+        },
+        "recommended_config": recommended,
+        "recommended_yaml": to_yaml({SECTION: recommended}),
+        "setup_checklist": checklist,
+        "recommendations": advice,
+    }
+
+
+def recommended_config(home: Home, limit: int = 1_000) -> str:
+    """The recommended settings, as YAML."""
+    return str(advisor(home, limit)["recommended_yaml"])
+
+
+def _advice(settings: Json, profiles: Json, events: list[Event], index: Json) -> Iterator[Json]:
+    def item(key: str, severity: str, message: str, **change: object) -> Json:
+        return {"id": key, "severity": severity, "message": message, "settings": change}
+
+    pins, top_k = settings["always_include"], settings["top_k"]
+    if len(events) < _ENOUGH_EVENTS:
+        message = f"Only {len(events)} requests are logged. Use Hermes a while, or run `tool-slimmer replay`."
+        yield item("collect_data", "info", message)
+    if not index["total_tools"]:
+        yield item("rebuild_index", "info", "No tools are indexed yet. Run `tool-slimmer index rebuild`.")
+    if len(pins) > top_k > 0:
+        message = (
+            f"{len(pins)} tools are pinned, more than top_k ({top_k}). Each is paid for on every request."
+        )
+        yield item("review_always_include", "warn", message)
+    if 0 < top_k < _LOW_TOP_K:
+        message = f"top_k is {top_k}. It is only a ceiling, so {_USUAL_TOP_K} misses less at little cost."
+        yield item("low_top_k", "warn", message, top_k=_USUAL_TOP_K)
+    if settings["mode"] == "keyword":
+        yield item("use_hybrid", "info", "mode: hybrid ranks as keyword does, and also reads misspelt words.")
+    if settings["delivery"] == "per_turn":
+        message = "delivery: per_turn changes the tool list, which loses the prompt cache. stable keeps it."
+        yield item("keep_the_cache", "warn", message)
+    skipped = [str(event.metrics.get("skip_reason")) for event in events if event.metrics.get("skipped")]
+    if 2 * len(skipped) > len(events):
+        cause = max(sorted(set(skipped)), key=skipped.count)
+        yield item("review_guardrails", "warn", f"Most requests were sent whole, mainly for {cause}.")
+
+    least = max(_PIN_CONVERSATIONS, _PIN_SHARE * len({event.session for event in events}))
+    missed = [miss for miss in misses(events) if miss["tool"] not in (*pins, *settings["disabled_tools"])]
+    if often := [miss["tool"] for miss in missed if miss["conversations"] >= least][:3]:
+        message = f"Missed in a quarter of your conversations or more: {', '.join(often)}. A pin ends that."
+        yield item("pin_missed_tools", "warn", message, always_include=[*pins, *often])
+    if rare := [miss["tool"] for miss in missed if miss["misses"] > 1 and miss["tool"] not in often][:5]:
+        message = f"Missed now and then: {', '.join(rare)}. `tool-slimmer replay --words` looks for aliases."
+        yield item("add_aliases", "info", message)
+
+    platforms = {str(event.context.get("platform")) for event in events} - {"None", "", "subagent"}
+    if len(platforms) > 1 and len(profiles) == 1:
+        message = f"Requests come from {', '.join(sorted(platforms))}. A profile gives each its own pins."
+        yield item("add_profiles", "info", message)
+    for name, profile in profiles.items():
+        if "cronjob" in profile["always_include"] and "cronjob" not in profile["disabled_tools"]:
+            message = (
+                f"cronjob, Hermes's largest tool, is pinned for {name}. Unpinned, it comes when asked for."
+            )
+            yield item("cronjob_profile_review", "info", message)
+            break
+
+
+def _checklist(settings: Json, config: Json, index: Json) -> list[Json]:
+    def item(key: str, label: str, is_met: object, otherwise: str) -> Json:
+        status = "pass" if is_met else "warn"
+        return {"id": key, "label": label, "status": status, "message": label if is_met else otherwise}
+
+    section = mapping(section_of(config))
+    bridge = {"find_tools", "use_tool"}.intersection(settings["disabled_tools"]) or (
+        PLUGIN in settings["disabled_toolsets"]
+    )
+    latest = next(iter(index["live_snapshots"]), None)
+    return [
+        item("config_valid", "The settings are valid and on", settings["enabled"], "Set enabled: true."),
+        item("plugin_enabled", "Hermes loads the plugin", is_enabled(config), "Run `tool-slimmer setup`."),
+        item("index_ready", "Tools are indexed", index["total_tools"], "Run `tool-slimmer index rebuild`."),
+        item(
+            "fallback_tool",
+            "Hidden tools can be found",
+            not bridge,
+            "Stop excluding find_tools and use_tool.",
+        ),
+        item(
+            "profiles",
+            f"{len(mapping(section.get('profiles')))} platform profile(s); none is needed",
+            True,
+            "",
+        ),
+        item(
+            "catalog_current",
+            "The index covers the latest request's tools",
+            latest and index["total_tools"] >= latest["total_tools"],
+            "Send Hermes a message, which saves its tools.",
+        ),
+    ]
+
+
+def apply_advice(
+    home: Home, recommended: object = None, limit: int = 1_000, *, dry_run: bool = False
+) -> Json:
+    """Enable the plugin, and merge `recommended`, or else the advisor's own changes, into the settings."""
+    if recommended is None:
+        advice = advisor(home, limit)["recommendations"]
+        recommended = {key: value for item in advice for key, value in item["settings"].items()}
+    if not isinstance(recommended, Mapping):
+        raise InputError("recommended_config must be a mapping of settings")
+    values = dict(mapping(recommended.get(SECTION)) or recommended)
+
+    def change(config: Json) -> None:
+        # A file of our settings alone is not Hermes's config, and has no plugins.
+        if section_of(config) is not config:
+            changes.switch_plugin(PLUGIN, True)(config)
+        if values:
+            changes.set_keys(values)(config)
+
+    return {**_edited(config_edit.edit(home, change, dry_run)), "applied": values}
+
+
+def prefer_tool(home: Home, tool: str, action: str, profile: str = "default") -> Json:
+    """Pin (`always_include`) or exclude (`always_exclude`) a tool for a profile."""
+    done = config_edit.edit(home, changes.prefer_tool(tool, action, profile))
+    return {**_edited(done), "tool": tool, "action": action, "profile": profile or "default"}
+
+
+def rollback(home: Home, backup: str | Path) -> Json:
+    """Restore one of our backups. `undo_path` is the backup of what it replaced."""
+    done = _edited(config_edit.rollback(home, backup))
+    return {**done, "backup_path": str(backup), "undo_path": done["backup_path"]}
+
+
+def _edited(done: config_edit.Edit) -> Json:
+    backup = done.backup and str(done.backup)
+    return {
+        "ok": True,
+        "path": str(done.path),
+        "changed": done.changed,
+        "backup_path": backup,
+        "diff": done.diff,
+    }

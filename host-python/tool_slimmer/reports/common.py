@@ -1,0 +1,44 @@
+"""What several reports need."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from ..binding import resolve_settings
+from ..storage.config import read_settings
+from ..storage.home import Home
+
+Json = dict[str, Any]
+
+#: Is told what is being done, and how many of how many are.
+Progress = Callable[[str, int, int], None]
+
+
+def silent(task: str, done: int, total: int) -> None:
+    """The `Progress` of a caller that shows none."""
+
+
+def settings_of(home: Home, platform: str = "") -> Json:
+    """Every setting as it applies on `platform`."""
+    return resolve_settings(read_settings(home), platform).settings
+
+
+def number(value: object) -> float:
+    """A figure from a log, where anything may stand."""
+    return value if isinstance(value, int | float) and abs(value) < 1e15 and not math.isnan(value) else 0
+
+
+def names(value: object) -> list[str]:
+    """A list of names from a log."""
+    return [name for name in value if isinstance(name, str)] if isinstance(value, list) else []
+
+
+def mapping(value: object) -> Json:
+    """A mapping from a log or a config."""
+    return value if isinstance(value, dict) else {}
+
+
+def percent(part: float, whole: float) -> float:
+    return round(100 * part / whole, 1) if whole else 0.0

@@ -1,0 +1,207 @@
+"""Finds out why requests are not slimmed, or proves that they are. Only a `fail` makes it not `ok`."""
+
+from __future__ import annotations
+
+import sys
+
+from ..binding import Catalog, resolve_settings
+from ..binding.documents import dumps
+from ..errors import ComponentError, ToolSlimmerError, describe
+from ..hermes import discovery, probe
+from ..install import older
+from ..storage.changes import PLUGIN
+from ..storage.config import SECTION, read_config, read_settings
+from ..storage.home import Home
+from ..storage.inputs import Tools
+from . import checks
+from .checks import result
+from .common import Json, mapping, number, percent, settings_of
+from .index import find_tools
+from .status import is_enabled, tool_search
+
+#: Assumed where the config does not give the model's context length.
+_CONTEXT_TOKENS = 128_000
+
+#: The share of the context at which Hermes would switch its own tool search on.
+_LARGE_SHARE = 0.1
+
+
+def doctor(
+    home: Home, tools: Tools | None = None, *, provider: str = "", model: str = "", prove: bool = True
+) -> Json:
+    """Without `prove`, Hermes is not imported and no request is sent down its middleware."""
+    found = {
+        "component": checks.component(),
+        "config": _config(home),
+        "aliases": checks.aliases(home),
+        "state_folder": checks.folder(home),
+        "database": checks.database(home),
+        "index_store": checks.index_store(home),
+        "recent_errors": checks.recent_errors(home),
+        "hermes_importable": _hermes(),
+    }
+    later = ("plugin_enabled", "older_plugins", "core_selector_hook", "schemas", "always_include")
+    later_too = ("native_hermes_tool_search", "anthropic_tool_search", "two_pass")
+    if "fail" in (found["component"]["status"], found["config"]["status"]):
+        found.update(
+            dict.fromkeys((*later, *later_too), result("warn", "not checked until the failure is mended"))
+        )
+    else:
+        config, settings = read_config(home.config), settings_of(home, "cli")
+        found["plugin_enabled"] = _plugin(config)
+        found["older_plugins"] = _older(home, config)
+        found["core_selector_hook"] = _slimming(home, config, settings, prove)
+        found.update(_catalog(tools or find_tools(home, ask_hermes=False), config, settings))
+        found["anthropic_tool_search"] = _anthropic(config, settings, provider, model)
+        in_use = settings["mode"] == "two_pass"
+        found["two_pass"] = result("pass", "in use" if in_use else "not in use", settings.get("two_pass"))
+    return {"ok": all(check["status"] != "fail" for check in found.values()), "checks": found}
+
+
+def _config(home: Home) -> Json:
+    try:
+        config = read_config(home.config)
+        warnings = resolve_settings(read_settings(home)).warnings
+    except ComponentError:
+        return result("warn", "the file is valid YAML, but only the component can check the settings")
+    except ToolSlimmerError as error:
+        return result("fail", str(error) if str(home.config) in str(error) else f"{home.config}: {error}")
+    for key in map(str, config):
+        if key.lower().replace("-", "_") != SECTION and "slim" in key.lower():
+            warnings.append(f"the section {key} is ignored; did you mean {SECTION}?")
+    if warnings:
+        return result("warn", "; ".join(warnings), {"warnings": warnings})
+    return result(
+        "pass", f"{home.config} is valid" if config else "no settings are written; the defaults apply"
+    )
+
+
+def _hermes() -> Json:
+    if version := discovery.version():
+        return result("pass", f"Hermes {version}", {"version": version})
+    return result(
+        "warn", f"Hermes is not installed in {sys.executable}; `make install` finds the Python it uses"
+    )
+
+
+def _plugin(config: Json) -> Json:
+    if is_enabled(config):
+        return result("pass", f"{PLUGIN} is in plugins.enabled")
+    return result("warn", f"{PLUGIN} is not enabled in Hermes; run `tool-slimmer setup`")
+
+
+def _older(home: Home, config: Json) -> Json:
+    rivals = [
+        rival.label for rival in older.find(home) if rival.name == PLUGIN or is_enabled(config, rival.name)
+    ]
+    if rivals:
+        return result(
+            "warn", f"these do the same job: {', '.join(rivals)}; `tool-slimmer setup` removes them"
+        )
+    return result("pass", "no older plugin is in the way")
+
+
+def _slimming(home: Home, config: Json, settings: Json, prove: bool) -> Json:
+    if not (discovery.version() and is_enabled(config)):
+        return result("warn", "nothing is slimmed until Hermes has the plugin enabled", {"surface": None})
+    detail: Json = {"surface": discovery.surface()}
+    if not settings["enabled"] or settings["dry_run"] or settings["mode"] == "eager":
+        cause = "dry_run is true" if settings["dry_run"] else "mode is eager"
+        return result(
+            "warn", f"every tool is sent: {cause if settings['enabled'] else 'enabled is false'}", detail
+        )
+    if not prove:
+        return result("pass", "the plugin is enabled; `tool-slimmer doctor` proves that it slims", detail)
+    try:
+        if not (loaded := discovery.plugin(home.root, PLUGIN)).get("enabled"):
+            cause = loaded.get("error") or "it is not installed in Hermes's Python"
+            return result("fail", f"Hermes did not load the plugin: {cause}; run `make install`", detail)
+        tools = discovery.tools(home.root).schemas
+        sent = probe.send(tools, settings)
+    except Exception as error:
+        return result("fail", f"a test request failed inside Hermes: {describe(error)}", detail)
+    return _verdict(tools, sent, detail)
+
+
+def _verdict(tools: list[Json], sent: probe.Probe, detail: Json) -> Json:
+    before, after = (len(dumps(each)) // 4 for each in (tools, sent.sent))
+    detail.update(
+        tools_before=len(tools), tools_after=len(sent.sent), tokens_before=before, tokens_after=after
+    )
+    if sent.metrics is None:
+        message = "Hermes never passed a test request to the plugin; remove older plugins, or report this"
+        return result("fail", message, detail)
+    if error := sent.metrics.get("error"):
+        return result("fail", f"a test request was sent whole after an error: {error}", detail)
+    if (reason := sent.metrics.get("skip_reason")) == "no_recovery_tool":
+        message = f"nothing is hidden, as the {PLUGIN} toolset is off or excluded; tick it in `hermes tools`"
+        return result("warn", message, detail)
+    if reason:
+        return result("warn", f"a test request was sent whole, by your settings: {reason}", detail)
+    if after >= before:
+        return result("fail", "another plugin put the tools back after they were slimmed; disable it", detail)
+    sizes = f"{len(tools)} tools to {len(sent.sent)}, about {before:,} tokens to {after:,}"
+    return result("pass", f"a test request through Hermes went from {sizes}", detail)
+
+
+def _catalog(tools: Tools, config: Json, settings: Json) -> dict[str, Json]:
+    try:
+        catalog = Catalog(dumps(tools.document), dumps(settings))
+    except ToolSlimmerError as error:
+        unchecked = result("warn", "not checked until the failure is mended")
+        return {
+            "schemas": result("fail", str(error)),
+            "always_include": unchecked,
+            "native_hermes_tool_search": unchecked,
+        }
+    known, suspect = {tool.name: tool for tool in catalog.tools()}, catalog.summary.warnings
+    pins = settings["always_include"]
+    absent = [pin for pin in pins if known and pin not in known]
+    barred = [pin for pin in pins if pin in known and known[pin].excluded_by]
+    faults = [
+        f"{what}: {', '.join(which)}"
+        for what, which in (("not among the tools", absent), ("excluded", barred))
+        if which
+    ]
+    return {
+        "schemas": result("warn", "; ".join(suspect[:5]), {"warnings": suspect})
+        if suspect
+        else result("pass", f"none of {len(known)} tools is suspect" if known else "no tools are known yet"),
+        "always_include": result(
+            "warn", f"pinned, but {'; '.join(faults)}", {"missing": absent, "excluded": barred}
+        )
+        if faults
+        else result("pass", f"{len(pins)} tools are pinned"),
+        "native_hermes_tool_search": _tool_search(config, sum(t.tokens for t in known.values() if t.mcp)),
+    }
+
+
+def _tool_search(config: Json, mcp_tokens: int) -> Json:
+    state = tool_search(config)
+    context = number(mapping(config.get("model")).get("context_length")) or _CONTEXT_TOKENS
+    if state["policy"] == "off" and mcp_tokens >= _LARGE_SHARE * context:
+        return result(
+            "warn",
+            f"Hermes's tool search is off, so it counts all MCP schemas (about {mcp_tokens:,} tokens, "
+            f"{percent(mcp_tokens, context):.0f}% of a context of {context:,}) toward compaction and compacts "
+            "early; set tools.tool_search.enabled to auto",
+            state,
+        )
+    message = f"Hermes's tool search is {state['policy']}" if state["available"] else "not present"
+    return result("pass", message, state)
+
+
+def _anthropic(config: Json, settings: Json, provider: str, model: str) -> Json:
+    if settings["mode"] != "anthropic_tool_search":
+        return result("pass", "not in use")
+    written = mapping(config.get("model"))
+    provider = (provider or str(written.get("provider") or "")).lower()
+    detail = {"provider": provider, "model": model or written.get("default")}
+    chosen = mapping(settings.get("anthropic")).get("tool_search_supported")
+    if chosen or (chosen is None and provider in ("anthropic", "claude")):
+        return result("pass", "it applies to requests in Anthropic's format", detail)
+    message = (
+        f"the provider ({provider or 'not set'}) is not known to have Anthropic's tool search, so tools may "
+        "be delivered the usual way; if it has, set anthropic.tool_search_supported to true"
+    )
+    return result("warn", message, detail)

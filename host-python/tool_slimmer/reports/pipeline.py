@@ -1,0 +1,73 @@
+"""The rewriter that live requests go through, run on made-up ones. It leaves no trace in the home."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property, partial
+from itertools import count
+from typing import Any
+
+from ..errors import InputError
+from ..hermes.history import as_entry
+from ..rewriting import Exchange, MemoryStore, Rewriter, Situation
+from ..rewriting.call import Call
+from ..rewriting.store import LEARNED
+from ..selector import Selector
+from ..semantic import embedder_for
+from ..storage.changes import names_in
+from ..storage.inputs import Tools
+from .common import Json, Progress, silent
+
+History = Sequence[Mapping[str, Any]]
+
+
+class Pipeline:
+    """One list of tools under one platform's resolved `settings`. A dry run is shown as if it applied."""
+
+    def __init__(self, tools: Tools, settings: Json, learned: str = "", progress: Progress = silent) -> None:
+        if not tools.schemas:
+            raise InputError("no tools are known yet; give --schemas FILE, or send Hermes one message first")
+        self.tools, self.learned = tools, learned
+        self.settings = {**settings, "dry_run": False}
+        store, self._numbers = MemoryStore(), count()
+        store.update(LEARNED, lambda _: learned)
+        self._rewriter = Rewriter(self.settings, store=store, toolset_of=tools.toolsets.get)
+        first = self.open("hello")
+        if first.error:
+            raise first.error
+        # A live request would not wait for the vectors, but every later one has them.
+        if (embedder := embedder_for(self.settings)) and first.desk and first.desk.catalog:
+            embedder.prepare(first.desk.catalog, partial(progress, "Embedding tools"))
+
+    @cached_property
+    def selector(self) -> Selector:
+        """The same ranking, for its explanations."""
+        return Selector(self.tools.document, self.settings, learned=self.learned)
+
+    def send(self, messages: list[Json], conversation: str) -> Exchange:
+        """The next request of a conversation, which is in OpenAI chat format."""
+        request = {"messages": messages, "tools": self.tools.schemas}
+        return self._rewriter.rewrite(request, conversation, Situation(format="chat", learn=False))
+
+    def open(self, message: str, history: History = ()) -> Exchange:
+        """The request with which a new conversation would send `message` after `history`."""
+        messages: list[Json] = []
+        for item in history:
+            calls = [Call(f"{len(messages)} {name}", name, "{}") for name in names_in(item.get("tools"))]
+            messages.append({"role": item.get("role"), "content": item.get("content") or ""})
+            if calls:
+                messages[-1]["tool_calls"] = [as_entry(call) for call in calls]
+                messages += [{"role": "tool", "tool_call_id": call.id, "content": ""} for call in calls]
+        return self.send([*messages, {"role": "user", "content": message}], f"new {next(self._numbers)}")
+
+    def selected(self, exchange: Exchange) -> list[str]:
+        """The catalog's tools that `exchange` delivers. A bridge that was added to the list is not one."""
+        report = exchange.report
+        if "selected" not in report:
+            return list(self.sizes)
+        return [name for name in (*report["selected"], *report["revealed"]) if name in self.sizes]
+
+    @cached_property
+    def sizes(self) -> dict[str, int]:
+        """The tokens of each tool in the catalog."""
+        return {tool.name: tool.tokens for tool in self.selector.tools()}

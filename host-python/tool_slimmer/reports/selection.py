@@ -1,0 +1,84 @@
+"""What a conversation that began with one message would be sent, and why."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+
+from ..binding import Explanation
+from ..storage.home import Home
+from ..storage.inputs import Tools
+from . import learned
+from .common import Json, Progress, settings_of, silent
+from .index import find_tools
+from .pipeline import History, Pipeline
+
+
+def pipeline_for(
+    home: Home, tools: Tools | None, platform: str = "", mode: str = "", progress: Progress = silent
+) -> Pipeline:
+    """The pipeline as `home` has it: its settings for `platform`, what it has learned, and its tools."""
+    settings = settings_of(home, platform or "cli")
+    settings.update(mode=mode or settings["mode"])
+    return Pipeline(tools or find_tools(home, platform), settings, learned.record(home), progress)
+
+
+def select(
+    home: Home,
+    query: str,
+    tools: Tools | None = None,
+    *,
+    platform: str = "",
+    mode: str = "",
+    history: History = (),
+    progress: Progress = silent,
+) -> Json:
+    """`selected` is what the first request would carry; `ranked` is the ranking before its token budget."""
+    pipeline = pipeline_for(home, tools, platform, mode, progress)
+    return _selection(pipeline, query, history, pipeline.selector.explain(query, history, limit=0))
+
+
+def explain(
+    home: Home,
+    query: str,
+    tools: Tools | None = None,
+    *,
+    platform: str = "",
+    mode: str = "",
+    top: int = 10,
+    progress: Progress = silent,
+) -> Json:
+    """As `select`, with the grounds for each ranked tool, the `top` runners-up and the excluded."""
+    pipeline = pipeline_for(home, tools, platform, mode, progress)
+    explanation = pipeline.selector.explain(query)
+    document = _selection(pipeline, query, (), explanation)
+    passed_over = [tool.name for tool in explanation.tools if tool.verdict == "dropped"][top:]
+    hidden, sent = set(passed_over).difference(document["selected"]), set(document["selected"])
+    reports = [tool for tool in explanation.tools if tool.name not in hidden]
+    return {**document, "tools": [{**asdict(tool), "sent": tool.name in sent} for tool in reports]}
+
+
+def _selection(pipeline: Pipeline, query: str, history: History, explanation: Explanation) -> Json:
+    exchange = pipeline.open(query, history)
+    report, places = exchange.report, {name: at for at, name in enumerate(explanation.names)}
+    selected = sorted(pipeline.selected(exchange), key=lambda name: places.get(name, len(places)))
+    ranked = [tool for tool in explanation.tools if tool.name in places]
+    return {
+        "ok": True,
+        "mode": pipeline.settings["mode"],
+        "schema_source": pipeline.tools.source,
+        "schema_count": len(pipeline.sizes),
+        "selected": selected,
+        "ranked": explanation.names,
+        "always_included": [tool.name for tool in ranked if tool.verdict == "pinned"],
+        "bridge_tools": [name for name in report.get("selected", ()) if name not in pipeline.sizes],
+        "scores": {tool.name: round(tool.score, 3) for tool in ranked},
+        "score_details": {
+            tool.name: {label: round(value, 3) for label, value in tool.parts.items()} for tool in ranked
+        },
+        "fail_open": exchange.error is not None,
+        "reason": report.get("reason") or report.get("skip_reason") or explanation.reason,
+        "approx_tokens_before": report.get("approx_tokens_before", explanation.tokens_before),
+        "approx_tokens_after": report.get("approx_tokens_after", explanation.tokens_before),
+        "estimated_reduction_percent": report.get("estimated_reduction_percent", 0.0),
+        "warnings": pipeline.selector.warnings,
+    }

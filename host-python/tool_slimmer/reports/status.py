@@ -1,0 +1,66 @@
+"""The settings in force, and how Tool Slimmer sits in Hermes."""
+
+from __future__ import annotations
+
+from .. import __version__
+from ..binding import resolve_settings
+from ..hermes import discovery
+from ..hermes.tool_search import HERMES_BRIDGE
+from ..storage.changes import PLUGIN, names_in
+from ..storage.config import read_config, read_settings
+from ..storage.home import Home
+from .common import Json, mapping
+from .index import index_info
+
+
+def status(home: Home, platform: str = "") -> Json:
+    """Raises if the settings cannot be used."""
+    resolved, config = resolve_settings(read_settings(home), platform), read_config(home.config)
+    settings, index = resolved.settings, index_info(home, 0)
+    return {
+        "ok": True,
+        "version": __version__,
+        **{
+            key: settings.get(key) for key in ("enabled", "mode", "delivery", "dry_run", "top_k", "min_score")
+        },
+        "always_include": settings["always_include"],
+        "two_pass": settings.get("two_pass"),
+        "native_hermes_tool_search": tool_search(config),
+        "config_path": str(home.config),
+        "index_path": index["path"],
+        "total_tools_indexed": index["total_tools"],
+        "source_context": index["source_context"],
+        "live_snapshots": index["live_snapshots"],
+        "core_integration": integration(config),
+        "warnings": resolved.warnings,
+        "config": settings,
+    }
+
+
+def is_enabled(config: Json, name: str = PLUGIN) -> bool:
+    """Whether Hermes's `config` lets it load a plugin."""
+    plugins = mapping(config.get("plugins"))
+    return name in names_in(plugins.get("enabled")) and name not in names_in(plugins.get("disabled"))
+
+
+def integration(config: Json) -> Json:
+    return {
+        "hermes_version": discovery.version(),
+        "plugin_enabled": is_enabled(config),
+        "surface": discovery.surface(),
+    }
+
+
+def tool_search(config: Json) -> Json:
+    """Hermes's own tool search. Under `auto` it depends on the conversation, so `active` is unknown."""
+    written = mapping(config.get("tools")).get("tool_search")
+    switch = str(written.get("enabled") if isinstance(written, dict) else written).strip().lower()
+    policy = "off" if switch in ("off", "false", "no", "0") else "auto"
+    policy = "on" if switch in ("on", "true", "yes", "1") and isinstance(written, dict) else policy
+    available = discovery.has_tool_search()
+    return {
+        "available": available,
+        "active": available and {"on": True, "off": False, "auto": None}[policy],
+        "bridge_tools": list(HERMES_BRIDGE),
+        "policy": policy,
+    }
