@@ -132,7 +132,7 @@ impl Catalog {
 
     /// Describes the catalog as a whole.
     pub fn summary(&self) -> Summary {
-        let ours = [bridge::FIND_TOOLS, bridge::USE_TOOL].map(str::to_owned);
+        let ours = [bridge::FIND_TOOLS, bridge::USE_TOOL, bridge::HYDRATE_TOOLS].map(str::to_owned);
         Summary {
             checksum: format!("{:016x}", self.checksum),
             total_tools: self.tools.len(),
