@@ -60,3 +60,5 @@ clean:
 	test -d $(@D) || $(BIN)/uv venv --quiet --python $(BIN)/python $(@D)
 	$(INSTALL) --python $(@D)/bin/python --editable . 'hermes-agent[anthropic,bedrock,mcp]==$*'
 	@touch $@
+
+include host-js/js.mk

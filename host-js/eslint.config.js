@@ -10,7 +10,7 @@ export default defineConfig(
   { languageOptions: { globals: { ...globals.browser, ...globals.nodeBuiltin } } },
   { files: ["**/*.{ts,tsx}"], extends: [typescript.configs.strict] },
   {
-    files: ["host-js/src/**/*.ts"],
+    files: ["host-js/src/**/*.ts", "host-js/dashboard/**/*.{ts,tsx}"],
     extends: [typescript.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
     rules: { "@typescript-eslint/restrict-template-expressions": ["error", { allowNumber: true }] },

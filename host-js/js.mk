@@ -1,23 +1,48 @@
 # The JavaScript package, and what the conformance and example tests need. The root Makefile includes this.
 
 NPM := npm --prefix host-js
-JS_SOURCES := $(shell find host-js/src host-js/scripts -type f) host-js/tsconfig.json
+JS_SOURCES := $(shell find host-js/src -type f) host-js/scripts/generate.js host-js/tsconfig.json
 JS_PACKAGE := host-js/dist/index.js
+NODE_EXAMPLE := examples/node/node_modules/.package-lock.json
+RUST_HOST := --manifest-path examples/rust/Cargo.toml
 
-.PHONY: lint-js test-js test-deps
+.PHONY: lint-js lint-examples test-js test-deps chromium rust-host
+
+lint: lint-js lint-examples
+test: test-js
+test-python: test-deps
 
 lint-js: $(JS_PACKAGE)
 	$(NPM) run --silent lint
 
+lint-examples: $(JS_PACKAGE) $(NODE_EXAMPLE) .venv-examples/ready
+	host-js/node_modules/.bin/tsc --project examples
+	$(BIN)/mypy --python-executable .venv-examples/bin/python --cache-dir .venv-examples/mypy examples/python
+	$(WITH_RUST) cargo fmt $(RUST_HOST) --check
+
 test-js: $(JS_PACKAGE)
 	$(NPM) test --silent
 
-test-deps: $(JS_PACKAGE)
+## test-deps: install and build what the tests run besides Python and Hermes.
+test-deps: $(JS_PACKAGE) $(NODE_EXAMPLE) .venv-examples/ready chromium rust-host
+
+chromium:
+	@node host-js/scripts/chromium.js
+
+# Clippy runs as part of the build, which spares a second pass over wasmtime.
+rust-host: .venv/ready
+	$(WITH_RUST) RUSTC_WORKSPACE_WRAPPER=clippy-driver cargo build --locked $(RUST_HOST) --target-dir examples/rust/target
 
 # Building type-checks the source too.
 $(JS_PACKAGE): host-js/node_modules/.package-lock.json $(JS_SOURCES) $(COMPONENT)
 	$(NPM) run --silent build
 
 %/node_modules/.package-lock.json: %/package-lock.json
-	npm --prefix $* ci --silent --ignore-scripts
+	cd $* && npm ci --loglevel error --no-audit --no-fund --ignore-scripts
+	@touch $@
+
+# Without Hermes, so that the examples meet the libraries' own versions rather than its pins.
+.venv-examples/ready: .venv/ready
+	test -d $(@D) || $(BIN)/uv venv --quiet --python $(BIN)/python $(@D)
+	$(INSTALL) --python $(@D)/bin/python --editable . --group examples
 	@touch $@
