@@ -25,7 +25,7 @@ impl Tokenizer for Phrases {
         text::segments(document, |segment| match segment {
             Segment::Stop => previous.clear(),
             Segment::Signal(signal) => tokens.push(signal.to_owned()),
-            Segment::Text(chunk) => text::words(chunk, |word| {
+            Segment::Text(chunk) | Segment::Payload(chunk) => text::words(chunk, |word| {
                 if !previous.is_empty() {
                     tokens.push(format!("{previous} {word}"));
                 }

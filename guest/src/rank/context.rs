@@ -71,10 +71,13 @@ pub fn score(catalog: &Catalog, exchanges: &[Exchange<'_>], lean: f32, sheet: &m
     let w = &catalog.weights;
     let Some(last) = exchanges.first() else { return };
     let earlier: Vec<&str> = exchanges[1..].iter().take(2).map(|exchange| exchange.message).collect();
+    // A request for which nothing has been called yet is still open, and the message may only fill it in.
+    let is_open = |count| exchanges.iter().take(count).all(|exchange| exchange.tools.is_empty());
+    let open = |count| if is_open(count) { w.open_request } else { 1.0 };
     let texts = [
-        (last.message, w.previous_message),
-        (last.reply, w.previous_reply),
-        (&earlier.join("\n"), w.earlier_messages),
+        (last.message, w.previous_message * open(1)),
+        (last.reply, w.previous_reply * open(1)),
+        (&earlier.join("\n"), w.earlier_messages * open(2)),
     ];
     for (text, weight) in texts.into_iter().filter(|(text, _)| !text.is_empty()) {
         let mut own = Sheet::new(catalog.tools.len(), false);

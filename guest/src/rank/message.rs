@@ -27,6 +27,8 @@ pub struct Token {
     pub classes: Classes,
     /// Counts up at the end of each sentence.
     pub sentence: u32,
+    /// Whether it is in quotes or in a path.
+    pub is_payload: bool,
 }
 
 /// A message as folded words.
@@ -48,16 +50,25 @@ impl Message {
             text::segments(part, |segment| match segment {
                 Segment::Stop => sentence += 1,
                 Segment::Signal(signal) => message.push(Kind::Signal, signal, sentence),
-                Segment::Text(chunk) => text::scan(chunk, |piece| match piece {
-                    Piece::Word(word) | Piece::Joined(word) => message.push(Kind::Word, word, sentence),
-                    Piece::Unspaced(run) => {
-                        message.push(Kind::Run, run, sentence);
-                        text::pairs_or_whole(run, |gram| message.push(Kind::Gram, gram, sentence));
-                    }
-                }),
+                Segment::Text(chunk) => message.scan(chunk, sentence),
+                Segment::Payload(chunk) => {
+                    let from = message.tokens.len();
+                    message.scan(chunk, sentence);
+                    message.tokens[from..].iter_mut().for_each(|token| token.is_payload = true);
+                }
             });
         }
         message
+    }
+
+    fn scan(&mut self, chunk: &str, sentence: u32) {
+        text::scan(chunk, |piece| match piece {
+            Piece::Word(word) | Piece::Joined(word) => self.push(Kind::Word, word, sentence),
+            Piece::Unspaced(run) => {
+                self.push(Kind::Run, run, sentence);
+                text::pairs_or_whole(run, |gram| self.push(Kind::Gram, gram, sentence));
+            }
+        });
     }
 
     fn push(&mut self, kind: Kind, word: &str, sentence: u32) {
@@ -65,7 +76,15 @@ impl Message {
         self.letters.push_str(word);
         let hash = text::hash(word);
         let term = if kind == Kind::Word { text::term(word) } else { hash };
-        self.tokens.push(Token { kind, span, hash, term, classes: Classes::of(hash), sentence });
+        self.tokens.push(Token {
+            kind,
+            span,
+            hash,
+            term,
+            classes: Classes::of(hash),
+            sentence,
+            is_payload: false,
+        });
     }
 
     pub fn word(&self, token: &Token) -> &str {

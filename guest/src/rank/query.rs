@@ -1,6 +1,6 @@
 //! Turns a message's words into weighted terms: the words, their pairs, and what they are expanded to.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use super::message::{Kind, Message, Token};
 use super::sheet::Part;
@@ -14,6 +14,12 @@ const MOST_CORRECTIONS: usize = 6;
 
 /// Later requests in a message are ranked together with this one.
 const LAST_CLAUSE: u8 = 7;
+
+/// In a message of this many words, the first ones have their full lead over the last.
+const LONG_MESSAGE: usize = 40;
+
+/// The most weight that an implied word reaches, however many words imply it.
+const MOST_AGREEMENT: f32 = 1.5;
 
 /// A word that the user's own alias adds, against a word that was typed.
 const USER_ALIAS: f32 = 0.8;
@@ -41,7 +47,8 @@ pub fn terms<'a>(catalog: &'a Catalog, message: &'a Message) -> Vec<QueryTerm<'a
         catalog,
         message,
         terms: Vec::with_capacity(room),
-        seen: FxHashSet::with_capacity_and_hasher(room, Default::default()),
+        places: FxHashMap::with_capacity_and_hasher(room, Default::default()),
+        emphasis: 1.0,
         corrections: 0,
     };
     let clauses = clauses(message);
@@ -72,21 +79,43 @@ struct Query<'a> {
     catalog: &'a Catalog,
     message: &'a Message,
     terms: Vec<QueryTerm<'a>>,
-    seen: FxHashSet<Term>,
+    /// Where each term is in `terms`.
+    places: FxHashMap<Term, usize>,
+    /// How much the token being read counts.
+    emphasis: f32,
     corrections: usize,
 }
 
 impl<'a> Query<'a> {
-    fn push(&mut self, term: QueryTerm<'a>) {
-        if self.seen.insert(term.term) {
-            self.terms.push(term);
+    /// Turns to the token in place `at`.
+    fn turn_to(&mut self, at: usize) {
+        let (tokens, w) = (&self.message.tokens, &self.catalog.weights);
+        let length = tokens.len().min(LONG_MESSAGE) as f32 / LONG_MESSAGE as f32;
+        let lead = w.early * length * (0.5 - at as f32 / tokens.len() as f32);
+        self.emphasis = (1.0 + lead) * if tokens[at].is_payload { w.payload } else { 1.0 };
+    }
+
+    fn push(&mut self, mut term: QueryTerm<'a>) {
+        term.text *= self.emphasis;
+        term.phrasing *= self.emphasis;
+        let place = *self.places.entry(term.term).or_insert(self.terms.len());
+        let Some(known) = self.terms.get_mut(place) else { return self.terms.push(term) };
+        if term.origin == Part::Text {
+            known.text = known.text.max(term.text);
+            known.phrasing = known.phrasing.max(term.phrasing);
+        } else if known.text > 0.0 {
+            // "Rain" and "umbrella" together point to the weather more surely than either.
+            let room = (1.0 - known.text / MOST_AGREEMENT).max(0.0);
+            let gain = self.catalog.weights.agreement * room * known.text.min(term.text);
+            known.text = known.text.max(term.text) + gain;
         }
     }
 
     fn add_typed(&mut self, clauses: &[u8], foreign: bool) {
         let (message, w) = (self.message, &self.catalog.weights);
         let (mut previous, mut previous_content): (Option<&Token>, Option<&Token>) = (None, None);
-        for (token, &clause) in message.tokens.iter().zip(clauses) {
+        for (at, (token, &clause)) in message.tokens.iter().zip(clauses).enumerate() {
+            self.turn_to(at);
             if token.kind == Kind::Run || (foreign && token.classes.has(Class::ForeignStop)) {
                 continue;
             }
@@ -135,7 +164,8 @@ impl<'a> Query<'a> {
     fn add_expansions(&mut self, clauses: &[u8], foreign: bool) {
         let message = self.message;
         let mut previous: Option<&Token> = None;
-        for (token, &clause) in message.tokens.iter().zip(clauses) {
+        for (at, (token, &clause)) in message.tokens.iter().zip(clauses).enumerate() {
+            self.turn_to(at);
             let word = message.word(token);
             if token.kind == Kind::Run {
                 lexicon::translate_run(word, |group| self.translate(group, clause));

@@ -47,6 +47,12 @@ weights! {
     name_by_alias = 2.7,
     /// What a path, an address or a time points to, against an alias of a word.
     signal = 1.3,
+    /// A word in quotes or in a path.
+    payload = 0.5,
+    /// How much more the first word of a long message counts than its last. Below 2.
+    early = 0.4,
+    /// What a further word that implies the same word adds to it.
+    agreement = 0.7,
     /// A word that most tools could be described by.
     generic = 0.6,
     /// A word that a built-in alias adds.
@@ -85,6 +91,8 @@ weights! {
     previous_reply = 2.0,
     /// The user messages before that.
     earlier_messages = 1.0,
+    /// An exchange in which no tool was called yet, against one in which some were.
+    open_request = 2.4,
     /// How much more the conversation counts when the message says little.
     leaning = 2.0,
     /// Having been called in the last turn.

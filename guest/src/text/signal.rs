@@ -5,6 +5,8 @@
 pub enum Segment<'a> {
     /// Text without white space.
     Text(&'a str),
+    /// Such text in quotes or in a path: what a tool would be given, which says less about which tool.
+    Payload(&'a str),
     /// A pseudo-word such as `<url>`, which no text can spell. The lexicon says what it points to.
     Signal(&'static str),
     /// The end of a sentence.
@@ -16,29 +18,37 @@ const DOMAINS: [&str; 12] = ["com", "org", "net", "io", "dev", "ai", "co", "uk",
 /// After one of these, the path in "to notes.md" is a file to be made.
 const SAVING: [&str; 7] = ["save", "saved", "write", "store", "export", "output", "dump"];
 
+const OPENING_QUOTES: [char; 4] = ['"', '\'', '“', '‘'];
+const CLOSING_QUOTES: [char; 4] = ['"', '\'', '”', '’'];
+
 /// Calls `emit` with each segment of `message`.
 pub fn segments<'a>(message: &'a str, mut emit: impl FnMut(Segment<'a>)) {
     for line in message.lines() {
-        let (mut previous, mut saves) = ("", false);
+        let (mut previous, mut saves, mut quoted) = ("", false, false);
         for chunk in line.split_ascii_whitespace() {
-            if !chunk.bytes().all(|byte| byte.is_ascii_alphabetic())
-                && let Some(signal) = signal(chunk.trim_matches(is_wrapping).trim_end_matches('.'), previous)
-            {
-                emit(Segment::Signal(signal));
-                if saves
-                    && signal == "<path>"
-                    && ["to", "at", "in", "into", "as", "under"].contains(&previous)
-                {
-                    emit(Segment::Signal("<destination>"));
-                }
+            quoted |= chunk.starts_with(OPENING_QUOTES);
+            let is_plain = chunk.bytes().all(|byte| byte.is_ascii_alphabetic());
+            let bare = || chunk.trim_matches(is_wrapping).trim_end_matches('.');
+            let signal = if is_plain { None } else { signal(bare(), previous) };
+            let is_path = signal == Some("<path>");
+            signal.into_iter().for_each(|signal| emit(Segment::Signal(signal)));
+            if is_path && saves && ["to", "at", "in", "into", "as", "under"].contains(&previous) {
+                emit(Segment::Signal("<destination>"));
             }
             let text = chunk.split_once(':').filter(|(_, rest)| rest.starts_with("//")).map(|(_, rest)| rest);
             for part in text.unwrap_or(chunk).split_inclusive(['。', '？', '！', '；']) {
-                emit(Segment::Text(part));
+                if is_path {
+                    let (stem, extension) = part.trim_end_matches('.').rsplit_once('.').unwrap_or((part, ""));
+                    emit(Segment::Payload(stem));
+                    emit(Segment::Text(extension));
+                } else {
+                    emit(if quoted { Segment::Payload(part) } else { Segment::Text(part) });
+                }
                 if part.ends_with(['.', '?', '!', ';', '。', '？', '！', '；']) {
                     emit(Segment::Stop);
                 }
             }
+            quoted &= !chunk.trim_end_matches(['.', ',', '?', '!', ')', ';', ':']).ends_with(CLOSING_QUOTES);
             previous = chunk;
             saves |= SAVING.iter().any(|verb| chunk.eq_ignore_ascii_case(verb));
         }
@@ -111,6 +121,17 @@ mod tests {
         assert_eq!(signals(r"~/notes src/main.rs C:\temp report.pdf."), "<path>".repeat(4));
         assert_eq!(signals("at 7 or 7pm or 19:30"), "<time>".repeat(3));
         assert_eq!(signals("me@example.com @someone"), "<email><handle>");
+    }
+
+    #[test]
+    fn quotations_and_paths_are_payload_but_extensions_are_not() {
+        let mut payload = Vec::new();
+        segments("post 'good morning', don't read /tmp/a.pdf.", |segment| {
+            if let Segment::Payload(text) = segment {
+                payload.push(text);
+            }
+        });
+        assert_eq!(payload, ["'good", "morning',", "/tmp/a"]);
     }
 
     #[test]
