@@ -134,6 +134,19 @@ def dangling_tool_reference(request: Request) -> str | None:
     return f"tool_reference {sorted(absent)} not found in tools" if absent else None
 
 
+def reference_beside_text(request: Request) -> str | None:
+    """A result with both references and text, which Anthropic does not promise to take."""
+    mixed = [result.id for result in request.results if result.references and result.text]
+    return f"tool_result {mixed} mixes tool_reference blocks with other content" if mixed else None
+
+
+def search_without_its_tool(request: Request) -> str | None:
+    """A server-side search in the history, by a tool that is no longer declared."""
+    used = {b.content["name"] for b in request.blocks if b.content.get("type") == "server_tool_use"}
+    absent = used - set(request.tool_names)
+    return f"server_tool_use names {sorted(absent)}, which is not in tools" if absent else None
+
+
 def thinking_signature(request: Request) -> str | None:
     """Signed thinking replayed after something before it changed."""
     index = first_invalid(request) if request.mode == "anthropic_messages" else None
@@ -154,6 +167,8 @@ RULES = (
     all_tools_deferred,
     deferred_cache_marker,
     dangling_tool_reference,
+    reference_beside_text,
+    search_without_its_tool,
     thinking_signature,
 )
 RULE_NAMES = frozenset(rule.__name__ for rule in (tool_search_unsupported, *RULES)) | {"malformed"}

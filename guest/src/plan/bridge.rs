@@ -41,6 +41,12 @@ pub fn is_bridge_name(name: &str) -> bool {
 fn is_usable(catalog: &Catalog, name: &str) -> bool {
     match catalog.find(name).map(|id| &catalog.tools[id]) {
         Some(tool) => is_ours(tool) && tool.is_permitted(),
+        // A host that lists the bridge among its own tools answers only the part that it lists.
+        None if name == HYDRATE_TOOLS
+            && catalog.find(FIND_TOOLS).is_some_and(|id| is_ours(&catalog.tools[id])) =>
+        {
+            false
+        }
         None => !catalog.settings.disabled_tools.iter().any(|disabled| disabled == name),
     }
 }

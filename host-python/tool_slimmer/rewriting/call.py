@@ -10,7 +10,8 @@ from ..binding.documents import dumps
 FIND_TOOLS = "find_tools"
 USE_TOOL = "use_tool"
 FULL_TOOLS = "tool_slimmer_request_full_tools"
-BRIDGE_TOOLS = (FIND_TOOLS, USE_TOOL, FULL_TOOLS)
+HYDRATE_TOOLS = "tool_slimmer_hydrate_tools"
+BRIDGE_TOOLS = (FIND_TOOLS, USE_TOOL, FULL_TOOLS, HYDRATE_TOOLS)
 
 
 class Call(NamedTuple):

@@ -10,11 +10,13 @@ from typing import Any, TypeVar
 from ..binding import Catalog
 from ..binding.documents import dumps
 from ..errors import describe
+from . import layout
 from . import response as responses
 from .call import BRIDGE_TOOLS, Call
 from .fallback import read_object
 from .situation import Dialect
 from .store import Store
+from .trial import Trial
 from .wire.base import Json
 
 logger = logging.getLogger("tool_slimmer")
@@ -60,12 +62,17 @@ class Exchange:
             if self.report and (usage := responses.usage(response)):
                 self.report["usage"] = usage
             if self.desk and self._sequel:
-                self._sequel.follow(self.desk, responses.slots(response), self.report)
+                self._sequel.follow(self.desk, response, self.report)
         except Exception as error:
             # The response is paid for, so it is returned whatever `fail_open` says.
             self.report["error"] = describe(error)
             logger.warning("tool-slimmer: could not finish with a response: %s", describe(error))
         return response
+
+    def should_retry(self, error: BaseException) -> bool:
+        """Whether the provider's `error` refuses Anthropic's tool search. If so, rewrite and send again."""
+        trial = self._sequel and self._sequel.trial
+        return bool(trial and trial.failed(error))
 
     def answer(self, name: str, arguments: object) -> str | None:
         """The result of a call that Tool Slimmer answers itself; `None` for one that the caller must run."""
@@ -83,15 +90,30 @@ class Sequel:
     applies: bool
     #: Called when the turn is over.
     learn: Callable[[], None] | None = None
+    #: While Anthropic's server may search: the anchor of the item that the response answers.
+    anchor: str | None = None
+    trial: Trial | None = None
 
-    def follow(self, desk: Desk, slots: list[responses.Slot], report: Json) -> None:
-        if not slots:
-            if self.learn:
-                self.learn()
-            return
-        calls = [slot.call for slot in slots]
+    def follow(self, desk: Desk, response: object, report: Json) -> None:
+        slots = responses.slots(response)
+        if self.trial:
+            self.trial.succeeded()
+        if self.anchor is not None:
+            # Without a search it clears what an answer that the user took back may have left.
+            key = layout.key_of([slot.call.id for slot in slots], self.anchor)
+            self._keep({key: layout.layout_of(response, lambda name: self._read(Call("", name, {})).name)})
+        if slots:
+            self._route(desk, slots, report)
+        elif self.learn:
+            self.learn()
+
+    def _read(self, call: Call) -> Call:
         for dialect in self.dialects:
-            calls = [dialect.read_call(call) for call in calls]
+            call = dialect.read_call(call)
+        return call
+
+    def _route(self, desk: Desk, slots: list[responses.Slot], report: Json) -> None:
+        calls = [self._read(slot.call) for slot in slots]
         outcomes = desk.route(calls)
         report.update(_tally(outcomes))
         if not self.applies:
@@ -106,9 +128,14 @@ class Sequel:
             if call is not slot.call:
                 slot.write(call)
         if made:
-            record = self.store.load(self.conversation)
-            kept = list({**read_object(record.calls), **made}.items())[-_KEPT_CALLS:]
-            self.store.save(self.conversation, record._replace(calls=dumps(dict(kept))))
+            self._keep(made)
+
+    def _keep(self, entries: Json) -> None:
+        record = self.store.load(self.conversation)
+        known = read_object(record.calls)
+        kept = dict([entry for entry in {**known, **entries}.items() if entry[1]][-_KEPT_CALLS:])
+        if kept != known:
+            self.store.save(self.conversation, record._replace(calls=dumps(kept)))
 
 
 def _tally(outcomes: list[Json]) -> dict[str, Any]:

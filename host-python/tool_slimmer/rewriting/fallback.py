@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..binding.documents import dumps
-from .call import FIND_TOOLS, FULL_TOOLS, USE_TOOL, Call
+from .call import FIND_TOOLS, FULL_TOOLS, HYDRATE_TOOLS, USE_TOOL, Call
 from .view import View
 from .wire.base import Json, name_in
 
@@ -75,13 +75,21 @@ def _names(value: object) -> list[str]:
 def replayed(plan: Json, view: View, policy: Policy) -> Json | None:
     """The stored actions, cut to what still fits the request; `None` once the model asks for all tools."""
     since = [call.name for entry in view.entries[plan["items"] :] for call in entry.calls]
-    if FULL_TOOLS in since or not plan["apply"]:
+    search = plan.get("search")
+    if FULL_TOOLS in since or not plan["apply"] or (search and view.wire.name != "anthropic"):
         return None
     send = [name for name in dict.fromkeys([*plan["send"], *view.forced]) if name not in policy.excluded]
     roles = [entry.role for entry in view.entries]
     thinking = [at for at, entry in enumerate(view.entries) if entry.thinking]
+    if search:
+        search = {
+            **search,
+            "defer": [name for name in search["defer"] if name not in view.forced],
+            "refer": [each for each in search["refer"] if roles[each["item"] : each["item"] + 1] == ["tool"]],
+        }
     return {
         "send": send,
+        "search": search,
         "define": plan["define"],
         "system": plan["system"],
         "attach": [
@@ -130,9 +138,10 @@ def outcome(call: Call, tools: list[Any], policy: Policy) -> Json:
         answer = dumps(
             {"ok": True, "tool_slimmer_full_tools_requested": True, "message": "All tools are loaded."}
         )
-    elif call.name in (FIND_TOOLS, USE_TOOL):
-        schemas = [dumps(permitted[name]) for name in _names(call.parsed().get("names")) if name in permitted]
-        advice = f"Only exact names work at the moment. Pass some to find_tools, or call {FULL_TOOLS}."
+    elif call.name in (FIND_TOOLS, USE_TOOL, HYDRATE_TOOLS):
+        asked = _names(call.parsed().get("tools" if call.name == HYDRATE_TOOLS else "names"))
+        schemas = [dumps(permitted[name]) for name in asked if name in permitted]
+        advice = f"Only exact names work at the moment. Ask for some by name, or call {FULL_TOOLS}."
         answer = "\n".join(schemas).replace("<", "\\u003c") or advice
     elif call.name in policy.excluded:
         answer = f"{call.name} is switched off by the user's settings."

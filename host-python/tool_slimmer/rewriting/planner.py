@@ -7,6 +7,7 @@ import logging
 from collections.abc import Callable
 from typing import Any
 
+from .. import classifier
 from ..binding import Catalog, ResolvedSettings
 from ..binding.documents import dumps
 from ..errors import InputError
@@ -51,7 +52,9 @@ class Planner:
             self._supply(indexed.catalog)
         return indexed
 
-    def step(self, catalog: Catalog, state: str, kind: str, event: Json) -> tuple[str, str, Json]:
+    def step(
+        self, catalog: Catalog, state: str, kind: str, event: Json, model: classifier.Classifier | None = None
+    ) -> tuple[str, str, Json]:
         """The next state and the actions for one event, the latter both as text and parsed."""
         while True:
             next_state, text = catalog.plan(state, dumps({kind: event}))
@@ -60,7 +63,7 @@ class Planner:
                 return next_state, text, actions
             event = {
                 **event,
-                **{name: self._fetch(name, wanted) for name, wanted in actions["wants"].items()},
+                **{name: self._fetch(name, wanted, model) for name, wanted in actions["wants"].items()},
             }
 
     def learn(self, catalog: Catalog, observation: Json) -> None:
@@ -68,7 +71,9 @@ class Planner:
         if self.settings["learning"]["enabled"]:
             self._store.update(LEARNED, lambda learned: catalog.learn(learned, dumps([observation])))
 
-    def _fetch(self, name: str, wanted: Any) -> object:
+    def _fetch(self, name: str, wanted: Any, model: classifier.Classifier | None) -> object:
+        if name == "route":
+            return classifier.ask(wanted, self.settings["router"], model)
         if name == "vectors" and self._embedder:
             return self._embedder.vectors_or_none(wanted) or {}
         raise InputError(f"the component wants {name}, which this host cannot supply; reinstall tool-slimmer")

@@ -78,7 +78,8 @@ def usage(response: object) -> dict[str, int] | None:
         "cacheWriteInputTokens",
     )
     given = count("prompt_tokens", "input_tokens", "inputTokens")
-    if not (given or read or written):
+    output = count("completion_tokens", "output_tokens", "outputTokens")
+    if not (given or read or written or output):
         return None
     # OpenAI's formats count cached tokens within the prompt; Anthropic's and Bedrock's count them beside it.
     within = count("prompt_tokens") or _get(reported, "input_tokens_details") is not None
@@ -86,5 +87,5 @@ def usage(response: object) -> dict[str, int] | None:
         "input_tokens": max(given - read - written, 0) if within else given,
         "cache_read_tokens": read,
         "cache_write_tokens": written,
-        "output_tokens": count("completion_tokens", "output_tokens", "outputTokens"),
+        "output_tokens": output,
     }

@@ -7,16 +7,17 @@ from collections.abc import Callable, Mapping
 from functools import cached_property, partial
 from typing import Any
 
-from ..binding import Catalog, resolve_settings
+from ..binding import Catalog, ResolvedSettings, resolve_settings
 from ..binding.documents import ends
 from ..errors import ComponentError, InputError, describe
-from . import fallback
+from . import fallback, search
 from .call import Call
 from .exchange import Desk, Exchange, Sequel
 from .fallback import Policy
 from .planner import Planner
 from .situation import Situation
 from .store import MemoryStore, Record, Store
+from .trial import Trial, Verdicts
 from .view import View, names_of
 from .wire import wire_for
 from .wire.base import Json
@@ -49,6 +50,7 @@ class Rewriter:
         self._given = settings
         self._platform, self._toolset_of = platform, toolset_of
         self._policy_key = f"policy {platform}".strip()
+        self._verdicts = Verdicts(64)
         self.store: Store = store or MemoryStore()
 
     @cached_property
@@ -57,6 +59,13 @@ class Rewriter:
         return Planner(
             resolve_settings(given, self._platform), self.store, self._policy_key, self._toolset_of
         )
+
+    @cached_property
+    def _bridgeless_planner(self) -> Planner:
+        if self.settings["delivery"] != "stable":
+            return self._planner
+        growing = ResolvedSettings({**self.settings, "delivery": "grow"}, [])
+        return Planner(growing, self.store, self._policy_key, self._toolset_of)
 
     @property
     def settings(self) -> Json:
@@ -96,7 +105,7 @@ class Rewriter:
         wire = wire_for(request, situation.format)
         if not wire.tools(request) or not self.settings["enabled"]:
             return Exchange(request, {})
-        planner = self._planner
+        planner = self._planner if situation.can_bridge else self._bridgeless_planner
         view = View(wire, request, situation.dialects)
         indexed = planner.index(view.tools)
         catalog = indexed.catalog
@@ -106,21 +115,26 @@ class Rewriter:
             "format": wire.name,
             "message": situation.message and ends(situation.message),
             "forced": view.forced,
-            "keep": list(situation.keep),
+            "keep": [*situation.keep, *view.referenced(indexed.names)],
             "needs": list(situation.needs),
             "no_recovery": not situation.can_recover,
             "unnamed_tools": indexed.names.count(None),
             "baseline_bytes": situation.baseline_bytes,
             "servers": situation.servers,
         }
+        trial = Trial(self._verdicts, (situation.base_url, str(request.get("model", ""))))
+        if wire.name == "anthropic":
+            url, model = trial.endpoint
+            betas = search.betas_of(request, situation.betas)
+            event["endpoint"] = {"url": url, "model": model, "betas": betas, "refused": trial.is_refused}
         record = self.store.load(conversation)
         try:
-            state, plan, actions = planner.step(catalog, record.state, "request", event)
+            state, plan, actions = planner.step(catalog, record.state, "request", event, situation.classifier)
         except InputError:
             if fallback.read_object(record.state) or not record.state:
                 raise
             logger.warning("tool-slimmer: a conversation's stored state is damaged; starting it afresh")
-            state, plan, actions = planner.step(catalog, "", "request", event)
+            state, plan, actions = planner.step(catalog, "", "request", event, situation.classifier)
         rewritten = view.apply(actions, indexed.names, record.calls) if actions["apply"] else request
         if (planned := Record(state, plan, record.calls)) != record:
             self.store.save(conversation, planned)
@@ -129,7 +143,15 @@ class Rewriter:
         desk = Desk(
             partial(self._route, catalog, state, view.tools, situation.longest_result), view.tools, catalog
         )
-        sequel = Sequel(self.store, conversation, situation.dialects, actions["apply"], learn)
+        sequel = Sequel(self.store, conversation, situation.dialects, actions["apply"], learn, trial=trial)
+        if actions["apply"] and (deferral := actions.get("search")):
+            trial.engaged = True
+            sequel.anchor = "".join(deferral["anchors"][-1:]) if deferral["tool"] else None
+            if "head_change" in actions["report"]:
+                logger.info(
+                    "tool-slimmer: Anthropic's tool search is engaged, with %d tools deferred",
+                    len(deferral["defer"]),
+                )
         return Exchange(rewritten, actions["report"], None, desk, sequel)
 
     def _route(
@@ -157,6 +179,9 @@ class Rewriter:
                 if made := attempt(request, situation, record, policy):
                     rewritten, tools, report["fallback"] = made
                     sequel = Sequel(self.store, conversation, situation.dialects, applies=True)
+                    # With no anchor for this request, only a response that calls a tool can be found again.
+                    if any(map(search.is_search_tool, names_of(rewritten.get("tools") or []))):
+                        sequel.anchor = "unknown"
                     return Exchange(
                         rewritten, report, error, Desk(partial(_route_by_name, tools, policy), tools), sequel
                     )

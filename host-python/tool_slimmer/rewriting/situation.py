@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from ..classifier import Classifier
 from .call import Call
 from .wire.base import Json, Wire
 
@@ -48,5 +49,13 @@ class Situation:
     learn: bool = True
     #: The MCP servers to show the model a map of, as the `servers` event of docs/planning.md has them.
     servers: Json | None = None
+    #: False where `use_tool` cannot be relied on. `delivery: stable` then becomes `grow`.
+    can_bridge: bool = True
+    #: Where the request is going, which decides on Anthropic's tool search. Empty is Anthropic's API.
+    base_url: str = ""
+    #: The betas that the client sends by default. While they are unknown, none is added.
+    betas: Sequence[str] | None = None
+    #: The model for `mode: router` when `router.base_url` is not set.
+    classifier: Classifier | None = None
     #: Outermost first.
     dialects: Sequence[Dialect] = ()

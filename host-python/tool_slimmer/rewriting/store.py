@@ -13,13 +13,14 @@ LEARNED = "learned"
 
 
 class Record(NamedTuple):
-    """One conversation, as three JSON texts. None holds anything of a message."""
+    """One conversation, as three JSON texts. Its only words in them are server-side search queries."""
 
     #: The component's state.
     state: str = ""
     #: Its last actions, replayed if it fails.
     plan: str = ""
-    #: How the model made each call that was renamed, by call id and real name.
+    #: How the model made each call that was renamed, by call id and real name, and the layout of each
+    #: response in which Anthropic's server searched.
     calls: str = ""
 
 

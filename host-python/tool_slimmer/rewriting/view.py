@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import json
 from collections.abc import Collection, Sequence
+from functools import cached_property
+from itertools import chain, repeat
 from typing import Any
 
 from ..binding.documents import ends
+from . import layout, search
 from .situation import Dialect
 from .wire.base import Json, Wire, name_in, text_of
 
@@ -25,6 +28,19 @@ class View:
         self.forced = wire.forced(request)
         self._messages = wire.messages(request)
         self.entries = list(wire.entries(self._messages))
+
+    @cached_property
+    def _searches(self) -> list[Json]:
+        """The blocks of the history that refer to tools, or belong to a search by Anthropic's server."""
+        messages = self._messages if self.wire.name == "anthropic" else ()
+        blocks = (block for message in messages for block in search.blocks_of(message))
+        return [block for block in blocks if search.is_search_block(block) or search.referenced(block)]
+
+    def referenced(self, names: Sequence[str | None]) -> list[str]:
+        """The tools that the framework's own tool search has loaded. `names` are those of `tools`."""
+        has_own = bool(self._searches) and any(map(search.is_search_tool, names))
+        blocks = (block for block in self._searches if has_own or not search.is_search_block(block))
+        return [name for block in blocks for name in search.referenced(block)]
 
     def transcript(self, trusted_results: Collection[str]) -> list[Json]:
         """The conversation for the component. Of tool results, only the trusted ones' text is passed."""
@@ -52,22 +68,20 @@ class View:
         """A new request that follows `actions`. `names` are those of `tools`; `calls` is from the record."""
         wire = self.wire
         made = json.loads(calls or "{}")
-        messages = list(self._messages)
-        for attachment in actions["attach"]:
-            entry = self.entries[attachment["item"]]
-            messages[entry.message] = wire.append(messages[entry.message], entry, attachment["text"])
-        for item in actions["drop_thinking"]:
-            at = self.entries[item].message
-            messages[at] = wire.without_thinking(messages[at])
-        if made:
-            messages = wire.rename_calls(
-                messages, lambda call: call.as_made(made.get(f"{call.id} {call.name}"))
-            )
-
+        deferral = actions.get("search")
         defined = {definition["name"]: wire.tool(**definition) for definition in actions["define"]}
-        request = wire.with_tools(self.request, _tool_list(self.tools, names, actions["send"], defined))
-        if made or actions["attach"] or actions["drop_thinking"]:
+        tools = _tool_list(self.tools, names, actions["send"], defined)
+        if deferral:
+            tools = search.with_deferral(tools, deferral)
+        messages = self._edited(actions, made)
+        if deferral or self._searches:
+            messages = search.mended(messages, names_of(tools))
+
+        request = wire.with_tools(self.request, tools)
+        if messages != self._messages:
             request = wire.with_messages(request, messages)
+        if deferral and deferral["betas"] is not None:
+            request = search.with_betas(request, deferral["betas"])
         if actions.get("system"):
             request = wire.with_system(request, f"\n\n{actions['system']}")
         if any(name not in actions["send"] for name in self.forced):
@@ -75,6 +89,34 @@ class View:
         for dialect in reversed(self._dialects):
             request = dialect.write_request(wire, request)
         return request
+
+    def _edited(self, actions: Json, made: Json) -> list[Json]:
+        """The history as the model knows it."""
+        wire, messages = self.wire, list(self._messages)
+        attached = {attachment["item"]: attachment["text"] for attachment in actions["attach"]}
+        deferral = actions.get("search")
+        referrals = deferral["refer"] if deferral else ()
+        rests = [(each["rest"] + attached.pop(each["item"], "")).strip() for each in referrals]
+        for item, text in attached.items():
+            entry = self.entries[item]
+            messages[entry.message] = wire.append(messages[entry.message], entry, text)
+        for referral, rest in zip(referrals, rests, strict=True):
+            entry = self.entries[referral["item"]]
+            messages[entry.message] = search.with_referral(
+                messages[entry.message], entry, referral["tools"], rest
+            )
+        if deferral and deferral["tool"]:
+            # A replayed plan has no anchors for the items that came after it.
+            for entry, anchor in zip(self.entries[1:], chain(deferral["anchors"], repeat("")), strict=False):
+                kept = made.get(layout.key_of([call.id for call in entry.calls], anchor))
+                if kept and entry.role == "assistant":
+                    messages[entry.message] = layout.restored(messages[entry.message], kept)
+        for item in actions["drop_thinking"]:
+            at = self.entries[item].message
+            messages[at] = wire.without_thinking(messages[at])
+        if not made:
+            return messages
+        return wire.rename_calls(messages, lambda call: call.as_made(made.get(f"{call.id} {call.name}")))
 
 
 def _tool_list(
@@ -90,6 +132,9 @@ def _tool_list(
             nameless.append((len(found) if any(names[at:]) else len(send), tool))
         elif name in wanted and name not in found and name not in defined:
             found[name] = tool
+            if at == len(tools) - 1 and "cache_control" in tool:
+                found[name] = dict(tool)
+                marker = found[name].pop("cache_control")
         elif "cache_control" in tool:
             marker = tool["cache_control"]
     found.update(defined)
