@@ -4,6 +4,7 @@ import json
 
 import pytest
 from harness import Call, HttpError, Thinking, assert_each_extends, mcp_tool
+from harness.files import read_json_lines
 from harness.slimmer import BRIDGE, NO_SEARCH, decisions, readable, schemas_in, use
 
 FORECAST, ISSUE, EVENT = (
@@ -61,7 +62,19 @@ def test_ten_turns_on_changing_topics_only_ever_extend_the_request(make_hermes, 
     assert all(name in directory for name in ("memory", "cronjob", "create_issue"))
     events = [event["metrics"] for event in decisions(hermes)]
     assert sum(event.get("recovery_calls", 0) for event in events) == 1
-    assert events[-1]["usage"]["cache_read_tokens"] == requests[-1].usage.cache_read
+    # Hermes's Bedrock adapter drops the cache's counts before any plugin sees them.
+    cached = 0 if api_mode == "bedrock_converse" else requests[-1].usage.cache_read
+    assert events[-1]["usage"]["cache_read_tokens"] == cached
+    assert events[-1]["usage"]["output_tokens"] == requests[-1].usage.output
+    folder = hermes.home / "tool-slimmer"
+    assert [line["cache_read_tokens"] for line in read_json_lines(folder / "actual_usage.jsonl")][17:] == [
+        cached
+    ]
+    snapshot = json.loads((folder / "live_tool_schemas.json").read_text())
+    assert (
+        snapshot["toolsets"][FORECAST] == "mcp-weather"
+        and snapshot["total_tools"] == events[-1]["total_tools"]
+    )
 
 
 def test_the_prefix_survives_retries_interleaving_and_a_restart(make_hermes, provider, api_mode, search):

@@ -9,6 +9,7 @@ from typing import Any
 
 from ..errors import describe
 from ..recent import Recent
+from .route import ROUTER_TASK
 
 logger = logging.getLogger("tool_slimmer")
 
@@ -25,6 +26,30 @@ def calling_agent() -> Any:
                 return found
         frame = frame.f_back
     return None
+
+
+def default_betas() -> list[str] | None:
+    """The betas that the calling agent's Anthropic client sends, or `None` if they cannot be read."""
+    try:
+        header = calling_agent()._anthropic_client.default_headers.get("anthropic-beta", "")
+        return [beta.strip() for beta in header.split(",") if beta.strip()]
+    except (AttributeError, TypeError):
+        return None
+
+
+def ask_auxiliary_model(question: dict[str, Any], settings: dict[str, Any]) -> str:
+    """The router's `Classifier` on the model that Hermes uses for side jobs."""
+    from agent.auxiliary_client import call_llm
+
+    response = call_llm(
+        task=ROUTER_TASK,
+        model=settings["model"] or None,
+        messages=question["messages"],
+        max_tokens=question["max_tokens"],
+        temperature=0,
+        timeout=settings["timeout_seconds"],
+    )
+    return response.choices[0].message.content or ""
 
 
 def deferred_tools() -> list[Any] | None:
@@ -44,19 +69,27 @@ def deferred_tools() -> list[Any] | None:
 
 
 def _deferred_tools(agent: Any) -> list[Any]:
-    import model_tools
     from tools.tool_search import is_deferrable_tool_name
 
-    scope = (agent.enabled_toolsets, agent.disabled_toolsets)
-    # The call overwrites a global from which `execute_code` learns the session's tools.
-    resolved = getattr(model_tools, "_last_resolved_tool_names", None)
-    everything = model_tools.get_tool_definitions(*scope, quiet_mode=True, skip_tool_search_assembly=True)
-    if resolved is not None:
-        model_tools._last_resolved_tool_names = resolved
-
-    key = (repr(scope), agent.api_mode)
+    everything = _definitions(agent, skip_tool_search_assembly=True)
+    key = (repr((agent.enabled_toolsets, agent.disabled_toolsets)), agent.api_mode)
     known = _converted.get(key)
     if known is None or known[0] != everything:
-        deferred = [tool for tool in everything if is_deferrable_tool_name(tool["function"]["name"])]
+        # Hermes after 0.19 defers some of its own tools too.
+        listed = {tool["function"]["name"] for tool in _definitions(agent)}
+        named = ((tool["function"]["name"], tool) for tool in everything)
+        deferred = [tool for name, tool in named if name not in listed or is_deferrable_tool_name(name)]
         known = _converted.put(key, (everything, list(agent._get_transport().convert_tools(deferred) or ())))
     return known[1]
+
+
+def _definitions(agent: Any, **options: bool) -> list[Any]:
+    import model_tools
+
+    # The call overwrites a global from which `execute_code` learns the session's tools.
+    resolved = getattr(model_tools, "_last_resolved_tool_names", None)
+    scope = (agent.enabled_toolsets, agent.disabled_toolsets)
+    definitions: list[Any] = model_tools.get_tool_definitions(*scope, quiet_mode=True, **options)
+    if resolved is not None:
+        model_tools._last_resolved_tool_names = resolved
+    return definitions

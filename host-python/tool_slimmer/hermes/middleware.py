@@ -7,34 +7,47 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from ..errors import ToolSlimmerError, describe
+from ..errors import describe
 from ..rewriting import Exchange, Rewriter, Situation
 from ..rewriting.wire.base import Json
-from ..storage import log
-from . import runtime
+from . import records, runtime
 from .situation import situation_of
 
 logger = logging.getLogger("tool_slimmer")
 
+#: The longest that a response waits for the tool list to be saved. Hermes may exit without joining threads.
+_SAVING_SECONDS = 2.0
+
+
+class RetryWithoutSearchError(RuntimeError):
+    """Hermes gives up on a 400 but retries an unknown error, and `next_call` works only once."""
+
 
 def execute(request: Json, next_call: Callable[[Json], Any], **context: Any) -> Any:
-    """The `llm_execution` middleware. The provider's own errors pass through untouched."""
+    """The `llm_execution` middleware. The provider's errors pass through, unless they refuse tool search."""
     started = time.perf_counter()
     current = runtime.current()
     rewriter = current.rewriter(context.get("platform") or "")
     exchange = _rewrite(current, rewriter, request, context)
-    spent = time.perf_counter() - started
+    saving = records.start_snapshot(current.home, exchange, context)
+    sent = time.perf_counter()
+    waited = None
     try:
         response = next_call(exchange.request)
-        started = time.perf_counter()
-        exchange.unwrap(response)
-        spent += time.perf_counter() - started
-        return response
-    except BaseException:
+        waited = time.perf_counter() - sent
+        return response if response is None else exchange.unwrap(response)
+    except BaseException as error:
         exchange.report["request_failed"] = bool(exchange.report)
-        raise
+        if not exchange.should_retry(error):
+            raise
     finally:
-        _log(current, rewriter, exchange, context, spent)
+        ended = time.perf_counter()
+        waited = ended - sent if waited is None else waited
+        records.log_exchange(current.home, rewriter, exchange, context, ended - started - waited, waited)
+        if saving:
+            saving.join(_SAVING_SECONDS)
+    # Outside the handler, since Hermes looks for a status in an error's context.
+    raise RetryWithoutSearchError("Tool Slimmer is sending this again without Anthropic's tool search")
 
 
 def _rewrite(current: runtime.Runtime, rewriter: Rewriter, request: Json, context: Json) -> Exchange:
@@ -56,19 +69,7 @@ def _rewrite(current: runtime.Runtime, rewriter: Rewriter, request: Json, contex
         logger.error("tool-slimmer FAILED and sent %s: %s", exchange.report["fallback"], describe(error))
     if not situation.needs:
         session.platform, session.desk = context.get("platform") or "", exchange.desk
+        if task_id := context.get("task_id"):
+            # Before 0.17 that is all that a tool's handler is told.
+            current.file_under(task_id, session)
     return exchange
-
-
-def _log(
-    current: runtime.Runtime, rewriter: Rewriter, exchange: Exchange, context: Json, seconds: float
-) -> None:
-    try:
-        settings = rewriter.policy().settings if exchange.error else rewriter.settings
-        if not settings["log_decisions"] or not any(exchange.report.values()):
-            return
-        about = {key: context.get(key) for key in ("provider", "model", "platform", "session_id", "api_mode")}
-        about.update(dry_run=settings["dry_run"], schema_count=exchange.report.get("total_tools"))
-        metrics = {**exchange.report, "selection_ms": round(seconds * 1000, 3)}
-        log.append(current.home.decisions, {"timestamp": time.time(), "context": about, "metrics": metrics})
-    except (OSError, ToolSlimmerError) as error:
-        logger.warning("tool-slimmer: the decision was not logged: %s", describe(error))

@@ -4,32 +4,63 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from ..rewriting import search
 from ..rewriting.call import Call
 from ..rewriting.wire.base import Json, Wire
 from .registry import toolset_of
 
 _PREFIX = "mcp__"
+_PREFIX_BEFORE_0_17 = "mcp_"
+
+#: Hermes after 0.19 also gives two tools other names there.
+_ALIASES = {"chat_history_lookup": "session_search", "context_notes": "memory"}
 
 
-def is_in_use(names: Sequence[str | None]) -> bool:
-    """Whether a request with these tools has been prefixed."""
-    named = [name for name in names if name]
-    return all(name.startswith(_PREFIX) for name in named) and any(plain_name(name) != name for name in named)
+class Prefixes:
+    """The `Dialect` of that route, for a request whose tools have these `names`."""
 
+    def __init__(self, prefix: str, names: Sequence[str]) -> None:
+        self._prefix = prefix
+        self._listed = {self.plain_name(name): name for name in names}
 
-def plain_name(name: str) -> str:
-    """The name that Hermes's registry, its hooks and the user's settings know a tool by."""
-    if not name.startswith(_PREFIX) or toolset_of(name):
-        return name
-    rest = name.removeprefix(_PREFIX)
-    if toolset_of(f"mcp_{rest}"):
-        return f"mcp_{rest}"
-    # A tool whose server has gone is no longer registered, but still has the server in its name.
-    return name if "__" in rest else rest
+    @classmethod
+    def of(cls, names: Sequence[str | None]) -> Prefixes | None:
+        """The dialect of a request with these tools, if they have been prefixed."""
+        named = [name for name in names if name]
+        for prefix in (_PREFIX, _PREFIX_BEFORE_0_17):
+            if all(name.startswith(prefix) for name in named):
+                dialect = cls(prefix, named)
+                return dialect if any(plain != name for plain, name in dialect._listed.items()) else None
+        return None
 
+    def plain_name(self, name: str) -> str:
+        """The name that Hermes's registry, its hooks and the user's settings know a tool by."""
+        if not name.startswith(self._prefix) or toolset_of(name):
+            return name
+        rest = name.removeprefix(self._prefix)
+        if toolset_of(f"mcp_{rest}"):
+            return f"mcp_{rest}"
+        if rest in _ALIASES and not toolset_of(rest):
+            return _ALIASES[rest]
+        # A tool whose server has gone is no longer registered, but still has the server in its name.
+        return name if "__" in rest else rest
 
-def _prefixed(name: str) -> str:
-    return name if name.startswith(_PREFIX) else _PREFIX + name.removeprefix("mcp_")
+    def _wire_name(self, name: str) -> str:
+        prefixed = name if name.startswith(self._prefix) else self._prefix + name.removeprefix("mcp_")
+        return self._listed.get(name, prefixed)
+
+    def read_request(self, wire: Wire, request: Json) -> Json:
+        return _renamed(wire, request, self.plain_name)
+
+    def write_request(self, wire: Wire, request: Json) -> Json:
+        return _renamed(wire, request, self._wire_name)
+
+    def read_call(self, call: Call) -> Call:
+        return call._replace(name=self.plain_name(call.name))
+
+    def write_call(self, call: Call) -> Call:
+        # Older Hermes takes the prefix off without looking, even from an MCP tool's own name.
+        return call if self._prefix == _PREFIX else call._replace(name=self._wire_name(call.name))
 
 
 def _renamed(wire: Wire, request: Json, rename: Callable[[str], str]) -> Json:
@@ -38,23 +69,6 @@ def _renamed(wire: Wire, request: Json, rename: Callable[[str], str]) -> Json:
         return {**named, "name": rename(named["name"])} if is_ordinary else named
 
     messages = wire.rename_calls(wire.messages(request), lambda call: call._replace(name=rename(call.name)))
-    request = wire.with_messages(
-        wire.with_tools(request, [entry(tool) for tool in wire.tools(request)]), messages
-    )
+    request = wire.with_tools(request, [entry(tool) for tool in wire.tools(request)])
+    request = wire.with_messages(request, search.with_references(messages, rename))
     return {**request, "tool_choice": entry(request["tool_choice"])} if wire.forced(request) else request
-
-
-class Prefixes:
-    """The `Dialect` of that route."""
-
-    def read_request(self, wire: Wire, request: Json) -> Json:
-        return _renamed(wire, request, plain_name)
-
-    def write_request(self, wire: Wire, request: Json) -> Json:
-        return _renamed(wire, request, _prefixed)
-
-    def read_call(self, call: Call) -> Call:
-        return call._replace(name=plain_name(call.name))
-
-    def write_call(self, call: Call) -> Call:
-        return call

@@ -2,12 +2,48 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
+from . import legacy
 from .tools import deferred
+
+MIDDLEWARE = "llm_execution_middleware"
+
+#: The key under `auxiliary:` in Hermes's config that picks the router's classifier.
+ROUTER_TASK = "tool_slimmer_router"
 
 
 def register(ctx: Any) -> None:
     """Attach to the best seam that Hermes has."""
-    # This one, unlike `llm_request`, chains with other plugins, sees the response and copies nothing.
-    ctx.register_middleware("llm_execution", deferred("middleware", "execute"))
+    if hasattr(ctx, "register_middleware"):
+        # This one, unlike `llm_request`, chains with other plugins, sees the response and copies nothing.
+        ctx.register_middleware("llm_execution", deferred("middleware", "execute"))
+    else:
+        legacy.register(ctx)
+    if hasattr(ctx, "register_auxiliary_task"):
+        ctx.register_auxiliary_task(
+            ROUTER_TASK,
+            display_name="Tool router",
+            description="predicts toolsets in Tool Slimmer's router mode",
+        )
+
+
+def route() -> str:
+    """The name of the seam that the installed Hermes gives the plugin; `none` without Hermes."""
+    try:
+        from hermes_cli.plugins import PluginContext
+    except ImportError:
+        return "none"
+    return MIDDLEWARE if hasattr(PluginContext, "register_middleware") else legacy.route(PluginContext)
+
+
+def send(request: dict[str, Any], provider: Callable[[dict[str, Any]], Any], **context: Any) -> None:
+    """Pass a chat `request` to `provider` through the loaded plugins, as an agent would."""
+    if route() != MIDDLEWARE:
+        return legacy.send(request, provider, context)
+    from hermes_cli.middleware import apply_llm_request_middleware, run_llm_execution_middleware
+
+    run_llm_execution_middleware(
+        apply_llm_request_middleware(request, **context).payload, provider, **context
+    )

@@ -10,8 +10,9 @@ from ..rewriting.call import FIND_TOOLS
 from ..rewriting.view import names_of
 from ..rewriting.wire import wire_for
 from ..rewriting.wire.base import Json
-from . import oauth, servers, tool_search
+from . import internals, oauth, servers, tool_search
 from .runtime import Session
+from .switched_off import SwitchedOff
 
 _FORMATS = {
     "chat_completions": "chat",
@@ -20,8 +21,8 @@ _FORMATS = {
     "bedrock_converse": "bedrock",
 }
 
-#: All that the background review may run, under older and newer names. It may not run `find_tools`.
-_REVIEW_TOOLS = ("memory", "context_notes", "skill_manage", "skill_view", "skills_list")
+#: All that the background review may run, which excludes `find_tools`.
+_REVIEW_TOOLS = ("memory", "skill_manage", "skill_view", "skills_list")
 
 #: On the smallest models, Hermes replaces a result over this many characters with a preview.
 _LONGEST_RESULT = 8_000
@@ -33,11 +34,13 @@ def situation_of(request: Json, context: Json, session: Session, rewriter: Rewri
     tools = wire.tools(request)
     names = names_of(tools)
     dialects: list[Dialect] = []
-    if wire.name == "anthropic" and oauth.is_in_use(names):
-        dialects.append(oauth.Prefixes())
-        names = [name and oauth.plain_name(name) for name in names]
-    search = tool_search.dialect_for(wire, tools, names, take_over=not _is_eager(rewriter))
-    dialects.append(search)
+    if wire.name == "anthropic" and (prefixes := oauth.Prefixes.of(names)):
+        dialects.append(prefixes)
+        names = [name and prefixes.plain_name(name) for name in names]
+    mode = _mode(rewriter)
+    take_over = mode != "eager" and context.get("sees_response", True)
+    search = tool_search.dialect_for(wire, tools, names, take_over=take_over)
+    dialects += [search, SwitchedOff(session)]
     is_review = threading.current_thread().name == "bg-review"
     return Situation(
         format=wire.name,
@@ -49,12 +52,16 @@ def situation_of(request: Json, context: Json, session: Session, rewriter: Rewri
         longest_result=_LONGEST_RESULT,
         learn=not is_review,
         servers=servers.for_map(context.get("platform") or ""),
+        can_bridge=context.get("can_bridge", True),
+        base_url=str(context.get("base_url") or ""),
+        betas=internals.default_betas() if mode == "anthropic_tool_search" else None,
+        classifier=internals.ask_auxiliary_model,
         dialects=dialects,
     )
 
 
-def _is_eager(rewriter: Rewriter) -> bool:
+def _mode(rewriter: Rewriter) -> str | None:
     try:
-        return bool(rewriter.settings["mode"] == "eager")
+        return str(rewriter.settings["mode"])
     except ToolSlimmerError:
-        return False
+        return None

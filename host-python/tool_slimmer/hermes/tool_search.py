@@ -36,6 +36,8 @@ class ToolSearch:
     #: Hermes's three, where they must stay in the list.
     kept: Sequence[str] = ()
     baseline_bytes: int | None = None
+    #: Whether `tool_call` takes a list of `calls`, as it does after 0.19.
+    batches: bool = False
 
     def reaches(self, name: str) -> bool:
         return name in self.wrapped
@@ -43,14 +45,21 @@ class ToolSearch:
     def read_request(self, wire: Wire, request: Json) -> Json:
         if self.restored:
             listed = [tool for tool in wire.tools(request) if name_in(tool) not in HERMES_BRIDGE]
-            request = wire.with_tools(request, listed + self.restored)
+            listed += self.restored
+            if marker := wire.tools(request)[-1].get("cache_control"):
+                listed[-1] = {**listed[-1], "cache_control": marker}
+            request = wire.with_tools(request, listed)
         # Hermes may have switched its search off since, but the model never saw the wrapping.
         messages = wire.messages(request)
         unwrapped = wire.rename_calls(messages, self._unwrapped)
         return request if unwrapped == messages else wire.with_messages(request, unwrapped)
 
     def _unwrapped(self, call: Call) -> Call:
-        inner = call.inner() if call.name == TOOL_CALL else None
+        if call.name != TOOL_CALL:
+            return call
+        batch = call.parsed().get("calls")
+        is_single = isinstance(batch, list) and len(batch) == 1
+        inner = (call.changed(TOOL_CALL, dumps(batch[0])) if batch and is_single else call).inner()
         return inner if inner and (not self.kept or inner.name in self.wrapped) else call
 
     def write_request(self, wire: Wire, request: Json) -> Json:
@@ -59,12 +68,16 @@ class ToolSearch:
     def read_call(self, call: Call) -> Call:
         inner = call.inner() if call.name == USE_TOOL and self.kept else None
         if inner and str(toolset_of(inner.name)).startswith("mcp-"):
-            # We cannot see this tool, but Hermes's bridge can, and it takes the same arguments as ours.
-            return call._replace(name=TOOL_CALL)
+            # We cannot see this tool, but Hermes's bridge can.
+            return self._wrapped(inner)
         return call
 
     def write_call(self, call: Call) -> Call:
-        return call.inside(TOOL_CALL) if call.name in self.wrapped else call
+        return self._wrapped(call) if call.name in self.wrapped else call
+
+    def _wrapped(self, call: Call) -> Call:
+        call = call.inside(TOOL_CALL)
+        return call.changed(TOOL_CALL, f'{{"calls":[{call.text}]}}') if self.batches else call
 
 
 def dialect_for(wire: Wire, tools: list[Any], names: Sequence[str | None], *, take_over: bool) -> ToolSearch:
@@ -73,13 +86,15 @@ def dialect_for(wire: Wire, tools: list[Any], names: Sequence[str | None], *, ta
         return ToolSearch()
     if not take_over:
         return ToolSearch(kept=HERMES_BRIDGE)
+    batches = '"calls":{' in dumps(tools[names.index(TOOL_CALL)])
     deferred = internals.deferred_tools()
     if deferred is None:
-        return ToolSearch(wrapped=BRIDGE_TOOLS, kept=HERMES_BRIDGE)
+        return ToolSearch(wrapped=BRIDGE_TOOLS, kept=HERMES_BRIDGE, batches=batches)
     _, wrapped = _names.get(id(deferred)) or _names.put(
         id(deferred), (deferred, frozenset(names_of(deferred)))
     )
     if FIND_TOOLS not in wrapped and FIND_TOOLS not in names:
         return ToolSearch(kept=HERMES_BRIDGE)
     key = (wire.name, *names)
-    return ToolSearch(deferred, wrapped, (), _sizes.get(key) or _sizes.put(key, len(encode(dumps(tools)))))
+    size = _sizes.get(key) or _sizes.put(key, len(encode(dumps(tools))))
+    return ToolSearch(deferred, wrapped, (), size, batches)

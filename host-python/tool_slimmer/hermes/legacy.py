@@ -1,0 +1,119 @@
+"""Hermes 0.14 to 0.16, which have no middleware. Both seams here end in the same code as the middleware.
+
+A patched Hermes may offer a schema selector. Since it may also accept one and never call it, the methods
+that send an agent's requests are wrapped in memory as well, and the wrapper yields once a selector is called.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial, wraps
+from importlib.util import find_spec
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+from .tools import deferred
+
+Json = dict[str, Any]
+
+_REGISTRARS = ("register_tool_schema_selector", "register_schema_selector")
+_HOOK = "select_tool_schemas"
+_SENDERS = ("_interruptible_api_call", "_interruptible_streaming_api_call")
+
+_execute = partial(deferred("middleware", "execute"), can_bridge=False)
+_seen = SimpleNamespace(registered=False, wrapped=False, selector=False)
+
+
+class _Rewritten(dict[str, Any]):
+    """A request on its way out. One sender may hand it to the other."""
+
+
+def register(ctx: Any) -> None:
+    """Register the selector where one is offered, and prepare the wrapper."""
+    _seen.registered = True
+    if (offered := _offered(ctx)) == _HOOK:
+        ctx.register_hook(_HOOK, select_schemas)
+    elif offered:
+        getattr(ctx, offered)(select_schemas)
+    # The agent's class does not exist yet while plugins load.
+    ctx.register_hook("pre_llm_call", wrap_senders)
+
+
+def route(ctx: Any) -> str:
+    """The seam that will be used, judged by what `ctx` offers and by the source of Hermes's agent."""
+    spec = find_spec("run_agent")
+    if not spec or not spec.origin:
+        return "none"
+    main = Path(spec.origin)
+    source = b"".join(path.read_bytes() for path in (main, *main.parent.glob("agent/*.py")))
+    if (offered := _offered(ctx)) and (_HOOK.encode() in source or b"schema_selector" in source):
+        return f"{_HOOK}_hook" if offered == _HOOK else offered
+    return "request_wrapper" if all(name.encode() in source for name in _SENDERS) else "none"
+
+
+def send(request: Json, provider: Callable[[Json], Any], context: Json) -> None:
+    """Pass `request` to `provider`, rewritten if Hermes has loaded the plugin."""
+    _execute(request, provider, **context) if _seen.registered else provider(request)
+
+
+def _offered(ctx: Any) -> str | None:
+    from hermes_cli.plugins import VALID_HOOKS
+
+    hook = _HOOK if _HOOK in VALID_HOOKS else None
+    return next((name for name in _REGISTRARS if hasattr(ctx, name)), hook)
+
+
+def select_schemas(
+    user_message: object,
+    conversation_history: list[Json] | None,
+    schemas: list[Json],
+    model: str = "",
+    platform: str = "",
+    provider: str | None = None,
+    session_id: str | None = None,
+    **_: Any,
+) -> list[Json] | None:
+    """The schema selector. It can change the tool list and nothing else; `None` leaves that as it is."""
+    from .internals import calling_agent
+
+    _seen.selector = True
+    messages = list(conversation_history or ())
+    if not messages or messages[-1].get("role") not in ("user", "tool"):
+        messages.append({"role": "user", "content": user_message})
+    given = {"model": model, "platform": platform, "provider": provider, "session_id": session_id}
+    context = {**_context(calling_agent()), **{key: value for key, value in given.items() if value}}
+    context.update(api_mode="chat_completions", sees_response=False)
+    sent: list[Json] = []
+    _execute({"messages": messages, "tools": schemas}, sent.append, **context)
+    return None if sent[0]["tools"] == schemas else list(sent[0]["tools"])
+
+
+def wrap_senders(**_: Any) -> None:
+    """Put the middleware around each method that sends a request, once."""
+    if not _seen.wrapped:
+        from run_agent import AIAgent
+
+        _seen.wrapped = True
+        for name in _SENDERS:
+            setattr(AIAgent, name, _wrapped(getattr(AIAgent, name)))
+
+
+def _wrapped(sender: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(sender)
+    def wrapper(agent: Any, api_kwargs: Json, **options: Any) -> Any:
+        if _seen.selector or isinstance(api_kwargs, _Rewritten):
+            return sender(agent, api_kwargs, **options)
+        return _execute(
+            api_kwargs, lambda sent: sender(agent, _Rewritten(sent), **options), **_context(agent)
+        )
+
+    return wrapper
+
+
+def _context(agent: Any) -> Json:
+    """What newer Hermes passes to middleware."""
+    names = {key: key for key in ("session_id", "platform", "model", "provider", "base_url", "api_mode")}
+    names.update(task_id="_current_task_id", turn_id="_current_turn_id", api_call_count="_api_call_count")
+    context = {key: getattr(agent, name, None) for key, name in names.items()}
+    return {**context, "platform": "subagent"} if getattr(agent, "_delegate_depth", 0) else context

@@ -1,0 +1,58 @@
+"""Writes down what each request did: the decision, the provider's usage and the tools on offer."""
+
+from __future__ import annotations
+
+import logging
+import threading
+import time
+
+from ..errors import ToolSlimmerError, describe
+from ..recent import Recent
+from ..rewriting import Exchange, Rewriter
+from ..rewriting.view import names_of
+from ..rewriting.wire.base import Json
+from ..storage import log, snapshots, usage
+from ..storage.home import Home
+from .registry import toolset_of
+
+logger = logging.getLogger("tool_slimmer")
+
+#: For each home and platform, the checksum of the tools last saved, and when.
+_saved: Recent[tuple[Home, object], tuple[str, float]] = Recent(64)
+
+
+def start_snapshot(home: Home, exchange: Exchange, context: Json) -> threading.Thread | None:
+    """Save the request's tools while the provider works, if they have changed or would soon look stale."""
+    desk = exchange.desk
+    if not desk or not desk.catalog or not context.get("session_id"):
+        return None
+    key, checksum, now = (home, context.get("platform")), desk.catalog.summary.checksum, time.time()
+    last, when = _saved.get(key) or ("", 0.0)
+    if last == checksum and now - when < snapshots.STALE_SECONDS / 2:
+        return None
+    _saved.put(key, (checksum, now))
+    tools = list(desk.tools)
+    toolsets = {name: toolset_of(name) for name in names_of(tools) if name}
+    writer = threading.Thread(target=snapshots.record, args=(home, tools, toolsets, context))
+    try:
+        writer.start()
+    except RuntimeError:
+        return None
+    return writer
+
+
+def log_exchange(
+    home: Home, rewriter: Rewriter, exchange: Exchange, context: Json, ours: float, theirs: float
+) -> None:
+    """Log a finished exchange, which took `ours` seconds in the plugin and `theirs` at the provider."""
+    try:
+        settings = rewriter.policy().settings if exchange.error else rewriter.settings
+        if not settings["log_decisions"] or not any(exchange.report.values()):
+            return
+        about = {key: context.get(key) for key in ("provider", "model", "platform", "session_id", "api_mode")}
+        about.update(dry_run=settings["dry_run"], schema_count=exchange.report.get("total_tools"))
+        metrics = {**exchange.report, "selection_ms": round(ours * 1000, 3)}
+        log.append(home.decisions, {"timestamp": time.time(), "context": about, "metrics": metrics})
+        usage.record(home, context, exchange.report.get("usage"), theirs)
+    except (OSError, ToolSlimmerError) as error:
+        logger.warning("tool-slimmer: the decision was not logged: %s", describe(error))
