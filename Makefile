@@ -61,4 +61,5 @@ clean:
 	$(INSTALL) --python $(@D)/bin/python --editable . 'hermes-agent[anthropic,bedrock,mcp]==$*'
 	@touch $@
 
+include host-python/install.mk
 include host-js/js.mk

@@ -40,7 +40,7 @@ def has_tool_search() -> bool:
 
 
 @contextmanager
-def working_in(root: Path) -> Iterator[None]:
+def _working_in(root: Path) -> Iterator[None]:
     """Have Hermes take `root` for its home on this thread, where it is new enough to allow that."""
     import hermes_constants
 
@@ -51,21 +51,12 @@ def working_in(root: Path) -> Iterator[None]:
         yield
 
 
-def plugin(root: Path, name: str) -> dict[str, Any]:
-    """What Hermes made of a plugin: `enabled`, `source` and `error`. Empty if it found none."""
-    with working_in(root):
-        from hermes_cli.plugins import discover_plugins, get_plugin_manager
-
-        discover_plugins()
-        return next((found for found in get_plugin_manager().list_plugins() if found["name"] == name), {})
-
-
 def tools(root: Path, platform: str = "", *, connect: bool = False) -> Tools:
     """The tools that Hermes would offer on `platform`. With `connect`, its MCP servers are started for it."""
     if version() is None:
         raise InputError("Hermes is not installed in this Python; give the tools with --schemas FILE")
     try:
-        with working_in(root), ExitStack() as stack:
+        with _working_in(root), ExitStack() as stack:
             if connect:
                 from tools.mcp_tool import discover_mcp_tools, shutdown_mcp_servers
 

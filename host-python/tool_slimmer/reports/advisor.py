@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..storage import changes, config_edit
-from ..storage.changes import PLUGIN
+from ..storage.changes import PLUGIN, is_enabled
 from ..storage.config import SECTION, read_config, section_of
 from ..storage.home import Home
 from ..storage.splice import to_yaml
@@ -15,7 +15,7 @@ from .common import Json, mapping, settings_of
 from .decisions import Event, misses, read_events, summary
 from .index import index_info
 from .privacy import every_profile
-from .status import is_enabled
+from .status import hermes_config
 
 #: Fewer requests than this say little about a user's habits.
 _ENOUGH_EVENTS = 20
@@ -27,21 +27,21 @@ _PIN_CONVERSATIONS, _PIN_SHARE = 3, 0.25
 
 def advisor(home: Home, limit: int = 1_000) -> Json:
     """The state of the setup, and what the last `limit` requests suggest."""
-    settings, config = settings_of(home), read_config(home.config)
+    settings, config = settings_of(home), hermes_config(home)
     events = [event for event in read_events(home, limit) if event.session]
     observed, index = summary(home, limit), index_info(home, 0)
     advice = list(_advice(settings, every_profile(home), events, index))
     recommended = {key: settings[key] for key in ("enabled", "mode", "top_k", "always_include")}
     for item in advice:
         recommended.update(item["settings"])
-    checklist = _checklist(settings, config, index)
+    checklist = _checklist(settings, mapping(section_of(read_config(home.config))), config, index)
     is_ready = settings["enabled"] and is_enabled(config)
     return {
         "ok": True,
         "status": "active" if is_ready else "needs_setup",
-        "summary": f"{len(events)} requests seen; {len(advice)} recommendation(s)."
+        "summary": f"Tool Slimmer is on. Requests seen: {len(events)}. Recommendations: {len(advice)}."
         if is_ready
-        else "Tool Slimmer is not switched on; run `tool-slimmer setup`, and check that `enabled` is true.",
+        else "Tool Slimmer is not switched on.",
         "config": settings,
         "observed": {
             **{key: observed["totals"][key] for key in ("events", "skipped_events", "recovery_calls")},
@@ -68,7 +68,7 @@ def _advice(settings: Json, profiles: Json, events: list[Event], index: Json) ->
 
     pins, top_k = settings["always_include"], settings["top_k"]
     if len(events) < _ENOUGH_EVENTS:
-        message = f"Only {len(events)} requests are logged. Use Hermes a while, or run `tool-slimmer replay`."
+        message = f"Too few requests are logged ({len(events)}) to go by. Try `tool-slimmer replay`."
         yield item("collect_data", "info", message)
     if not index["total_tools"]:
         yield item("rebuild_index", "info", "No tools are indexed yet. Run `tool-slimmer index rebuild`.")
@@ -112,29 +112,38 @@ def _advice(settings: Json, profiles: Json, events: list[Event], index: Json) ->
             break
 
 
-def _checklist(settings: Json, config: Json, index: Json) -> list[Json]:
+def _checklist(settings: Json, section: Json, config: Json, index: Json) -> list[Json]:
     def item(key: str, label: str, is_met: object, otherwise: str) -> Json:
         status = "pass" if is_met else "warn"
         return {"id": key, "label": label, "status": status, "message": label if is_met else otherwise}
 
-    section = mapping(section_of(config))
     bridge = {"find_tools", "use_tool"}.intersection(settings["disabled_tools"]) or (
         PLUGIN in settings["disabled_toolsets"]
     )
     latest = next(iter(index["live_snapshots"]), None)
     return [
-        item("config_valid", "The settings are valid and on", settings["enabled"], "Set enabled: true."),
-        item("plugin_enabled", "Hermes loads the plugin", is_enabled(config), "Run `tool-slimmer setup`."),
-        item("index_ready", "Tools are indexed", index["total_tools"], "Run `tool-slimmer index rebuild`."),
+        item(
+            "config_valid",
+            "The settings are valid and on",
+            settings["enabled"],
+            "The settings say enabled: false.",
+        ),
+        item(
+            "plugin_enabled",
+            "Hermes loads the plugin",
+            is_enabled(config),
+            "Hermes does not load the plugin; run `tool-slimmer setup`.",
+        ),
+        item("index_ready", "Tools are indexed", index["total_tools"], "No tools are indexed."),
         item(
             "fallback_tool",
             "Hidden tools can be found",
             not bridge,
-            "Stop excluding find_tools and use_tool.",
+            "Nothing can be hidden while find_tools or use_tool is excluded.",
         ),
         item(
             "profiles",
-            f"{len(mapping(section.get('profiles')))} platform profile(s); none is needed",
+            f"Platform profiles, which are optional: {len(mapping(section.get('profiles')))}",
             True,
             "",
         ),
@@ -142,7 +151,7 @@ def _checklist(settings: Json, config: Json, index: Json) -> list[Json]:
             "catalog_current",
             "The index covers the latest request's tools",
             latest and index["total_tools"] >= latest["total_tools"],
-            "Send Hermes a message, which saves its tools.",
+            "The index may lack tools; a message to Hermes saves them.",
         ),
     ]
 
@@ -160,27 +169,30 @@ def apply_advice(
 
     def change(config: Json) -> None:
         # A file of our settings alone is not Hermes's config, and has no plugins.
-        if section_of(config) is not config:
+        if section_of(config) is not config and (
+            config.get("plugins") or not is_enabled(hermes_config(home))
+        ):
             changes.switch_plugin(PLUGIN, True)(config)
         if values:
             changes.set_keys(values)(config)
 
-    return {**_edited(config_edit.edit(home, change, dry_run)), "applied": values}
+    return {**edited(config_edit.edit(home, change, dry_run)), "applied": values}
 
 
 def prefer_tool(home: Home, tool: str, action: str, profile: str = "default") -> Json:
     """Pin (`always_include`) or exclude (`always_exclude`) a tool for a profile."""
     done = config_edit.edit(home, changes.prefer_tool(tool, action, profile))
-    return {**_edited(done), "tool": tool, "action": action, "profile": profile or "default"}
+    return {**edited(done), "tool": tool, "action": action, "profile": profile or "default"}
 
 
 def rollback(home: Home, backup: str | Path) -> Json:
     """Restore one of our backups. `undo_path` is the backup of what it replaced."""
-    done = _edited(config_edit.rollback(home, backup))
+    done = edited(config_edit.rollback(home, backup))
     return {**done, "backup_path": str(backup), "undo_path": done["backup_path"]}
 
 
-def _edited(done: config_edit.Edit) -> Json:
+def edited(done: config_edit.Edit) -> Json:
+    """The report of an edit of the config."""
     backup = done.backup and str(done.backup)
     return {
         "ok": True,

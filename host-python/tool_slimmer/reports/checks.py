@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import os
+import shlex
 import sqlite3
 import tempfile
 import time
@@ -10,13 +12,14 @@ from collections import Counter
 from contextlib import closing
 from importlib.util import find_spec
 
-from ..binding import Catalog, component_path
+from ..binding import Catalog, component_path, engine
 from ..errors import ToolSlimmerError
-from ..install.packages import wasmtime_advice
+from ..packages import wasmtime_command
 from ..storage import snapshots
 from ..storage.config import read_aliases
 from ..storage.database import SCHEMA_VERSION
 from ..storage.home import Home
+from ..storage.text import read_bytes
 from .common import Json
 from .decisions import read_events
 
@@ -29,12 +32,20 @@ def result(status: str, message: str, detail: object = None) -> Json:
 
 def component() -> Json:
     if find_spec("wasmtime") is None:
-        return result("fail", wasmtime_advice())
+        command = shlex.join(wasmtime_command())
+        return result("fail", f"wasmtime is not installed, so every tool is sent; run `{command}`")
     try:
         Catalog('[{"name":"probe"}]', "").select("probe")
     except ToolSlimmerError as error:
         return result("fail", str(error))
     return result("pass", "the component loads and runs", {"path": str(component_path())})
+
+
+def compiled_cache() -> Json:
+    if damaged := engine.damaged_builds():
+        message = f"{damaged[0]} is damaged, or others may write it; it is never run, and is compiled again"
+        return result("warn", f"{message} when needed. If this stays, delete it")
+    return result("pass", "no compiled code is damaged")
 
 
 def folder(home: Home) -> Json:
@@ -101,6 +112,32 @@ def aliases(home: Home) -> Json:
         return result("pass", f"{len(read_aliases(home.aliases))} aliases are read from {home.aliases}")
     except ToolSlimmerError as error:
         return result("warn", f"the alias file is ignored: {error}")
+
+
+def decision_log(home: Home) -> Json:
+    if not home.decisions.exists():
+        return result("pass", "nothing is logged yet")
+    try:
+        lines = read_bytes(home.decisions).splitlines()
+    except ToolSlimmerError as error:
+        return result("warn", str(error))
+    recent = list(enumerate(lines, 1))[-_RECENT_EVENTS:]
+    if torn := [number for number, line in recent if line.strip() and not _is_json(line)]:
+        return result(
+            "warn",
+            f"{home.decisions}, line {torn[-1]}: the line is torn, as a crash or a full disk leaves one; "
+            "reports pass over it, and nothing need be done",
+            {"lines": torn},
+        )
+    return result("pass", f"{len(lines):,} requests are logged")
+
+
+def _is_json(line: bytes) -> bool:
+    try:
+        json.loads(line)
+    except (ValueError, RecursionError):
+        return False
+    return True
 
 
 def recent_errors(home: Home) -> Json:

@@ -6,10 +6,10 @@ import sys
 
 from ..binding import Catalog, resolve_settings
 from ..binding.documents import dumps
-from ..errors import ComponentError, ToolSlimmerError, describe
+from ..errors import ComponentError, ToolSlimmerError
 from ..hermes import discovery, probe
-from ..install import older
-from ..storage.changes import PLUGIN
+from ..install import older, tab
+from ..storage.changes import PLUGIN, is_enabled
 from ..storage.config import SECTION, read_config, read_settings
 from ..storage.home import Home
 from ..storage.inputs import Tools
@@ -17,7 +17,7 @@ from . import checks
 from .checks import result
 from .common import Json, mapping, number, percent, settings_of
 from .index import find_tools
-from .status import is_enabled, tool_search
+from .status import hermes_config, tool_search
 
 #: Assumed where the config does not give the model's context length.
 _CONTEXT_TOKENS = 128_000
@@ -29,27 +29,39 @@ _LARGE_SHARE = 0.1
 def doctor(
     home: Home, tools: Tools | None = None, *, provider: str = "", model: str = "", prove: bool = True
 ) -> Json:
-    """Without `prove`, Hermes is not imported and no request is sent down its middleware."""
+    """With `prove`, a Hermes agent is started for one test request, which takes some seconds."""
+    # Before the component is loaded, which mends it.
+    compiled = checks.compiled_cache()
     found = {
         "component": checks.component(),
+        "compiled_cache": compiled,
         "config": _config(home),
         "aliases": checks.aliases(home),
         "state_folder": checks.folder(home),
         "database": checks.database(home),
         "index_store": checks.index_store(home),
+        "decision_log": checks.decision_log(home),
         "recent_errors": checks.recent_errors(home),
         "hermes_importable": _hermes(),
     }
-    later = ("plugin_enabled", "older_plugins", "core_selector_hook", "schemas", "always_include")
+    later = (
+        "plugin_enabled",
+        "older_plugins",
+        "dashboard",
+        "core_selector_hook",
+        "schemas",
+        "always_include",
+    )
     later_too = ("native_hermes_tool_search", "anthropic_tool_search", "two_pass")
     if "fail" in (found["component"]["status"], found["config"]["status"]):
         found.update(
             dict.fromkeys((*later, *later_too), result("warn", "not checked until the failure is mended"))
         )
     else:
-        config, settings = read_config(home.config), settings_of(home, "cli")
+        config, settings = hermes_config(home), settings_of(home, "cli")
         found["plugin_enabled"] = _plugin(config)
-        found["older_plugins"] = _older(home, config)
+        found["older_plugins"] = _older(home)
+        found["dashboard"] = _tab(home)
         found["core_selector_hook"] = _slimming(home, config, settings, prove)
         found.update(_catalog(tools or find_tools(home, ask_hermes=False), config, settings))
         found["anthropic_tool_search"] = _anthropic(config, settings, provider, model)
@@ -61,6 +73,7 @@ def doctor(
 def _config(home: Home) -> Json:
     try:
         config = read_config(home.config)
+        hermes_config(home)
         warnings = resolve_settings(read_settings(home)).warnings
     except ComponentError:
         return result("warn", "the file is valid YAML, but only the component can check the settings")
@@ -90,14 +103,16 @@ def _plugin(config: Json) -> Json:
     return result("warn", f"{PLUGIN} is not enabled in Hermes; run `tool-slimmer setup`")
 
 
-def _older(home: Home, config: Json) -> Json:
-    rivals = [
-        rival.label for rival in older.find(home) if rival.name == PLUGIN or is_enabled(config, rival.name)
-    ]
+def _tab(home: Home) -> Json:
+    if tab.is_current(home):
+        return result("pass", "the tab is in place")
+    return result("warn", "the dashboard's tab is missing or out of date; run `tool-slimmer setup`")
+
+
+def _older(home: Home) -> Json:
+    rivals = [rival.label for rival in older.find(home) if rival.name == PLUGIN or rival.is_enabled]
     if rivals:
-        return result(
-            "warn", f"these do the same job: {', '.join(rivals)}; `tool-slimmer setup` removes them"
-        )
+        return result("warn", f"in the way: {', '.join(rivals)}; run `tool-slimmer setup`")
     return result("pass", "no older plugin is in the way")
 
 
@@ -113,17 +128,16 @@ def _slimming(home: Home, config: Json, settings: Json, prove: bool) -> Json:
     if not prove:
         return result("pass", "the plugin is enabled; `tool-slimmer doctor` proves that it slims", detail)
     try:
-        if not (loaded := discovery.plugin(home.root, PLUGIN)).get("enabled"):
-            cause = loaded.get("error") or "it is not installed in Hermes's Python"
-            return result("fail", f"Hermes did not load the plugin: {cause}; run `make install`", detail)
-        tools = discovery.tools(home.root).schemas
-        sent = probe.send(tools, settings)
-    except Exception as error:
-        return result("fail", f"a test request failed inside Hermes: {describe(error)}", detail)
-    return _verdict(tools, sent, detail)
+        return _verdict(probe.send(home, config, settings), detail)
+    except (ToolSlimmerError, OSError) as error:
+        return result("fail", f"no test request could be sent: {error}; run `hermes doctor`", detail)
 
 
-def _verdict(tools: list[Json], sent: probe.Probe, detail: Json) -> Json:
+def _verdict(sent: probe.Probe, detail: Json) -> Json:
+    if not (loaded := sent.plugins.get(PLUGIN, {})).get("enabled"):
+        cause = loaded.get("error") or "it is not installed in Hermes's Python"
+        return result("fail", f"Hermes did not load the plugin: {cause}; run `make install`", detail)
+    tools = sent.offered
     before, after = (len(dumps(each)) // 4 for each in (tools, sent.sent))
     detail.update(
         tools_before=len(tools), tools_after=len(sent.sent), tokens_before=before, tokens_after=after
@@ -183,8 +197,8 @@ def _tool_search(config: Json, mcp_tokens: int) -> Json:
         return result(
             "warn",
             f"Hermes's tool search is off, so it counts all MCP schemas (about {mcp_tokens:,} tokens, "
-            f"{percent(mcp_tokens, context):.0f}% of a context of {context:,}) toward compaction and compacts "
-            "early; set tools.tool_search.enabled to auto",
+            f"{percent(mcp_tokens, context):.0f}% of a context of {context:,}) toward compaction and "
+            "compacts early; set tools.tool_search.enabled to auto",
             state,
         )
     message = f"Hermes's tool search is {state['policy']}" if state["available"] else "not present"

@@ -99,6 +99,6 @@ def _disclosures(settings: Json) -> dict[str, str]:
     if mode == "anthropic_tool_search":
         found["anthropic_tool_search"] = (
             "mode is anthropic_tool_search: where Anthropic's server-side search is used, its blocks, with "
-            "the queries that the model writes, are stored in state.db, since later requests must repeat them."
+            "the queries that the model writes, are stored in state.db, as later requests must repeat them."
         )
     return found

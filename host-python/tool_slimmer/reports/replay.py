@@ -15,8 +15,8 @@ from ..hermes import history
 from ..rewriting.call import FIND_TOOLS, Call
 from ..storage.home import Home
 from ..storage.inputs import Tools
-from . import learned
-from .common import Json, Progress, percent, silent
+from .common import Json, Progress, percent, settings_of, silent
+from .learned import seed
 from .mending import Turn, aliases_for
 from .pipeline import Pipeline
 from .prices import CACHE_SECONDS, Prices
@@ -140,6 +140,9 @@ def replay(
     words = words or any(pipeline.settings["learning"]["words"] for pipeline in pipelines.values())
     missed = [_miss(run, name, words) for name in sorted(run.recovery, key=lambda n: (-run.recovery[n], n))]
     needing = [turn for turn in run.turns if turn.called]
+    pins = [miss["tool"] for miss in missed if miss["pin_pays"]]
+    aliases = {word: to for miss in missed if not miss["pin_pays"] for word, to in miss["aliases"].items()}
+    mends = {"always_include": pins and [*settings_of(home)["always_include"], *pins], "aliases": aliases}
     saved = round(run.everything.cost) - round(run.slimmed.cost)
     return {
         "ok": True,
@@ -157,8 +160,9 @@ def replay(
         "misses": missed,
         "unavailable_calls": dict(run.unavailable.most_common()),
         "suggested": {
-            "pins": [miss["tool"] for miss in missed if miss["pin_pays"]],
-            "aliases": {word: to for miss in missed for word, to in miss["aliases"].items()},
+            "pins": pins,
+            "aliases": aliases,
+            "settings": {key: value for key, value in mends.items() if value},
         },
         "aliases_considered": words,
         "learned_turns": _learn(home, run.turns) if learn else None,
@@ -194,5 +198,5 @@ def _learn(home: Home, turns: list[Turn]) -> int:
         if pipeline not in catalogs:
             catalogs[pipeline] = Catalog(dumps(pipeline.tools.document), dumps(pipeline.settings))
         lessons[conversation] = partial(catalogs[pipeline].learn, observations=dumps(observations))
-    counted = set(learned.seed(home, lessons))
+    counted = set(seed(home, lessons))
     return sum(turn.conversation in counted for turn in turns)

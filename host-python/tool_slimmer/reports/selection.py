@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from dataclasses import asdict
 
-from ..binding import Explanation
+from ..binding import Explanation, resolve_settings
 from ..storage.home import Home
 from ..storage.inputs import Tools
-from . import learned
 from .common import Json, Progress, settings_of, silent
 from .index import find_tools
+from .learned import record
 from .pipeline import History, Pipeline
 
 
@@ -18,8 +18,9 @@ def pipeline_for(
 ) -> Pipeline:
     """The pipeline as `home` has it: its settings for `platform`, what it has learned, and its tools."""
     settings = settings_of(home, platform or "cli")
-    settings.update(mode=mode or settings["mode"])
-    return Pipeline(tools or find_tools(home, platform), settings, learned.record(home), progress)
+    if mode:
+        settings = resolve_settings({**settings, "mode": mode}).settings
+    return Pipeline(tools or find_tools(home, platform), settings, record(home), progress)
 
 
 def select(

@@ -6,7 +6,7 @@ from .. import __version__
 from ..binding import resolve_settings
 from ..hermes import discovery
 from ..hermes.tool_search import HERMES_BRIDGE
-from ..storage.changes import PLUGIN, names_in
+from ..storage.changes import is_enabled
 from ..storage.config import read_config, read_settings
 from ..storage.home import Home
 from .common import Json, mapping
@@ -15,7 +15,7 @@ from .index import index_info
 
 def status(home: Home, platform: str = "") -> Json:
     """Raises if the settings cannot be used."""
-    resolved, config = resolve_settings(read_settings(home), platform), read_config(home.config)
+    resolved, config = resolve_settings(read_settings(home), platform), hermes_config(home)
     settings, index = resolved.settings, index_info(home, 0)
     return {
         "ok": True,
@@ -37,10 +37,10 @@ def status(home: Home, platform: str = "") -> Json:
     }
 
 
-def is_enabled(config: Json, name: str = PLUGIN) -> bool:
-    """Whether Hermes's `config` lets it load a plugin."""
-    plugins = mapping(config.get("plugins"))
-    return name in names_in(plugins.get("enabled")) and name not in names_in(plugins.get("disabled"))
+def hermes_config(home: Home) -> Json:
+    """The config that Hermes reads, which a file given for our settings alone does not replace."""
+    config = read_config(home.config)
+    return config if "plugins" in config else read_config(home.root / "config.yaml")
 
 
 def integration(config: Json) -> Json:

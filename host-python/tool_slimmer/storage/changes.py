@@ -102,6 +102,12 @@ def prefer_tool(tool: str, action: str, profile: str = "default") -> Change:
     return to_settings(change)
 
 
+def is_enabled(config: Section, name: str = PLUGIN) -> bool:
+    """Whether Hermes's `config` lets it load a plugin."""
+    plugins = config["plugins"] if isinstance(config.get("plugins"), dict) else {}
+    return name in names_in(plugins.get("enabled")) and name not in names_in(plugins.get("disabled"))
+
+
 def switch_plugin(name: str, enabled: bool) -> Change:
     """Add a plugin to Hermes's `plugins.enabled`, or take it out."""
 

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from ..errors import InputError
+
 
 def _active_profile(root: Path) -> Path:
     """The profile that `hermes profile use` chose, as plain `hermes` would work in it."""
@@ -35,6 +37,20 @@ class Home:
             root = Path(os.environ.get("HERMES_HOME", "").strip() or default).expanduser()
             root = _active_profile(root)
         return cls(root, Path(config or os.environ.get("HERMES_CONFIG") or root / "config.yaml").expanduser())
+
+    def profiles(self) -> dict[str, Path]:
+        """The root of each profile of this Hermes, by name."""
+        base = self.root.parents[1] if self.root.parent.name == "profiles" else self.root
+        return {
+            "default": base,
+            **{path.name: path for path in sorted(base.glob("profiles/*")) if path.is_dir()},
+        }
+
+    def profile(self, name: str) -> Path:
+        """The root of one of them."""
+        if (root := (known := self.profiles()).get(name.strip().lower())) is None:
+            raise InputError(f"Hermes has no profile {name}; choose one of {', '.join(known)}")
+        return root
 
     @property
     def folder(self) -> Path:

@@ -7,9 +7,11 @@ import shlex
 import shutil
 import subprocess
 import sys
+from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
-from ..errors import InputError
+from .errors import InputError
 
 WASMTIME = "wasmtime>=42,<52"
 
@@ -26,17 +28,21 @@ def pip_command(python: str, action: str, *arguments: str) -> list[str]:
     others = (sys.executable, shutil.which("python3"), os.path.realpath(python))
     if not uv and (other := next((each for each in others if each and _has_pip(each)), None)):
         return [other, "-m", "pip", "--python", python, action, *consent, *arguments]
-    return [uv or "uv", "pip", action, "--python", python, *arguments]
+    # uv would keep a build of the same folder unless its pyproject.toml had changed.
+    afresh = ["--reinstall-package", "tool-slimmer"] if any(map(os.path.isdir, arguments)) else []
+    return [uv or "uv", "pip", action, "--python", python, *afresh, *arguments]
 
 
+@cache
 def _has_pip(python: str) -> bool:
+    if python == sys.executable:
+        return find_spec("pip") is not None
     return subprocess.run([python, "-c", "import pip"], capture_output=True, check=False).returncode == 0
 
 
-def wasmtime_advice() -> str:
-    """What to tell a user whose Python lacks wasmtime, as it does after `hermes plugins install`."""
-    command = shlex.join(pip_command(sys.executable, "install", WASMTIME))
-    return f"wasmtime is not installed, so every tool is sent; install it with: {command}"
+def wasmtime_command() -> list[str]:
+    """The command that gives this Python wasmtime, which `hermes plugins install` does not."""
+    return pip_command(sys.executable, "install", WASMTIME)
 
 
 def run(command: list[str]) -> None:

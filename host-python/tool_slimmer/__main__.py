@@ -1,0 +1,5 @@
+"""`python -m tool_slimmer`."""
+
+from .cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,113 @@
+"""Views of the money: savings and replay."""
+
+from __future__ import annotations
+
+from rich.text import Text
+
+from ...reports.common import Json
+from ...storage.config import SECTION
+from ...storage.splice import to_yaml
+from ..terminal import Parts, counted, facts, remarks, snippet, table, text
+
+_LEFT_OUT = {
+    "dry_run": "in a dry run",
+    "no_conversation": "outside a conversation",
+    "no_usage_reported": "with no usage reported",
+}
+_MOST_ROWS = 14
+
+
+def _verdict(estimated: Json, gain: str, loss: str, scope: str) -> Text:
+    net, share = estimated["net_saved"], abs(estimated["net_saved_percent"])
+    amount = f"about {abs(net):,} input tokens"
+    headline = f"{gain} {amount} ({share}%)" if net >= 0 else f"{loss} {amount} ({share}%) more"
+    return Text.assemble((headline, "bold green" if net >= 0 else "bold red"), f" over {scope}.")
+
+
+def savings(report: Json) -> Parts:
+    reported, estimated = report["reported"], report["estimated"]
+    if not report["requests"]:
+        yield text("No request with usage is logged yet. `tool-slimmer replay` estimates from past ones.")
+    else:
+        scope = (
+            f"{counted(report['requests'], 'request')} in {counted(report['conversations'], 'conversation')}"
+        )
+        yield _verdict(estimated, "Saved", "Cost", scope)
+        yield table(
+            ("Reported by providers", ">Tokens"),
+            [
+                ("Input, not cached", reported["input_tokens"]),
+                (f"Read from the cache ({reported['cache_hit_percent']}%)", reported["cache_read_tokens"]),
+                ("Written to the cache", reported["cache_write_tokens"]),
+                ("Output", reported["output_tokens"]),
+                (text("Cost, in input tokens", "bold"), text(reported["cost"], "bold")),
+            ],
+        )
+        yield table(
+            ("Estimated, against sending every tool", ">Saved"),
+            [
+                ("Schemas not sent", estimated["schemas_saved"]),
+                (f"Searches for hidden tools ({reported['recovery_calls']:,})", -estimated["recovery_cost"]),
+                ("Cache that was lost", -estimated["cache_loss"]),
+                (text("Net, in input tokens", "bold"), text(estimated["net_saved"], "bold")),
+            ],
+        )
+    if len(report["daily"]) > 1:
+        yield table(
+            ("Day", ">Requests", ">Cost", ">Saved (estimated)"),
+            (
+                (day["date"], day["requests"], day["reported"]["cost"], day["estimated"]["net_saved"])
+                for day in report["daily"][-_MOST_ROWS:]
+            ),
+        )
+    if report["misses"]:
+        keys = ("tool", "looked_up", "called_unseen", "conversations")
+        rows = ([miss[key] for key in keys] for miss in report["misses"][:_MOST_ROWS])
+        yield table(("Missed tool", ">Looked up", ">Called unseen", ">Conversations"), rows)
+    left_out = [
+        f"Left out: {counted(part['requests'], 'request')} {_LEFT_OUT[key]}, with about "
+        f"{part['estimated_schema_tokens_removed']:,} tokens of schemas to save."
+        for key, part in report["left_out"].items()
+        if part["requests"]
+    ]
+    yield from remarks("info", [*left_out, *(_notes(report) if report["requests"] else ())], "dim")
+
+
+def _notes(report: Json) -> list[str]:
+    prices = ", ".join(f"{name.replace('_', ' ')} {price:g}" for name, price in report["prices"].items())
+    return [*report["notes"], f"Prices, with an input token at 1: {prices}."]
+
+
+def replay(report: Json) -> Parts:
+    if not report["conversations"]:
+        yield text("Hermes has no conversation to replay in that time.")
+        return
+    estimated = report["estimated"]
+    scope = f"{counted(report['turns'], 'turn')} in {counted(report['conversations'], 'conversation')}"
+    yield _verdict(estimated, "Would have saved", "Would have cost", scope)
+    yield table(
+        ("Estimated", ">Requests", ">Input tokens", ">Cost with the cache"),
+        (
+            (label, *(estimated[key][figure] for figure in ("requests", "input_tokens", "cost")))
+            for label, key in (("Every tool", "all_tools"), ("Tool Slimmer", "slimmed"))
+        ),
+    )
+    unavailable = [f"{name} ({count})" for name, count in report["unavailable_calls"].items()]
+    yield facts(
+        {
+            "Turns that used tools": report["turns_with_tools"],
+            "Of those, with a miss": report["turns_with_a_miss"],
+            "Calls not possible now": unavailable or None,
+            "Turns learned from": report["learned_turns"],
+        }
+    )
+    if report["misses"]:
+        keys = ("tool", "misses", "recovery_cost", "pin_cost")
+        rows = ([miss[key] for key in keys] for miss in report["misses"][:_MOST_ROWS])
+        yield table(("Missed tool", ">Misses", ">They cost", ">A pin would cost"), rows)
+        if settings := report["suggested"]["settings"]:
+            yield text("This would mend them, in config.yaml:")
+            yield snippet(to_yaml({SECTION: settings}))
+        if not report["aliases_considered"]:
+            yield text("--words also looks for aliases among the words of your messages.")
+    yield from remarks("info", _notes(report), "dim")

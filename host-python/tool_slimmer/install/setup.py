@@ -1,0 +1,35 @@
+"""What `setup` has left to do in a home. A second run finds nothing."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterator
+from functools import partial
+from importlib import invalidate_caches
+from importlib.util import find_spec
+
+from .. import packages
+from ..storage.changes import PLUGIN, is_enabled, switch_plugin
+from ..storage.config import read_config
+from ..storage.config_edit import edit
+from ..storage.home import Home
+from . import older, tab
+from .steps import Step
+
+
+def setup_steps(home: Home) -> Iterator[Step]:
+    """Each is worked out once those before it are taken."""
+    rivals = older.find(home)
+    if find_spec("wasmtime") is None:
+        command = packages.wasmtime_command()
+        yield Step(f"Install wasmtime with `{shlex.join(command)}`", partial(packages.run, command), True)
+        invalidate_caches()
+    for rival in rivals:
+        action = f"Move {rival.label} to {home.backups}" if rival.folder else f"Uninstall {rival.label}"
+        yield Step(action, partial(older.retire, home, rival), needs_consent=True)
+    if not is_enabled(read_config(home.config)):
+        yield Step(f"Enable the plugin in {home.config}", partial(edit, home, switch_plugin(PLUGIN, True)))
+    if any(rival.folder == str(tab.folder(home)) for rival in older.find(home)):
+        yield Step("The dashboard tab is laid down only once the older plugin has left its folder")
+    elif not tab.is_current(home):
+        yield Step(f"Lay down the dashboard tab in {tab.folder(home)}", partial(tab.lay_down, home))
