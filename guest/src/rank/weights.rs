@@ -124,7 +124,7 @@ weights! {
     /// Nearness in meaning to the previous exchange.
     meaning_context = 0.2,
     /// For delivery: how far behind the best tool one must score to be e times less likely to be needed.
-    doubt = 2.5,
+    doubt = 3.5,
     /// For delivery: the chance of being needed at which 1,000 tokens of schema are worth sending.
-    price = 0.12,
+    price = 0.055,
 }
