@@ -6,6 +6,7 @@
  */
 
 export * from "./binding/index.js";
+export type { Classifier, Question, RouterSettings } from "./classifier.js";
 export type { Embed, Progress } from "./embedder.js";
 export { ComponentError, InputError, LimitError, SettingsError, ToolSlimmerError } from "./errors.js";
 export * from "./selector.js";

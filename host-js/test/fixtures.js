@@ -19,3 +19,11 @@ export const TOOLS = [
 /** Vectors on one of three axes, by which only the embedder knows that "zzyzx" is about invoices. */
 export const embed = async (texts) =>
   texts.map((text) => (/invoice|zzyzx/.test(text) ? [1, 0, 0] : /widget/.test(text) ? [0, 1, 0] : [0, 0, 1]));
+
+/** A chat request with all the tools and one message. */
+export const chat = (content) => ({
+  messages: [{ role: "user", content }],
+  tools: TOOLS.map((tool) => ({ type: "function", function: tool })),
+});
+
+export const namesSent = (exchange) => exchange.request.tools.map((tool) => tool.function.name);

@@ -107,6 +107,12 @@ test("a cycle in one schema does not stop the rest", () => {
   assert.equal(new Selector([...TOOLS, loop]).tools().length, TOOLS.length + 1);
 });
 
+test("schemas that all refer to each other are indexed", () => {
+  const kinds = Array.from({ length: 30 }, () => ({ type: "object" }));
+  for (const kind of kinds) kind.anyOf = [...kinds];
+  assert.equal(new Selector([{ name: "tangle", parameters: kinds[0] }]).tools().length, 1);
+});
+
 test("both ends of a long message are read, counted in characters", () => {
   const filler = "𝄞".repeat(7_000);
   const { names } = new Selector(TOOLS).select(

@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { setFlagsFromString } from "node:v8";
 
-import { Catalog, ComponentError, load } from "tool-slimmer";
+import { Catalog, ComponentError, load, Rewriter } from "tool-slimmer";
 
-import { TOOLS } from "./fixtures.js";
+import { chat, namesSent, TOOLS } from "./fixtures.js";
 
 // With memories of at most 16 MiB, an input of that size makes the component really run out.
 setFlagsFromString("--wasm-max-mem-pages=256");
@@ -23,4 +23,15 @@ test("after a trap a catalog answers as before, with what it had been supplied",
     );
     assert.deepEqual(catalog.explain("the gleaming widget"), before);
   }
+});
+
+test("a trap costs a conversation neither its request nor its prefix", async () => {
+  const rewriter = new Rewriter({}, { warn() {} });
+  const first = await rewriter.rewrite(chat("weather in Oslo"), "one");
+  const trapped = await rewriter.rewrite(chat("weather in Oslo"), "one", { keep: [TOO_MUCH] });
+  assert.ok(trapped.error instanceof ComponentError);
+  assert.equal(trapped.report.fallback, "stored_plan");
+  assert.deepEqual(trapped.request, first.request);
+  const next = await rewriter.rewrite(chat("send the invoice"), "two");
+  assert.ok(!next.error && namesSent(next).includes("send_invoice"));
 });

@@ -18,7 +18,7 @@ def made():
 
 def results_on(host, cases):
     if host == "rust":
-        # A Rust string cannot hold a lone surrogate. Escaped ones in documents reach the component as they are.
+        # A Rust string cannot hold a lone surrogate. Escaped ones reach the component as they are.
         valid = [[LONE_SURROGATE.sub("\ufffd", text) for text in case] for case in cases]
         program = built("examples/rust/target/debug/conformance")
         return run(program, component_path(), stdin=json.dumps(valid))

@@ -8,17 +8,19 @@ export function dumps(value: unknown): string {
   try {
     return JSON.stringify(value ?? null);
   } catch {
-    return JSON.stringify(tame(value, []));
+    return JSON.stringify(tame(value, [], new Set()));
   }
 }
 
-function tame(value: unknown, above: unknown[]): unknown {
+/** A part that contains itself is written only once, since mutual recursion would otherwise never end. */
+function tame(value: unknown, above: unknown[], recursive: Set<unknown>): unknown {
   if (typeof value === "bigint") return Number(value);
   if (typeof value !== "object" || value === null) return value;
-  if (above.length >= DEEPEST || above.includes(value)) return null;
+  if (above.includes(value)) recursive.add(value);
+  if (above.length >= DEEPEST || recursive.has(value)) return null;
   const path = [...above, value];
-  if (Array.isArray(value)) return value.map((item) => tame(item, path));
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, tame(item, path)]));
+  if (Array.isArray(value)) return value.map((item) => tame(item, path, recursive));
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, tame(item, path, recursive)]));
 }
 
 /** The first and last `limit` characters, which are all that the component reads of a long text. */

@@ -6,9 +6,10 @@ import { type Json, readObject } from "../json.js";
 export const FIND_TOOLS = "find_tools";
 export const USE_TOOL = "use_tool";
 export const FULL_TOOLS = "tool_slimmer_request_full_tools";
+export const HYDRATE_TOOLS = "tool_slimmer_hydrate_tools";
 
 /** The tools that a rewriter adds to requests, and whose calls `Exchange.answer` answers. */
-export const BRIDGE_TOOLS: readonly string[] = [FIND_TOOLS, USE_TOOL, FULL_TOOLS];
+export const BRIDGE_TOOLS: readonly string[] = [FIND_TOOLS, USE_TOOL, FULL_TOOLS, HYDRATE_TOOLS];
 
 /** `args` is JSON text or an object, as the wire format has it. Every method keeps that form. */
 export class Call {

@@ -2,11 +2,14 @@
 
 import { dumps } from "../binding/documents.js";
 import { describe } from "../errors.js";
-import { readObject } from "../json.js";
+import { type Json, readObject } from "../json.js";
 import { BRIDGE_TOOLS, Call } from "./call.js";
+import { keyOf, layoutOf } from "./layout.js";
 import type { Outcome, Report } from "./plan.js";
 import { type Slot, slots, usage } from "./response.js";
 import { NEW_RECORD, type Store } from "./store.js";
+import type { Trial } from "./trial.js";
+import type { Outgoing } from "./view.js";
 
 /** Far more renamed calls than fit a model's context. The oldest are forgotten beyond it. */
 const KEPT_CALLS = 2_000;
@@ -20,22 +23,30 @@ export interface Sequel {
   route: (calls: Call[]) => Outcome[] | Promise<Outcome[]>;
   /** Called when the turn is over. */
   learn?: () => Promise<void>;
+  /** While Anthropic's server may search: the anchor of the item that the response answers. */
+  anchor?: string;
+  trial?: Trial;
   warn: (message: string) => void;
 }
 
 /** Send `request`, pass the response to `unwrap`, and offer each call to `answer` before running it. */
 export class Exchange<Request> {
+  /** What to send. It shares its unchanged parts with the request that was given, which is not modified. */
+  readonly request: Request;
+  /** HTTP headers to send with it. Only Anthropic's tool search may need one. */
+  readonly headers: Record<string, string>;
   readonly #sequel: Sequel | undefined;
 
   constructor(
-    /** What to send. It shares its unchanged parts with the request that was given, which is not modified. */
-    readonly request: Request,
+    { request, headers = {} }: Outgoing<Request>,
     /** `unwrap` adds usage, misses and recoveries to it. */
     readonly report: Report,
     /** What went wrong, if this is a fallback. */
     readonly error?: unknown,
     sequel?: Sequel,
   ) {
+    this.request = request;
+    this.headers = headers;
     this.#sequel = sequel;
   }
 
@@ -46,6 +57,15 @@ export class Exchange<Request> {
       const reported = usage(response);
       if (reported && Object.keys(this.report).length) this.report.usage = reported;
       const found = slots(response);
+      sequel?.trial?.succeeded();
+      if (sequel?.anchor !== undefined) {
+        // Without a search it clears what an answer that the user took back may have left.
+        const key = keyOf(
+          found.map((slot) => slot.call),
+          sequel.anchor,
+        );
+        await keep(sequel, { [key]: layoutOf(response) });
+      }
       await (sequel && found.length ? this.#follow(sequel, found) : sequel?.learn?.());
     } catch (error) {
       // The response is paid for, so it is returned whatever `fail_open` says.
@@ -55,16 +75,23 @@ export class Exchange<Request> {
     return response;
   }
 
+  /** Whether the provider's `error` refuses Anthropic's tool search. If so, rewrite and send again. */
+  shouldRetry(error: unknown): boolean {
+    const isRefused = this.#sequel?.trial?.failed(error) ?? false;
+    if (isRefused) this.#sequel?.warn("the provider refused Anthropic's tool search; going on without it");
+    return isRefused;
+  }
+
   /** The result of a call that Tool Slimmer answers itself; `undefined` for one that the caller must run. */
   async answer(name: string, args: unknown): Promise<string | undefined> {
     const outcomes = await this.#sequel?.route([new Call("", name, args || {})]);
     return outcomes?.[0]?.answer ?? undefined;
   }
 
-  async #follow({ store, conversation, applies, route }: Sequel, found: Slot[]): Promise<void> {
-    const outcomes = await route(found.map((slot) => slot.call));
+  async #follow(sequel: Sequel, found: Slot[]): Promise<void> {
+    const outcomes = await sequel.route(found.map((slot) => slot.call));
     Object.assign(this.report, tally(outcomes));
-    if (!applies) return;
+    if (!sequel.applies) return;
     const made: Record<string, string> = {};
     for (const [at, slot] of found.entries()) {
       const outcome = outcomes[at];
@@ -73,11 +100,16 @@ export class Exchange<Request> {
       made[call.key] = outcome.made;
       slot.write(call);
     }
-    if (!Object.keys(made).length) return;
-    const record = (await store.load(conversation)) ?? NEW_RECORD;
-    const kept = Object.entries({ ...readObject(record.calls), ...made }).slice(-KEPT_CALLS);
-    await store.save(conversation, { ...record, calls: dumps(Object.fromEntries(kept)) });
+    if (Object.keys(made).length) await keep(sequel, made);
   }
+}
+
+/** Adds `entries` to the conversation's `calls`. One without a value is taken out. */
+async function keep({ store, conversation }: Sequel, entries: Json): Promise<void> {
+  const record = (await store.load(conversation)) ?? NEW_RECORD;
+  const kept = Object.entries({ ...readObject(record.calls), ...entries }).filter(([, value]) => value);
+  const calls = dumps(Object.fromEntries(kept.slice(-KEPT_CALLS)));
+  if (calls !== (record.calls || "{}")) await store.save(conversation, { ...record, calls });
 }
 
 /** The real tools `called`, the hidden ones `missed` or `found`, and the calls to the bridge itself. */

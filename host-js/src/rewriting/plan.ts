@@ -17,6 +17,15 @@ export interface Definition {
   parameters: Json;
 }
 
+/** What Anthropic's tool search asks of one request. */
+export interface Search {
+  tool: Json | null;
+  defer: string[];
+  betas: string[] | null;
+  refer: { item: number; tools: string[]; rest: string }[];
+  anchors: string[];
+}
+
 /** The edits to one request. */
 export interface Edits {
   send: string[];
@@ -24,6 +33,7 @@ export interface Edits {
   system?: string;
   attach: { item: number; text: string }[];
   drop_thinking: number[];
+  search?: Search;
 }
 
 /** The answer to a `request` event. */

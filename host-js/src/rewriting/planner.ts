@@ -2,6 +2,7 @@
 
 import { dumps } from "../binding/documents.js";
 import { Catalog, type ResolvedSettings, type Settings } from "../binding/index.js";
+import { ask, type Classifier, type Question, type RouterSettings } from "../classifier.js";
 import { type Embed, Embedder } from "../embedder.js";
 import { describe, InputError } from "../errors.js";
 import { dig, type Json, object } from "../json.js";
@@ -63,14 +64,20 @@ export class Planner {
   }
 
   /** The next state and the actions for one event, the latter both as text and parsed. */
-  async step(catalog: Catalog, state: string, kind: string, event: Json): Promise<[string, string, unknown]> {
+  async step(
+    catalog: Catalog,
+    state: string,
+    kind: string,
+    event: Json,
+    model?: Classifier,
+  ): Promise<[string, string, unknown]> {
     const step = catalog.plan(state, dumps({ [kind]: event }));
     const actions = JSON.parse(step.actions) as Json;
     if (!actions.wants) return [step.state, step.actions, actions];
     const fetched: Json = {};
     for (const [name, wanted] of Object.entries(object(actions.wants)))
-      fetched[name] = await this.#fetch(name, wanted);
-    return this.step(catalog, state, kind, { ...event, ...fetched });
+      fetched[name] = await this.#fetch(name, wanted, model);
+    return this.step(catalog, state, kind, { ...event, ...fetched }, model);
   }
 
   /** Adds one finished turn to what has been learned. */
@@ -79,7 +86,10 @@ export class Planner {
     await this.#around.store.update(LEARNED, (learned) => catalog.learn(learned, dumps([observation])));
   }
 
-  async #fetch(name: string, wanted: unknown): Promise<unknown> {
+  async #fetch(name: string, wanted: unknown, model?: Classifier): Promise<unknown> {
+    if (name === "route") {
+      return ask(wanted as Question, this.settings.router as RouterSettings, model, this.#around.warn);
+    }
     if (name === "vectors")
       return (await this.#embedding((embedder) => embedder.vectors(wanted as string[]))) ?? {};
     throw new InputError(

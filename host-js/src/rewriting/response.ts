@@ -50,13 +50,14 @@ export function usage(response: unknown): Usage | undefined {
     "cacheWriteInputTokens",
   );
   const given = count("prompt_tokens", "input_tokens", "inputTokens");
-  if (!(given || read || written)) return undefined;
+  const output = count("completion_tokens", "output_tokens", "outputTokens");
+  if (!(given || read || written || output)) return undefined;
   // OpenAI's formats count cached tokens within the prompt; Anthropic's and Bedrock's count them beside it.
   const within = count("prompt_tokens") || dig(response, "usage", "input_tokens_details");
   return {
     input_tokens: within ? Math.max(given - read - written, 0) : given,
     cache_read_tokens: read,
     cache_write_tokens: written,
-    output_tokens: count("completion_tokens", "output_tokens", "outputTokens"),
+    output_tokens: output,
   };
 }

@@ -4,17 +4,20 @@ import { ends } from "../binding/documents.js";
 import { type Catalog, load, resolveSettings, type Settings } from "../binding/index.js";
 import type { Embed } from "../embedder.js";
 import { describe, InputError } from "../errors.js";
-import { type Json, object, readObject } from "../json.js";
+import { type Json, object, readObject, string } from "../json.js";
+import { Recent } from "../recent.js";
 import type { Call } from "./call.js";
 import { Exchange } from "./exchange.js";
 import { replay, routeByName, sendPermitted } from "./fallback.js";
 import type { Actions, Item, Outcome, Report } from "./plan.js";
 import { Planner, type Surroundings } from "./planner.js";
 import { type Policy, recall } from "./policy.js";
+import { isSearchTool } from "./search.js";
 import type { Situation } from "./situation.js";
 import { MemoryStore, NEW_RECORD, type Store } from "./store.js";
+import { Trial, type Verdict } from "./trial.js";
 import { View } from "./view.js";
-import { wireFor } from "./wire/index.js";
+import { nameIn, wireFor } from "./wire/index.js";
 
 const FALLBACKS = [
   ["stored_plan", replay],
@@ -49,7 +52,9 @@ export class Rewriter {
   readonly #given: Partial<Settings> | null;
   readonly #platform: string;
   readonly #around: Surroundings;
+  readonly #verdicts = new Recent<Verdict>(64);
   #made: Planner | undefined;
+  #bridgeless: Planner | undefined;
 
   constructor(settings: Partial<Settings> | null = null, options: RewriterOptions = {}) {
     const { platform = "", store = new MemoryStore(), toolsetOf, embed, warn = console.warn } = options;
@@ -88,9 +93,12 @@ export class Rewriter {
     await this.store.save(child, (await this.store.load(parent)) ?? NEW_RECORD);
   }
 
-  async #planner(): Promise<Planner> {
+  async #planner({ canBridge = true }: Situation): Promise<Planner> {
     await load();
-    return (this.#made ??= new Planner(resolveSettings(this.#given, this.#platform), this.#around));
+    this.#made ??= new Planner(resolveSettings(this.#given, this.#platform), this.#around);
+    if (canBridge || this.#made.settings.delivery !== "stable") return this.#made;
+    const settings: Settings = { ...this.#made.settings, delivery: "grow" };
+    return (this.#bridgeless ??= new Planner({ settings, warnings: [] }, this.#around));
   }
 
   /** What is known of the settings even if they, the component or the store cannot be used. */
@@ -101,42 +109,50 @@ export class Rewriter {
 
   async #planned(request: Json, conversation: string, situation: Situation): Promise<Exchange<Json>> {
     const wire = wireFor(request, situation.format);
-    if (!wire.tools(request).length) return new Exchange(request, {});
-    const planner = await this.#planner();
-    if (!planner.settings.enabled) return new Exchange(request, {});
+    if (!wire.tools(request).length) return new Exchange({ request }, {});
+    const planner = await this.#planner(situation);
+    if (!planner.settings.enabled) return new Exchange({ request }, {});
     const view = new View(wire, request);
     const catalog = await planner.index(view);
     const transcript = view.transcript(catalog.summary.trustedResults);
+    const [url, model] = [situation.baseUrl ?? "", string(request.model)];
+    const trial = new Trial(this.#verdicts, `${url} ${model}`);
+    const betas = Array.isArray(request.betas) ? request.betas : situation.betas;
     const event = {
       transcript,
       format: wire.name,
       message: situation.message && ends(situation.message),
       forced: view.forced,
-      keep: situation.keep,
+      keep: [...(situation.keep ?? []), ...view.referenced()],
       needs: situation.needs,
       no_recovery: situation.canRecover === false,
       unnamed_tools: view.names.filter((name) => !name).length,
       baseline_bytes: situation.baselineBytes,
       servers: situation.servers,
+      endpoint: wire.name === "anthropic" ? { url, model, betas, refused: trial.isRefused } : undefined,
     };
     const record = (await this.store.load(conversation)) ?? NEW_RECORD;
     const [state, plan, parsed] = await planner
-      .step(catalog, record.state, "request", event)
+      .step(catalog, record.state, "request", event, situation.classifier)
       .catch((error: unknown) => {
         if (!(error instanceof InputError) || !record.state || readObject(record.state)) throw error;
         this.#around.warn("a conversation's stored state is damaged; starting it afresh");
-        return planner.step(catalog, "", "request", event);
+        return planner.step(catalog, "", "request", event, situation.classifier);
       });
     const actions = parsed as Actions;
-    const rewritten = actions.apply ? view.apply(actions, record.calls) : request;
+    const rewritten = actions.apply ? view.apply(actions, record.calls) : { request };
     if (state !== record.state || plan !== record.plan)
       await this.store.save(conversation, { ...record, state, plan });
 
+    const search = actions.apply ? actions.search : undefined;
+    trial.engaged = Boolean(search);
     const turn = latestTurn(transcript, situation);
     return new Exchange(rewritten, actions.report, undefined, {
       ...this.#around,
       conversation,
       applies: actions.apply,
+      anchor: search?.tool ? (search.anchors.at(-1) ?? "") : undefined,
+      trial,
       route: (calls) => this.#route(catalog, state, view, situation, calls),
       learn: situation.learn === false ? undefined : () => planner.learn(catalog, turn),
     });
@@ -154,7 +170,7 @@ export class Rewriter {
       longest_result: situation.longestResult,
     };
     try {
-      const [, , actions] = await (await this.#planner()).step(catalog, state, "calls", event);
+      const [, , actions] = await (await this.#planner(situation)).step(catalog, state, "calls", event);
       return (actions as { calls: Outcome[] }).calls;
     } catch (error) {
       this.#around.warn(`routing calls by name alone: ${describe(error)}`);
@@ -178,7 +194,7 @@ export class Rewriter {
       error: describe(error),
       fallback: "original",
     };
-    if (!policy.settings.enabled || policy.settings.dry_run) return new Exchange(request, report, error);
+    if (!policy.settings.enabled || policy.settings.dry_run) return new Exchange({ request }, report, error);
 
     const record = (await this.#attempt(() => this.store.load(conversation))) ?? NEW_RECORD;
     const view = await this.#attempt(() => new View(wireFor(request, situation.format), request));
@@ -190,10 +206,12 @@ export class Rewriter {
         ...this.#around,
         conversation,
         applies: true,
+        // With no anchor for this request, only a response that calls a tool can be found again.
+        anchor: view.wire.tools(rewritten.request).map(nameIn).some(isSearchTool) ? "unknown" : undefined,
         route,
       });
     }
-    return new Exchange(request, report, error);
+    return new Exchange({ request }, report, error);
   }
 
   async #attempt<T>(step: () => T | Promise<T>): Promise<T | undefined> {

@@ -1,3 +1,4 @@
+import type { Classifier } from "../classifier.js";
 import type { Json } from "../json.js";
 import type { Format } from "./wire/index.js";
 
@@ -21,4 +22,12 @@ export interface Situation {
   learn?: boolean;
   /** The MCP servers to show the model a map of, as the `servers` event of docs/planning.md has them. */
   servers?: Json;
+  /** False where `use_tool` cannot be relied on. `delivery: stable` then becomes `grow`. */
+  canBridge?: boolean;
+  /** Where the request is going, which decides on Anthropic's tool search. The default is Anthropic's API. */
+  baseUrl?: string;
+  /** The betas that the client sends by default. While they are unknown, none is added. */
+  betas?: readonly string[];
+  /** The model for `mode: router` when `router.base_url` is not set. */
+  classifier?: Classifier;
 }

@@ -5,13 +5,13 @@ import { Recent } from "../recent.js";
 /** The key of the record of what tools really get called. */
 export const LEARNED = "learned";
 
-/** One conversation, as three JSON texts. None holds anything of a message. */
+/** One conversation, as three JSON texts. Its only words in them are server-side search queries. */
 export interface ConversationRecord {
   /** The component's state. */
   state: string;
   /** Its last actions, replayed if it fails. */
   plan: string;
-  /** How the model made each call that was renamed, by call id and real name. */
+  /** How the model made each renamed call, and the layout of each response in which Anthropic searched. */
   calls: string;
 }
 

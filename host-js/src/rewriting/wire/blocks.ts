@@ -4,7 +4,8 @@ import { type Json, list } from "../../json.js";
 import type { Call } from "../call.js";
 import { type Entry, type Rename, Wire } from "./base.js";
 
-const blocksOf = (message: Json) => list(message.content) as Json[];
+/** The blocks of a message or a result; none if its content is a string. */
+export const blocksOf = (message: Json) => list(message.content) as Json[];
 
 export abstract class BlockWire extends Wire {
   /** The call that `block` is, if it is one. */

@@ -9,6 +9,7 @@ import { Chat } from "./chat.js";
 import { Responses } from "./responses.js";
 
 export { type Entry, type Format, nameIn, type Wire } from "./base.js";
+export { blocksOf } from "./blocks.js";
 
 const WIRES = [new Chat(), new Anthropic(), new Responses(), new Bedrock()];
 
