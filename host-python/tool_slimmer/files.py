@@ -6,7 +6,7 @@ import os
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
@@ -14,14 +14,30 @@ def cache_folder() -> Path:
     """Where what can be made again is kept: compiled code and tool vectors."""
     if chosen := os.environ.get("TOOL_SLIMMER_CACHE"):
         return Path(chosen)
-    base = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or Path.home() / ".cache"
-    return Path(base) / "tool-slimmer"
+    if base := os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA"):
+        return Path(base) / "tool-slimmer"
+    try:
+        return Path.home() / ".cache" / "tool-slimmer"
+    except RuntimeError:
+        # A container's user may have no home. Nothing can be made under this path, so nothing is cached.
+        return Path(os.devnull)
 
 
 def private_folder(folder: Path) -> Path:
     """Make `folder`, for the user alone, unless it exists."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder
+
+
+def private_file(path: Path) -> Path:
+    """Make `path` an empty file for the user alone, unless it exists.
+
+    One that exists is not opened, since closing it would drop the locks that SQLite holds in this process.
+    """
+    folder = private_folder(path.parent)
+    with suppress(FileExistsError):
+        os.close(os.open(folder / path.name, os.O_CREAT | os.O_EXCL, 0o600))
+    return path
 
 
 def write_atomically(path: Path, content: bytes, mode: int = 0o600) -> None:

@@ -64,14 +64,14 @@ class Instance:
     def __init__(self) -> None:
         wasm_engine, component = engine.load()
         try:
-            self._store = Store(wasm_engine)
+            self._store = engine.left_at_exit(Store)(wasm_engine)
             self._store.set_limits(memory_size=MEMORY_BYTES)
             self._store.set_fuel(FUEL)
             self._instance = Linker(wasm_engine).instantiate(self._store, component)
         except WasmtimeError as error:
-            raise ComponentError(
-                f"the component cannot start ({_cause(error)}); reinstall tool-slimmer"
-            ) from error
+            cause = _cause(error)
+            fix = "give the process more memory" if "allocate" in cause else "reinstall tool-slimmer"
+            raise ComponentError(f"the component cannot start ({cause}); {fix}") from error
         self._context = self._store._context()
         self._functions: dict[str, Any] = {}
         self._values = (_Value * 3)()

@@ -29,20 +29,28 @@ def dumps(value: object) -> str:
     try:
         return _ENCODER.encode(value)
     except (ValueError, TypeError, RecursionError):
-        return _ENCODER.encode(_tame(value, []))
+        return _ENCODER.encode(_tame(value, [], set()))
 
 
-def _tame(value: object, above: list[int]) -> object:
+def _tame(value: object, above: list[int], recursive: set[int]) -> object:
+    """`value` without what JSON cannot hold.
+
+    A part that contains itself is written only once, since mutual recursion would otherwise never end.
+    """
     if isinstance(value, float) and not math.isfinite(value):
         return str(value)
+    if isinstance(value, set | frozenset):
+        return [_tame(item, above, recursive) for item in sorted(value, key=str)]
     if not isinstance(value, Mapping | list | tuple):
         return value
-    if len(above) >= _DEEPEST or id(value) in above:
+    if id(value) in above:
+        recursive.add(id(value))
+    if len(above) >= _DEEPEST or id(value) in recursive:
         return None
     above = [*above, id(value)]
     if isinstance(value, Mapping):
-        return {str(key): _tame(item, above) for key, item in value.items()}
-    return [_tame(item, above) for item in value]
+        return {str(key): _tame(item, above, recursive) for key, item in value.items()}
+    return [_tame(item, above, recursive) for item in value]
 
 
 def encode(text: str) -> bytes:

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import hashlib
 import os
+import shlex
 import sys
+from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..errors import ComponentError
 from ..files import cache_folder, write_atomically
 from ..locks import ForkSafeLock
+from ..packages import wasmtime_command
 
 if TYPE_CHECKING:
     from wasmtime import Engine
@@ -36,12 +40,26 @@ def load() -> tuple[Engine, Component]:
         return _loaded[path]
 
 
+def damaged_builds() -> list[Path]:
+    """The cached builds that will not be run, and are replaced when next needed."""
+    damaged = []
+    for path in sorted(_builds().glob("*.cwasm")):
+        with suppress(OSError):
+            if _read_trusted(path) is None:
+                damaged.append(path)
+    return damaged
+
+
+def _builds() -> Path:
+    return cache_folder() / "compiled"
+
+
 def _compile(path: Path) -> tuple[Engine, Component]:
     try:
-        from wasmtime import Config, Engine, WasmtimeError
+        from wasmtime import Config, Engine, WasmtimeError, _ffi
         from wasmtime.component import Component
     except (ImportError, OSError, RuntimeError) as error:
-        command = f"uv pip install --python {sys.executable} 'wasmtime>=42,<52'"
+        command = shlex.join(wasmtime_command())
         raise ComponentError(f"wasmtime cannot be imported ({error}); install it with: {command}") from error
 
     config = Config()
@@ -50,17 +68,19 @@ def _compile(path: Path) -> tuple[Engine, Component]:
     # A forked child hangs on the thread pool that parallel compilation leaves behind.
     config.parallel_compilation = False
     if _address_space_is_capped():
-        config.memory_reservation = 0
-    engine = Engine(config)
+        # Older releases of `Config` have no properties for these.
+        _ffi.wasmtime_config_memory_reservation_set(config.ptr(), 0)
+        _ffi.wasmtime_config_memory_reservation_for_growth_set(config.ptr(), 32 << 20)
+    engine = left_at_exit(Engine)(config)
     try:
         wasm = path.read_bytes()
         # The interpreter is part of the key because each has its own wasmtime, whose code others refuse.
         key = hashlib.sha256(wasm + f"{sys.prefix} {_address_space_is_capped()}".encode()).hexdigest()
-        cached = cache_folder() / "compiled" / f"{key[:32]}.cwasm"
+        cached = _builds() / f"{key[:32]}.cwasm"
         with suppress(OSError, WasmtimeError):
             if code := _read_trusted(cached):
-                return engine, Component.deserialize(engine, code)
-        component = Component(engine, wasm)
+                return engine, left_at_exit(Component).deserialize(engine, code)
+        component = left_at_exit(Component)(engine, wasm)
     except (OSError, WasmtimeError) as error:
         cause = " ".join(str(error).split())[:200]
         raise ComponentError(
@@ -69,6 +89,17 @@ def _compile(path: Path) -> tuple[Engine, Component]:
     with suppress(OSError):
         _save(cached, bytes(component.serialize()))
     return engine, component
+
+
+@cache
+def left_at_exit(kind: Any) -> Any:
+    """One of wasmtime's classes, not freed once Python is ending: that can fail, with a traceback."""
+
+    def release(self: Any, is_ending: Callable[[], bool] = sys.is_finalizing) -> None:
+        if not is_ending():
+            self.close()
+
+    return type(kind.__name__, (kind,), {"__del__": release})
 
 
 def _address_space_is_capped() -> bool:

@@ -7,7 +7,16 @@ from __future__ import annotations
 
 from typing import Any
 
-from . import route, tools
+from . import cli, route, tools
+
+_COMMANDS = (
+    ("mcp", "List the MCP servers, or switch one on or off", "[on|off] [NAME]"),
+    (
+        "tool-slimmer",
+        "Show Tool Slimmer's state, try a selection or switch the dry run",
+        "[status|select TEXT|dry-run on|off]",
+    ),
+)
 
 
 def register(ctx: Any) -> None:
@@ -15,4 +24,9 @@ def register(ctx: Any) -> None:
     tools.register(ctx)
     ctx.register_hook("pre_llm_call", tools.deferred("hooks", "note_turn"))
     ctx.register_hook("pre_tool_call", tools.deferred("hooks", "block_excluded"))
+    ctx.register_hook("pre_gateway_dispatch", tools.deferred("sender", "note"))
+    for name, description, hint in _COMMANDS:
+        handler = tools.deferred(".chat.commands", name.replace("-", "_"))
+        ctx.register_command(name, handler, description=description, args_hint=hint)
     route.register(ctx)
+    cli.register(ctx)

@@ -7,9 +7,32 @@ from typing import Any
 
 from ..binding.documents import dumps, ends
 from ..errors import describe
+from ..rewriting.fallback import Policy
+from ..storage.config import canonical
+from ..storage.switches import value_at
 from . import runtime, servers
+from .switched_off import refusal
 
 logger = logging.getLogger("tool_slimmer")
+
+
+def is_wanted() -> bool:
+    """Whether our tools can be of any use. Hermes does not say for which platform it asks."""
+    settings = runtime.current().configured().settings
+    return bool(Policy.recall("", settings).settings["enabled"] or value_at(settings, "profiles"))
+
+
+def has_servers() -> bool:
+    """Whether `mcp_catalog` can be of any use."""
+    return is_wanted() and bool(runtime.current().configured().servers)
+
+
+def is_two_pass() -> bool:
+    """Whether any platform is in two-pass mode."""
+    settings = runtime.current().configured().settings
+    profiles = value_at(settings, "profiles")
+    sections = [settings, *(profiles.values() if isinstance(profiles, dict) else ())]
+    return is_wanted() and any(canonical(value_at(section, "mode")) == "two_pass" for section in sections)
 
 
 def note_turn(
@@ -34,17 +57,17 @@ def note_turn(
 
 
 def block_excluded(
-    tool_name: str = "", session_id: str = "", task_id: str = "", **_: Any
+    tool_name: str = "", session_id: str = "", task_id: str = "", tool_call_id: str = "", **_: Any
 ) -> dict[str, str] | None:
     """Stop a forbidden tool by whatever route it was called: directly, through a bridge or from a script."""
     try:
         current = runtime.current()
-        if server := current.server_off(tool_name):
-            message = (
-                f"{tool_name} is switched off with its server. Only the user can undo that: /mcp on {server}"
-            )
+        session = current.session(session_id or task_id or "")
+        if message := session.refusals.pop(tool_call_id, None):
             return {"action": "block", "message": message}
-        if current.is_excluded(tool_name, current.session(session_id or task_id or "").platform):
+        if server := current.server_off(tool_name):
+            return {"action": "block", "message": refusal(tool_name, server)}
+        if current.is_excluded(tool_name, session.platform):
             return {"action": "block", "message": f"{tool_name} is switched off by the user's settings."}
     except Exception as error:
         logger.warning("tool-slimmer: could not check a tool against the settings: %s", describe(error))

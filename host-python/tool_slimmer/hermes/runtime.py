@@ -36,6 +36,8 @@ class Session:
     #: What the user typed in that turn. It is never written anywhere.
     message: str | None = None
     desk: Desk | None = None
+    #: The answers to calls that the model made to a server that is off, by call id.
+    refusals: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass

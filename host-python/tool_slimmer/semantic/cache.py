@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import hashlib
 import logging
-import os
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 
 from ..binding.documents import encode
-from ..files import cache_folder, private_folder
+from ..files import cache_folder, private_file
 
 logger = logging.getLogger("tool_slimmer")
 
@@ -57,11 +56,7 @@ class VectorCache:
 
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:
-        with suppress(FileExistsError):
-            os.close(
-                os.open(private_folder(self._path.parent) / self._path.name, os.O_CREAT | os.O_EXCL, 0o600)
-            )
-        with closing(sqlite3.connect(self._path)) as db, db:
+        with closing(sqlite3.connect(private_file(self._path))) as db, db:
             db.execute("PRAGMA synchronous = OFF")
             db.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB NOT NULL)")
             yield db

@@ -4,24 +4,26 @@ from __future__ import annotations
 
 import atexit
 import base64
+import ctypes
 import logging
 import threading
 import time
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
 
 from ..binding import Catalog
-from ..errors import InputError, describe
+from ..errors import describe
 from ..locks import ForkSafeLock
 from ..recent import Recent
 from .cache import VectorCache
-from .encoders import Encoder, EndpointEncoder, OnnxEncoder
+from .encoders import Encoder, EncoderError, EndpointEncoder, OnnxEncoder
 
 logger = logging.getLogger("tool_slimmer")
 
 _BATCH = 32
+_KEPT_MESSAGES = 64
 
 #: After a failure, `hybrid` serves for this long before the encoder is tried again.
 _REST_SECONDS = 60.0
@@ -36,7 +38,8 @@ class Embedder:
         files = [] if base_url else sorted(Path(model).expanduser().glob("**/model.onnx"))
         self._cache = VectorCache(f"{base_url} {model} {[file.stat().st_mtime_ns for file in files]}")
         self._encoder: Encoder | None = None
-        self._messages: Recent[str, str] = Recent(64)
+        self._messages: Recent[str, str] = Recent(_KEPT_MESSAGES)
+        self._sizes: set[int] = set()
         self._begun: weakref.WeakSet[Catalog] = weakref.WeakSet()
         self._lock = ForkSafeLock(self._after_fork)
         self._encoding = ForkSafeLock()
@@ -51,8 +54,12 @@ class Embedder:
         return Embedder(model, base_url, api_key_env, timeout_seconds)
 
     def prepare(self, catalog: Catalog, progress: Callable[[int, int], None] | None = None) -> None:
-        """Give `catalog` its vectors, embedding those passages that the disk does not have."""
-        passages = catalog.passages()
+        """Give `catalog` its vectors."""
+        if vectors := self.packed(catalog.passages(), progress):
+            catalog.set_vectors(vectors)
+
+    def packed(self, passages: Sequence[str], progress: Callable[[int, int], None] | None = None) -> str:
+        """The vectors of a catalog's passages as `set-vectors` takes them, embedding what the disk lacks."""
         vectors = self._cache.read(passages)
         # Texts of like length share a batch, so that little of it is padding.
         missing = sorted(set(passages).difference(vectors), key=lambda text: (len(text), text))
@@ -61,17 +68,14 @@ class Embedder:
             batch = missing[start : start + _BATCH]
             with self._encoding:
                 if self._exiting:
-                    return
+                    return ""
                 made = dict(zip(batch, encoder.encode(batch), strict=True))
             self._cache.write(made)
             vectors.update(made)
             if progress:
                 progress(start + len(batch), len(missing))
-        try:
-            catalog.set_vectors(base64.b64encode(b"".join(vectors[passage] for passage in passages)).decode())
-        except InputError:
-            self._cache.clear()
-            raise
+        self._check(vectors.values())
+        return base64.b64encode(b"".join(vectors[passage] for passage in passages)).decode()
 
     def prepare_in_background(self, catalog: Catalog) -> None:
         """Start `prepare` for `catalog`, unless it has been started. Until it ends, ranking is `hybrid`."""
@@ -85,7 +89,9 @@ class Embedder:
         """The vectors of a message's passages, as the component takes them."""
         found = {text: vector for text in texts if (vector := self._messages.get(text))}
         if missing := [text for text in dict.fromkeys(texts) if text not in found]:
-            for text, packed in zip(missing, self._load().encode(missing), strict=True):
+            made = self._load().encode(missing)
+            self._check(made)
+            for text, packed in zip(missing, made, strict=True):
                 found[text] = self._messages.put(text, base64.b64encode(packed).decode())
         return found
 
@@ -101,6 +107,18 @@ class Embedder:
         """Leave the encoder alone for a while, because of `error`."""
         self._resting_until = time.monotonic() + _REST_SECONDS
         logger.warning("tool-slimmer: ranking as hybrid for now: %s", describe(error))
+
+    def _check(self, vectors: Iterable[bytes]) -> None:
+        """Notice another model behind the same name, by its vectors' size, and forget the old one's."""
+        self._sizes.update(map(len, vectors))
+        if len(self._sizes) > 1:
+            self._sizes.clear()
+            self._cache.clear()
+            self._begun.clear()
+            self._messages = Recent(_KEPT_MESSAGES)
+            raise EncoderError(
+                "the size of the model's vectors has changed; try again to embed the tools anew"
+            )
 
     def _try_prepare(self, catalog: Catalog) -> None:
         try:
@@ -125,5 +143,7 @@ class Embedder:
 
     def _after_fork(self) -> None:
         # Neither the model's thread pool nor the background threads exist in the child.
+        # Freeing the model, now or at exit, would wait for that pool for ever.
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(self._encoder))
         self._encoder = None
         self._begun.clear()

@@ -11,7 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
-from ..files import locked, private_folder
+from ..binding.documents import encode
+from ..files import locked, private_file
 from ..locks import ForkSafeLock
 from ..recent import Recent
 from ..rewriting.store import MemoryStore, Record
@@ -19,6 +20,7 @@ from ..rewriting.store import MemoryStore, Record
 logger = logging.getLogger("tool_slimmer")
 
 T = TypeVar("T")
+_Row = tuple[str, float, str, str, str]
 
 SCHEMA_VERSION = 1
 _SCHEMA = f"""
@@ -30,6 +32,14 @@ CREATE INDEX IF NOT EXISTS conversations_by_age ON conversations (updated);
 CREATE TABLE IF NOT EXISTS facts (key TEXT PRIMARY KEY, value TEXT NOT NULL);
 PRAGMA user_version = {SCHEMA_VERSION};
 COMMIT;
+"""
+_SAVE_UNLESS_OVERTAKEN = """
+INSERT INTO conversations VALUES (?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE
+SET updated = excluded.updated, state = excluded.state, plan = excluded.plan, calls = excluded.calls
+WHERE updated < excluded.updated
+"""
+_SWAP = """
+INSERT INTO facts VALUES (?, ?) ON CONFLICT (key) DO UPDATE SET value = excluded.value WHERE value = ?
 """
 
 #: A provider's cache is long gone by then, so a pruned conversation only picks its tools again.
@@ -50,51 +60,50 @@ class SqliteStore:
         #: Why the file last failed, until it next works.
         self.fault: str | None = None
         self._memory = MemoryStore(256)
-        self._unsaved: Recent[str, Record] = Recent(1_000)
+        #: The rows that the file has not taken yet.
+        self._unsaved: Recent[str, _Row] = Recent(1_000)
         self._connection: sqlite3.Connection | None = None
+        self._opened: object = None
         self._inherited: list[sqlite3.Connection | None] = []
         self._lock = ForkSafeLock(self._after_fork)
+        self._updating = ForkSafeLock()
         self._resting_until = {"read": 0.0, "write": 0.0}
         self._saves = 0
 
     def load(self, conversation: str) -> Record:
-        query = "SELECT state, plan, calls FROM conversations WHERE id = ?"
-        if unsaved := self._unsaved.get(conversation):
-            return unsaved
-        row = self._attempt("read", lambda db: db.execute(query, (conversation,)).fetchone())
-        return Record(*row) if row else self._memory.load(conversation)
+        key, query = _storable(conversation), "SELECT * FROM conversations WHERE id = ?"
+        unsaved = self._unsaved.get(key)
+        stored = self._attempt("read", lambda db: db.execute(query, (key,)).fetchone())
+        row = max(filter(None, (unsaved, stored)), key=lambda row: row[1], default=None)
+        return Record(*row[2:5]) if row else self._memory.load(conversation)
 
     def save(self, conversation: str, record: Record) -> None:
+        key, state, plan, calls = map(_storable, (conversation, *record))
+        row = (key, time.time(), state, plan, calls)
+
         def write(db: sqlite3.Connection) -> bool:
-            db.execute(
-                "REPLACE INTO conversations VALUES (?, ?, ?, ?, ?)", (conversation, time.time(), *record)
-            )
+            db.execute("REPLACE INTO conversations VALUES (?, ?, ?, ?, ?)", row)
+            self._unsaved.pop(key)
+            for earlier, late in self._unsaved.items():
+                db.execute(_SAVE_UNLESS_OVERTAKEN, late)
+                self._unsaved.pop(earlier)
             if self._saves % _SAVES_BETWEEN_PRUNING == 0:
                 _prune(db)
             self._saves += 1
             return True
 
         self._memory.save(conversation, record)
-        if self._attempt("write", write):
-            self._unsaved.pop(conversation)
-        else:
-            self._unsaved.put(conversation, record)
+        if not self._attempt("write", write):
+            self._unsaved.put(key, row)
 
     def get(self, key: str) -> str:
-        value = self._attempt("read", lambda db: _fact(db, key))
+        value = self._fact(key)
         return self._memory.get(key) if value is None else value
 
     def update(self, key: str, change: Callable[[str], str]) -> None:
-        def write(db: sqlite3.Connection) -> str:
-            with db:
-                db.execute("BEGIN IMMEDIATE")
-                value = change(before := _fact(db, key))
-                if value != before:
-                    db.execute("REPLACE INTO facts VALUES (?, ?)", (key, value))
-                return value
-
-        written = self._attempt("write", write)
-        self._memory.update(key, change if written is None else lambda _: written)
+        with self._updating:
+            written = self._swap(key, change)
+            self._memory.update(key, change if written is None else lambda _: written)
 
     def close(self) -> None:
         """Close the file. The next call opens it again."""
@@ -104,10 +113,33 @@ class SqliteStore:
                 with suppress(sqlite3.Error):
                     connection.close()
 
+    def _fact(self, key: str) -> str | None:
+        query = "SELECT coalesce((SELECT value FROM facts WHERE key = ?), '')"
+        return self._attempt("read", lambda db: str(db.execute(query, (_storable(key),)).fetchone()[0]))
+
+    def _swap(self, key: str, change: Callable[[str], str]) -> str | None:
+        """The value as the file now has it, or `None` if that fails.
+
+        `change` runs outside any transaction, and again if another process was quicker. A lock held
+        meanwhile would keep every process waiting for this thread's turn at the interpreter.
+        """
+        while (before := self._fact(key)) is not None:
+            value = _storable(change(before))
+            if value == before:
+                return value
+            values = (_storable(key), value, before)
+            swapped = self._attempt("write", lambda db: db.execute(_SWAP, values).rowcount)  # noqa: B023
+            if swapped != 0:
+                return value if swapped else None
+        return None
+
     def _attempt(self, kind: str, action: Callable[[sqlite3.Connection], T]) -> T | None:
         with self._lock:
             if time.monotonic() < self._resting_until[kind]:
                 return None
+            if self._opened != _identity(self.path):
+                # Another process has set the file aside, or the user has deleted it.
+                self.close()
             try:
                 result = action(self._connection or self._connect())
             except (sqlite3.Error, OSError) as error:
@@ -117,11 +149,7 @@ class SqliteStore:
             return result
 
     def _connect(self) -> sqlite3.Connection:
-        # Closing any descriptor of the file drops this process's locks on it, so it is opened only if new.
-        with suppress(FileExistsError):
-            os.close(
-                os.open(private_folder(self.path.parent) / self.path.name, os.O_CREAT | os.O_EXCL, 0o600)
-            )
+        self._opened = _identity(private_file(self.path))
         db = sqlite3.connect(self.path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
         try:
             version = db.execute("PRAGMA user_version").fetchone()[0]
@@ -151,11 +179,13 @@ class SqliteStore:
     def _set_aside(self) -> bool:
         """Rename a damaged file, so that a new one can be made and nothing is destroyed."""
         self.close()
-        aside = f"{self.path.name}.corrupt-{time.time_ns()}"
+        aside = f"{self.path}.corrupt-{time.time_ns()}"
         try:
-            for suffix in ("-wal", "-shm", ""):
-                with suppress(FileNotFoundError):
-                    self.path.with_name(self.path.name + suffix).rename(self.path.with_name(aside + suffix))
+            with locked(self.path):
+                # Another process may have done so first, and begun a sound one.
+                for suffix in ("-wal", "-shm", "") if self._opened == _identity(self.path) else ():
+                    with suppress(FileNotFoundError):
+                        os.rename(f"{self.path}{suffix}", f"{aside}{suffix}")
         except OSError:
             return False
         return True
@@ -166,9 +196,17 @@ class SqliteStore:
         self._connection = None
 
 
-def _fact(db: sqlite3.Connection, key: str) -> str:
-    row = db.execute("SELECT value FROM facts WHERE key = ?", (key,)).fetchone()
-    return str(row[0]) if row else ""
+def _identity(path: Path) -> object:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
+
+
+def _storable(text: str) -> str:
+    """`text` without lone surrogates, which SQLite refuses."""
+    return text if text.isascii() else encode(text).decode()
 
 
 def _prune(db: sqlite3.Connection) -> None:

@@ -1,0 +1,126 @@
+"""The cache of compiled code, which runs unchecked and so must be whole and the user's own."""
+
+import hashlib
+import os
+import sys
+
+import pytest
+import wasmtime
+from wasmtime.component import Component
+
+from tool_slimmer import ComponentError, Selector
+from tool_slimmer.binding import engine
+
+
+class Cache:
+    """A cache for a component that is quick to compile, and a count of the compilations."""
+
+    def __init__(self, folder):
+        self.folder, self.component, self.compilations = folder / "cache", folder / "tiny.wasm", 0
+        self.build(0)
+
+    def build(self, number):
+        self.component.write_bytes(wasmtime.wat2wasm(f"(component (core module (memory {number})))"))
+
+    def load(self):
+        """Load as a new process would, and say whether that took a compilation."""
+        engine._loaded.clear()
+        before = self.compilations
+        assert isinstance(engine.load()[1], Component)
+        return self.compilations > before
+
+    @property
+    def files(self):
+        return list(self.folder.glob("compiled/*"))
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    cache, compile_ = Cache(tmp_path), Component.__init__
+
+    def counted(*arguments):
+        cache.compilations += 1
+        compile_(*arguments)
+
+    monkeypatch.setattr(Component, "__init__", counted)
+    monkeypatch.setattr(engine, "_loaded", {})
+    monkeypatch.setenv("TOOL_SLIMMER_CACHE", str(cache.folder))
+    monkeypatch.setenv("TOOL_SLIMMER_COMPONENT", str(cache.component))
+    return cache
+
+
+def test_a_component_is_compiled_once_and_kept_private(cache):
+    assert [cache.load(), cache.load()] == [True, False]
+    (file,) = cache.files
+    assert [path.stat().st_mode & 0o777 for path in (file, file.parent)] == [0o600, 0o700]
+
+
+def test_the_real_component_works_from_the_cache(cache, monkeypatch):
+    monkeypatch.delenv("TOOL_SLIMMER_COMPONENT")
+    assert [cache.load(), cache.load()] == [True, False]
+    assert Selector([{"name": "a"}, {"name": "b"}]).select("use `b`").names == ["b"]
+
+
+def test_a_new_build_is_compiled_and_only_a_few_are_kept(cache):
+    for number in range(7):
+        cache.build(number)
+        assert cache.load()
+    assert len(cache.files) == 4
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda code: b"",
+        lambda code: code[: len(code) // 2],
+        lambda code: code[:-1] + bytes([code[-1] ^ 1]),
+        lambda code: hashlib.sha256(b"another wasmtime's").digest() + b"another wasmtime's",
+    ],
+    ids=["empty", "cut", "flipped", "foreign"],
+)
+def test_damaged_code_is_replaced(cache, damage):
+    cache.load()
+    (file,) = cache.files
+    file.write_bytes(spoilt := damage(file.read_bytes()))
+    assert engine.damaged_builds() == ([] if b"another" in spoilt else [file])
+    assert [cache.load(), cache.load(), engine.damaged_builds()] == [True, False, []]
+
+
+def test_code_that_others_could_have_written_is_not_run(cache, monkeypatch):
+    cache.load()
+    cache.files[0].chmod(0o620)
+    assert [cache.load(), cache.load()] == [True, False]
+    monkeypatch.setattr(os, "getuid", lambda user=os.getuid(): user + 1)  # noqa: B008
+    assert cache.load()
+
+
+def test_without_a_usable_folder_it_compiles_each_time(cache):
+    cache.folder.write_text("a file is in the way")
+    assert [cache.load(), cache.load()] == [True, True]
+
+
+def test_without_a_home_folder_it_still_loads(cache, monkeypatch):
+    def homeless():
+        raise RuntimeError("Could not determine home directory.")
+
+    for name in ("TOOL_SLIMMER_CACHE", "XDG_CACHE_HOME", "LOCALAPPDATA"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr("pathlib.Path.home", homeless)
+    assert cache.load()
+
+
+def test_a_missing_corrupt_or_wrong_component_is_named_with_the_fix(cache):
+    for spoil in (
+        lambda: cache.component.write_bytes(b"\0asm junk"),
+        cache.component.unlink,
+        lambda: cache.build(0),
+    ):
+        spoil()
+        with pytest.raises(ComponentError, match=r"tiny\.wasm.*reinstall tool-slimmer"):
+            Selector([])
+
+
+def test_a_missing_wasmtime_is_named_with_the_command_to_install_it(cache, monkeypatch):
+    monkeypatch.setitem(sys.modules, "wasmtime", None)
+    with pytest.raises(ComponentError, match=r"wasmtime cannot be imported.*pip install"):
+        Selector([])

@@ -1,0 +1,116 @@
+"""`/mcp` and `/tool-slimmer`. These are the only ways to change anything from a chat."""
+
+from __future__ import annotations
+
+import json
+import logging
+from collections.abc import Callable
+
+from ..errors import InputError, ToolSlimmerError, describe
+from ..hermes import runtime, sender, servers
+from ..hermes.sender import Sender
+from ..rewriting.wire.base import Json
+from ..storage.switches import Switch
+from . import answers
+
+logger = logging.getLogger("tool_slimmer")
+
+_WORDS = {"on": True, "off": False}
+_MCP_USAGE = "/mcp lists the servers. /mcp on NAME, /mcp off NAME and /mcp NAME switch one."
+_USAGE = (
+    "use /tool-slimmer status, /tool-slimmer select TEXT, /tool-slimmer dry-run on|off or /tool-slimmer mcp"
+)
+
+
+def mcp(text: str = "") -> str:
+    """The reply to `/mcp TEXT`."""
+    return _reply("mcp", _mcp, text, str)
+
+
+def tool_slimmer(text: str = "") -> str:
+    """The reply to `/tool-slimmer TEXT`, in JSON."""
+    action, rest = _first_word(text)
+    if action == "mcp":
+        # Another plugin that registers `/mcp` later takes that name without a word.
+        return mcp(rest)
+    return _reply("tool-slimmer", _tool_slimmer, text, lambda error: _shown({"ok": False, "error": error}))
+
+
+def _reply(command: str, run: Callable[[str, Sender], str], text: str, failure: Callable[[str], str]) -> str:
+    """A gateway takes a command whose handler raises for an unknown one, so every error becomes a reply."""
+    try:
+        who = sender.of(command)
+        if not who.may_read:
+            raise InputError(f"/{command} is for admins only here.")
+        return run(text, who)
+    except ToolSlimmerError as error:
+        return failure(str(error))
+    except Exception as error:
+        logger.warning("tool-slimmer: /%s failed: %s", command, describe(error))
+        return failure(f"/{command} failed ({describe(error)}); run `hermes tool-slimmer doctor`.")
+
+
+def _first_word(text: str) -> tuple[str, str]:
+    first, rest, *_ = *(text or "").split(maxsplit=1), "", ""
+    return first.lower(), rest.strip()
+
+
+def _require_admin(who: Sender) -> None:
+    if not who.may_change:
+        raise InputError(
+            "Nothing was changed: only an admin can do that (allow_admin_from in Hermes's settings)."
+        )
+
+
+def _mcp(text: str, who: Sender) -> str:
+    home, (word, rest) = runtime.current().home, _first_word(text)
+    known = servers.list_servers(home, who.platform, live=True)
+    is_name = any(server.name == text.strip() for server in known)
+    if word in ("", "list", "status") and not rest and not is_name:
+        return _listing(known)
+    if word in (*_WORDS, "help") and not rest and not is_name:
+        return _MCP_USAGE
+    _require_admin(who)
+    if word in _WORDS and rest:
+        name, on = rest, _WORDS[word]
+    else:
+        server = servers.find(home, text.strip(), who.platform, live=True)
+        name, on = server.name, server.state in ("off", "disabled")
+    return servers.switch(home, name, on, who.platform, live=True).message
+
+
+def _listing(known: list[servers.Server]) -> str:
+    if not known:
+        return "No MCP servers are configured. Add one with `hermes mcp add`."
+    unsaved = {switch.server for switch in runtime.current().configured().unsaved}
+    lines = ["MCP servers:"]
+    for server in known:
+        count = "" if server.tools is None else f", {server.tools} tool{'s' * (server.tools != 1)}"
+        notes = "; ".join(filter(None, [server.note, "not saved in the config" * (server.name in unsaved)]))
+        about = server.description and f" - {server.description}"
+        lines.append(f"- {server.name}: {server.state}{count}{notes and f' ({notes})'}{about}")
+    return "\n".join([*lines, "Switch one with /mcp NAME."])
+
+
+def _tool_slimmer(text: str, who: Sender) -> str:
+    action, rest = _first_word(text)
+    if action in ("", "status"):
+        return _shown(answers.status(who.platform))
+    if action == "select":
+        desk = runtime.current().latest_desk(who.platform)
+        return _shown(answers.select({"query": rest}, who.platform, desk.tools if desk else ()))
+    if action.replace("_", "-") == "dry-run" and rest.lower() in _WORDS:
+        _require_admin(who)
+        return _shown(_dry_run(rest.lower(), who.platform))
+    raise InputError(_USAGE)
+
+
+def _dry_run(word: str, platform: str) -> Json:
+    notice = runtime.current().switch(Switch(_WORDS[word], platform=platform))
+    effect = "decisions are logged and no request is changed" if _WORDS[word] else "requests are slimmed"
+    message = f"The dry run is {word} from the next message: {effect}. {notice or ''}".strip()
+    return {"ok": True, "message": message, "requested": word, "dry_run": _WORDS[word], "saved": not notice}
+
+
+def _shown(document: Json) -> str:
+    return json.dumps(document, indent=2, ensure_ascii=False)
