@@ -31,7 +31,7 @@ pub fn add_priors(catalog: &Catalog, sheet: &mut Sheet) {
         let best_other = others.iter().copied().fold(0.0, f32::max);
         let share = best_other.powi(2) / (best_other.powi(2) + best_hinted.powi(2) + 1.0);
         trust = (1.0 - w.yielding * 2.0 * share).max(0.0);
-        sheet.add_all(Part::Prior, &others, |score| w.stranger * 2.0 * share * score);
+        sheet.add_all(Part::Balance, &others, |score| w.stranger * 2.0 * share * score);
     }
     for &(id, value) in &catalog.learned.priors {
         sheet.add(id, Part::Prior, if hinted.binary_search(&id).is_ok() { trust * value } else { value });

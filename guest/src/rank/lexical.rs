@@ -10,12 +10,14 @@ pub fn accumulate(catalog: &Catalog, terms: &[QueryTerm<'_>], sheet: &mut Sheet)
     let mut told = false;
     for term in terms {
         let mut matched = false;
+        // "In" and "on" do count a little, but naming them explains nothing.
+        let word = if term.text > 0.0 && (term.telling || term.word.len() > 2) { term.word } else { "" };
         if term.text > 0.0 {
             let postings = catalog.index.find(term.term).text;
             matched = !postings.is_empty();
             postings.iter().for_each(|&(id, weight)| sheet.add(id as usize, term.origin, weight * term.text));
             if sheet.is_explaining() {
-                postings.iter().for_each(|&(id, _)| sheet.note(id as usize, term.word));
+                postings.iter().for_each(|&(id, _)| sheet.note(id as usize, word));
             }
         }
         if term.phrasing > 0.0 {
@@ -23,7 +25,7 @@ pub fn accumulate(catalog: &Catalog, terms: &[QueryTerm<'_>], sheet: &mut Sheet)
             let mut add = |part, id, weight: f32| {
                 matched = true;
                 sheet.add(id, part, weight * term.phrasing * catalog.weights.phrasing);
-                sheet.note(id, if term.text > 0.0 { term.word } else { "" });
+                sheet.note(id, word);
             };
             catalog.hints.phrased(term.term, |id, weight| add(part, id, weight));
             catalog

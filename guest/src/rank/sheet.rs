@@ -17,12 +17,13 @@ pub enum Part {
     Context,
     Used,
     Prior,
+    Balance,
     Companion,
     Toolset,
 }
 
 /// The label of each `Part`, in order.
-const LABELS: [&str; 14] = [
+const LABELS: [&str; 15] = [
     "text",
     "name",
     "phrasing",
@@ -35,6 +36,7 @@ const LABELS: [&str; 14] = [
     "context",
     "used",
     "prior",
+    "balance",
     "companion",
     "toolset",
 ];

@@ -44,9 +44,9 @@ weights! {
     /// A name that the message covers entirely, as a share of the tool's match.
     whole_name = 0.3,
     /// How far a word that was only implied covers its part of a name, against its weight.
-    name_by_alias = 2.7,
+    name_by_alias = 3.4,
     /// What a path, an address or a time points to, against an alias of a word.
-    signal = 1.3,
+    signal = 1.7,
     /// A word in quotes or in a path.
     payload = 0.5,
     /// How much more the first word of a long message counts than its last. Below 2.
@@ -76,7 +76,7 @@ weights! {
     /// How far priors give way when a tool without phrasings matches best.
     yielding = 0.8,
     /// What stands in for a prior in a tool that has none, beside tools that do, as a share of its score.
-    stranger = 0.4,
+    stranger = 0.3,
     /// The raw match at which a message counts as half clear, and so half independent of the conversation.
     clear_match = 1.2,
     /// A word that a built-in alias lists beside one that was typed, against an alias.
@@ -88,7 +88,7 @@ weights! {
     /// The previous user message.
     previous_message = 2.0,
     /// The reply to it.
-    previous_reply = 2.0,
+    previous_reply = 1.6,
     /// The user messages before that.
     earlier_messages = 1.0,
     /// An exchange in which no tool was called yet, against one in which some were.
@@ -108,7 +108,7 @@ weights! {
     /// Being a companion of a leading tool, as a share of that tool's score.
     companion = 0.2,
     /// Seeming from the definitions to be called before a tool, against being a known companion.
-    supplier = 1.0,
+    supplier = 0.8,
     /// Belonging to the toolset of a leading tool, as a share of that tool's score.
     affinity = 0.27,
     /// The toolset size at which that share halves.
@@ -118,7 +118,7 @@ weights! {
     /// The share of that nearness that comes from phrasings, for a tool that has them.
     meaning_phrasing = 0.7,
     /// What is taken off a phrasing's cosine, since messages resemble messages more than definitions.
-    meaning_offset = 0.055,
+    meaning_offset = 0.04,
     /// Nearness in meaning to one sentence of a longer message.
     meaning_sentence = 0.27,
     /// Nearness in meaning to the previous exchange.
