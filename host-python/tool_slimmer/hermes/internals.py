@@ -72,7 +72,8 @@ def _deferred_tools(agent: Any) -> list[Any]:
     from tools.tool_search import is_deferrable_tool_name
 
     everything = _definitions(agent, skip_tool_search_assembly=True)
-    key = (repr((agent.enabled_toolsets, agent.disabled_toolsets)), agent.api_mode)
+    scope = repr((agent.enabled_toolsets, agent.disabled_toolsets))
+    key = (scope, agent.api_mode, frozenset(agent.valid_tool_names))
     known = _converted.get(key)
     if known is None or known[0] != everything:
         # Hermes after 0.19 defers some of its own tools too.

@@ -1,0 +1,9 @@
+//! The modes of `plan`, through the documents that docs/planning.md specifies.
+
+#[expect(dead_code, reason = "the tests of the other calls use the rest")]
+#[path = "../api/common.rs"]
+mod common;
+mod conversation;
+mod deferral;
+mod router;
+mod two_pass;

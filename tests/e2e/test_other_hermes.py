@@ -1,0 +1,147 @@
+"""Hermes before 0.19 as released, and stand-ins for patched and later ones."""
+
+import json
+
+import pytest
+from harness import Call, Search, Thinking, assert_each_extends
+from harness.slimmer import BRIDGE, NO_SEARCH, PINS, SEARCH, decisions, readable, use
+
+ROUTE = "from tool_slimmer.hermes import route; route.route()"
+
+#: What the older plugin's core patch does to Hermes: it offers a seam and, unless `idle`, calls it.
+PATCH = """
+import run_agent, tool_slimmer.hermes
+from hermes_cli import plugins
+selectors = []
+class Context:
+    def __getattr__(self, name):
+        if name == {seam!r}:
+            return selectors.append
+        if name == "register_hook":
+            return lambda hook, callback: selectors.append(callback) if hook == {seam!r} else None
+        raise AttributeError(name)
+if {seam!r} == "select_tool_schemas":
+    plugins.VALID_HOOKS.add({seam!r})
+tool_slimmer.hermes.route.register(Context())
+build = globals().get("build", run_agent.AIAgent._build_api_kwargs)
+def patched(self, messages):
+    request = build(self, messages)
+    chosen = selectors[0](
+        user_message="", conversation_history=messages, schemas=request["tools"], model=self.model,
+        platform=self.platform, session_id=self.session_id,
+    )
+    return {{**request, "tools": chosen or request["tools"]}}
+if not {idle}:
+    run_agent.AIAgent._build_api_kwargs = patched
+len(selectors)
+"""
+
+
+def test_0_14_grows_its_list_through_the_wrapper(make_hermes, provider, api_mode):
+    hermes = make_hermes(install="0.14.0", config={"tool_slimmer.disabled_tools": ["memory"]})
+    github, issue = hermes.add_catalog(40)["github"], hermes.mcp_name("github", "create_issue")
+    session = hermes.session()
+    [first] = session.say("hello", "Hi.").requests
+    steps = Call(issue, {"title": "x"}), Call("find_tools", {"names": ["todo"]}), Call("memory"), "Done."
+    second, _, found, last = session.say("open a github issue about the crash", *steps).requests
+
+    assert first.tool_names == [*PINS, "find_tools", "tool_slimmer_request_full_tools"]
+    assert second.tools[: len(first.tools)] == first.tools and issue in second.tool_names
+    assert found.tool_names == [*second.tool_names, "todo"] and len(github.calls) == 1
+    assert "switched off" in last.results[-1].text
+    assert_each_extends([found, last, *session.say("thanks", "Welcome.").requests])
+    assert len(decisions(hermes)) == len(provider.requests)
+    assert session.eval(ROUTE) == "request_wrapper"
+
+
+def test_0_14_defers_tools_under_its_own_oauth_prefix(make_hermes, provider):
+    settings = {"mode": "anthropic_tool_search", "anthropic": {"tool_search_supported": True}}
+    hermes = make_hermes("anthropic_messages", install="0.14.0", config={"tool_slimmer": settings})
+    github, issue = hermes.add_catalog(40)["github"], "mcp_mcp_github_create_issue"
+    session = hermes.session()
+    session.say("hello", "Hi.")
+    other = session.another()
+    other.eval("cli._init_agent(); cli.agent._is_anthropic_oauth = True")
+    reply = [Thinking(), Search("issue", [issue]), Thinking("Got it."), Call(issue, {"title": "x"})]
+    first, second = other.say("hello", reply, "Filed.").requests
+
+    assert issue in first.deferred_names and "mcp_todo" not in first.deferred_names
+    assert len(github.calls) == 1 and second.extends(first)
+    assert [item.kind for item in second.messages[1:5]] == ["thinking", "search", "thinking", "call"]
+
+
+def test_a_schema_selector_takes_over_from_the_wrapper_only_if_it_is_called(make_hermes):
+    hermes = make_hermes(install="0.14.0")
+    session = hermes.session()
+    for seam, idle in [
+        ("register_schema_selector", True),
+        ("register_schema_selector", False),
+        ("register_tool_schema_selector", False),
+        ("select_tool_schemas", False),
+    ]:
+        assert session.eval(PATCH.format(seam=seam, idle=idle)) == 1
+        logged = len(decisions(hermes))
+        first, found = session.another().say("hello", Call("find_tools", {"names": ["todo"]}), "Hi.").requests
+        assert first.tool_names[:-2] == PINS and found.tool_names == [*first.tool_names, "todo"]
+        # Only the wrapper sees a response, and so its usage.
+        assert ["usage" in event["metrics"] for event in decisions(hermes)[logged:]] == [idle] * 2
+
+
+@pytest.mark.parametrize(
+    ("mode", "config"), [("chat_completions", SEARCH), ("anthropic_messages", NO_SEARCH)]
+)
+def test_0_17_keeps_its_prefix_through_the_middleware(make_hermes, provider, mode, config):
+    hermes = make_hermes(mode, install="0.17.0", config=config)
+    github, issue = hermes.add_catalog(40)["github"], hermes.mcp_name("github", "create_issue")
+    session = hermes.session()
+    [first] = session.say("hello", "Hi.").requests
+    steps = use(issue, {"title": "x"}), Call("find_tools", {"names": ["todo"]}), use("todo", {}), "Done."
+    requests = session.say("open a github issue about the crash", *steps).requests
+
+    assert first.tool_names == PINS + BRIDGE and issue in readable(requests[0])
+    assert len(github.calls) == 1 and '"summary"' in requests[-1].results[-1].text
+    assert_each_extends(provider.requests)
+    assert session.eval(ROUTE) == "llm_execution_middleware"
+
+
+#: Gives 0.19 the traits read in later source: a built-in tool behind the search, a `tool_call` that takes
+#: `calls`, a cache marker on the last tool, and another name for `memory` under OAuth.
+LATER = """
+import model_tools, run_agent
+from tools import tool_search
+assemble, resolve = model_tools.get_tool_definitions, tool_search.resolve_underlying_call
+def definitions(*scope, **options):
+    tools = assemble(*scope, **options)
+    is_whole = options.get("skip_tool_search_assembly")
+    return [tool for tool in tools if is_whole or tool["function"]["name"] != "cronjob"]
+model_tools.get_tool_definitions = run_agent.get_tool_definitions = definitions
+tool_search.resolve_underlying_call = lambda arguments: resolve(*arguments["calls"])
+build = run_agent.AIAgent._build_api_kwargs
+def later(self, messages):
+    request = build(self, messages)
+    *tools, call = request["tools"]
+    tools = [{**tool, "name": tool["name"].replace("memory", "context_notes")} for tool in tools]
+    schema = {"type": "object", "properties": {"calls": {"type": "array"}}}
+    call = {**call, "input_schema": schema, "cache_control": {"type": "ephemeral"}}
+    return {**request, "tools": [*tools, call], "system": "You are an agent."}
+run_agent.AIAgent._build_api_kwargs = later
+cli._init_agent()
+cli.agent._is_anthropic_oauth = True
+"""
+
+
+def test_the_traits_of_later_hermes_are_understood(make_hermes, provider):
+    hermes = make_hermes("anthropic_messages", config={**SEARCH, "tool_slimmer.always_include": ["memory"]})
+    github = hermes.add_catalog(40)["github"]
+    session = hermes.session()
+    session.say("hello", "Hi.")
+    later = session.another()
+    later.eval(LATER)
+    steps = Call("mcp__find_tools", {"names": ["cronjob"]}), use("mcp__github__create_issue", {"title": "x"})
+    first, found, last = later.say("hello", *steps, "Done.").requests
+
+    assert first.tool_names == [f"mcp__{name}" for name in ("context_notes", *BRIDGE)]
+    assert ["cache_control" in tool for tool in first.tools] == [False, False, False, True]
+    assert "cronjob" in readable(found) and len(github.calls) == 1
+    assert "tool_call" not in json.dumps(last.body["messages"])
+    assert_each_extends([first, found, last])
