@@ -63,3 +63,4 @@ clean:
 
 include host-python/install.mk
 include host-js/js.mk
+include host-js/dashboard.mk
