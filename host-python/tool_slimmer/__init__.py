@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from .binding import Explanation, Selection, ToolReport, resolve_settings
     from .errors import ComponentError, InputError, LimitError, SettingsError, ToolSlimmerError
-    from .rewriting import Exchange, MemoryStore, Rewriter
+    from .rewriting import Exchange, MemoryStore, Rewriter, Situation
     from .selector import Selector
     from .storage.database import SqliteStore
 
@@ -29,6 +29,7 @@ __all__ = [
     "Selection",
     "Selector",
     "SettingsError",
+    "Situation",
     "SqliteStore",
     "ToolReport",
     "ToolSlimmerError",
