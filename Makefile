@@ -7,7 +7,7 @@ INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
 # Installs Rust for WebAssembly and wasm-tools where they are missing, and puts them on PATH.
 WITH_RUST := folders="$$($(BIN)/python guest/component.py toolchain)" && PATH="$$folders:$$PATH"
 
-.PHONY: demo test lint test-guest test-python component bench clean
+.PHONY: demo test lint test-guest test-python component packages bench clean
 
 ## demo: select from the example catalog. Needs only Python.
 demo: .venv-demo/ready
@@ -36,6 +36,13 @@ test-python: .venv/ready $(OLDER_HERMES:%=.venv-hermes-%/ready)
 ## component: rebuild the committed component from guest/.
 component:
 	$(PYTHON) guest/component.py build $(COMPONENT)
+
+## packages: put the wheel, the source distribution, the npm package and the component in build/packages.
+packages: .venv/ready host-js/node_modules/.package-lock.json
+	rm -rf build/packages
+	$(BIN)/uv build --quiet --no-create-gitignore --out-dir build/packages
+	cd host-js && npm pack --silent --pack-destination ../build/packages
+	cp $(COMPONENT) build/packages
 
 ## bench: run the benchmarks on the sets in the folder DATA.
 bench: .venv/ready
