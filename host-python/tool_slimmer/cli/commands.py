@@ -188,7 +188,7 @@ def _perform(plan: steps.Plan, options: Namespace) -> Json:
 
 
 def _setup(home: Home, options: Namespace) -> Output:
-    report = _perform(setup_steps(home), options)
+    report = _perform(setup_steps(home, options.dry_run), options)
     report.update(home=str(home.root), other_profiles=steps.profiles_without_plugin(home), doctor=None)
     if not options.dry_run:
         with progress("Sending a test request through Hermes"):

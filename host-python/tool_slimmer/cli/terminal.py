@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shutil
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -78,8 +79,9 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
     """A header that starts with `>` stands over figures. Only the last column is wrapped, if that will do."""
     drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     cells = [[text(cell) for cell in row] for row in rows]
+    room = shutil.get_terminal_size().columns // 2
     for place, header in enumerate(headers):
-        is_short = all(row[place].cell_len <= 40 for row in cells)
+        is_short = all(row[place].cell_len <= room for row in cells)
         drawn.add_column(
             header.removeprefix(">"),
             justify="right" if header.startswith(">") else "left",

@@ -17,8 +17,8 @@ from . import older, tab
 from .steps import Step
 
 
-def setup_steps(home: Home) -> Iterator[Step]:
-    """Each is worked out once those before it are taken."""
+def setup_steps(home: Home, dry_run: bool) -> Iterator[Step]:
+    """Each is worked out once those before it are taken, or in a dry run as if they were."""
     rivals = older.find(home)
     if find_spec("wasmtime") is None:
         command = packages.wasmtime_command()
@@ -29,7 +29,7 @@ def setup_steps(home: Home) -> Iterator[Step]:
         yield Step(action, partial(older.retire, home, rival), needs_consent=True)
     if not is_enabled(read_config(home.config)):
         yield Step(f"Enable the plugin in {home.config}", partial(edit, home, switch_plugin(PLUGIN, True)))
-    if any(rival.folder == str(tab.folder(home)) for rival in older.find(home)):
+    if not dry_run and any(rival.folder == str(tab.folder(home)) for rival in older.find(home)):
         yield Step("The dashboard tab is laid down only once the older plugin has left its folder")
     elif not tab.is_current(home):
         yield Step(f"Lay down the dashboard tab in {tab.folder(home)}", partial(tab.lay_down, home))

@@ -6,6 +6,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
+from ..errors import InputError
 from ..files import write_atomically
 from ..storage.changes import PLUGIN
 from ..storage.home import Home
@@ -47,6 +48,8 @@ def is_current(home: Home) -> bool:
 
 def lay_down(home: Home) -> None:
     target, wanted = folder(home) / "dashboard", _files(SOURCE)
+    if not wanted:
+        raise InputError(f"{SOURCE} is missing; reinstall tool-slimmer")
     target.mkdir(parents=True, exist_ok=True)
     (target / _MARKER).touch()
     for name, content in wanted.items():

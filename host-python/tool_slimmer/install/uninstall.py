@@ -9,6 +9,7 @@ from functools import partial
 from importlib import metadata
 
 from .. import packages
+from ..errors import InputError
 from ..storage.changes import PLUGIN, is_enabled, switch_plugin
 from ..storage.config import read_config
 from ..storage.config_edit import edit
@@ -40,9 +41,13 @@ def uninstall_steps(home: Home, *, package: bool, purge: bool) -> Iterator[Step]
         enable = plugin.is_enabled and not (plugin.name == PLUGIN and _is_installed())
         yield Step(f"Put back {plugin.label}", partial(older.bring_back, home, plugin, enable=enable), True)
     if purge and home.folder.exists():
-        yield Step(
-            f"Delete {home.folder} with its logs and backups", partial(shutil.rmtree, home.folder), True
-        )
+        yield Step(f"Delete {home.folder} with its logs and backups", partial(_purge, home), True)
+
+
+def _purge(home: Home) -> None:
+    if kept := [plugin.aside for plugin in older.retired(home) if plugin.aside]:
+        raise InputError(f"it holds the only copy of an older plugin; move or delete {kept[0]} first")
+    shutil.rmtree(home.folder)
 
 
 def _is_installed() -> bool:

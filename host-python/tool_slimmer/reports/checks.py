@@ -11,6 +11,7 @@ import time
 from collections import Counter
 from contextlib import closing
 from importlib.util import find_spec
+from pathlib import Path
 
 from ..binding import Catalog, component_path, engine
 from ..errors import ToolSlimmerError
@@ -67,30 +68,31 @@ def folder(home: Home) -> Json:
 
 def database(home: Home) -> Json:
     path = home.database
-    if not os.path.exists(path):
-        return result("pass", "no state yet; the first request makes it")
+    if os.path.exists(path) and (fault := _fault_of(path)):
+        return result("fail", fault)
+    if aside := sorted(path.parent.glob(f"{path.name}.corrupt-*")):
+        return result("warn", f"a corrupt database was set aside as {aside[0]}; delete it to clear this")
+    return result("pass", f"{path} is sound" if path.exists() else "no state yet; the first request makes it")
+
+
+def _fault_of(path: Path) -> str | None:
     try:
         with closing(sqlite3.connect(path, timeout=2, isolation_level=None)) as db:
             if (verdict := db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
                 raise sqlite3.DatabaseError(verdict)
             if db.execute("PRAGMA user_version").fetchone()[0] > SCHEMA_VERSION:
-                return result("fail", f"{path} is from a newer release; upgrade tool-slimmer")
+                return f"{path} is from a newer release; upgrade tool-slimmer"
             db.executescript("BEGIN IMMEDIATE; ROLLBACK")
     except sqlite3.OperationalError as error:
         if "locked" in str(error):
-            return result("fail", f"{path} is locked by another process; close that, or restart Hermes")
-        return result("fail", f"{path} cannot be used: {error}; check its permissions and the free space")
+            return f"{path} is locked by another process; close that, or restart Hermes"
+        return f"{path} cannot be used: {error}; check its permissions and the free space"
     except sqlite3.Error as error:
-        return result(
-            "fail",
+        return (
             f"{path} is corrupt ({error}); delete it, or let the next request set it aside. "
-            "Conversations then pick their tools again, and learning starts afresh",
+            "Conversations then pick their tools again, and learning starts afresh"
         )
-    if aside := sorted(path.parent.glob(f"{path.name}.corrupt-*")):
-        return result(
-            "warn", f"a corrupt database was set aside as {aside[0]}; delete it to clear this warning"
-        )
-    return result("pass", f"{path} is sound")
+    return None
 
 
 def index_store(home: Home) -> Json:

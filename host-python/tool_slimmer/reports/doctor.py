@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 
 from ..binding import Catalog, resolve_settings
@@ -13,6 +14,7 @@ from ..storage.changes import PLUGIN, is_enabled
 from ..storage.config import SECTION, read_config, read_settings
 from ..storage.home import Home
 from ..storage.inputs import Tools
+from ..storage.text import read_text
 from . import checks
 from .checks import result
 from .common import Json, mapping, number, percent, settings_of
@@ -82,6 +84,8 @@ def _config(home: Home) -> Json:
     for key in map(str, config):
         if key.lower().replace("-", "_") != SECTION and "slim" in key.lower():
             warnings.append(f"the section {key} is ignored; did you mean {SECTION}?")
+    if config and len(re.findall(rf"(?m)^{SECTION} *:", read_text(home.config))) > 1:
+        warnings.append(f"{SECTION} is written twice, and only the last counts; merge the two")
     if warnings:
         return result("warn", "; ".join(warnings), {"warnings": warnings})
     return result(

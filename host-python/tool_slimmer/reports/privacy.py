@@ -39,7 +39,8 @@ def privacy(home: Home) -> Json:
         home.database: "each conversation's tool list, and counts of the tools called",
         home.index: "tool definitions",
         snapshots.snapshot_path(home): "the tool definitions of the latest request",
-        home.backups: "copies of config.yaml from before each edit",
+        snapshots.snapshot_path(home, "cli").parent: "the same for each platform",
+        home.backups: "config.yaml before each edit, and older plugins that setup moved",
     }
     return {
         "ok": True,
@@ -92,9 +93,10 @@ def _disclosures(settings: Json) -> dict[str, str]:
             "this machine. Messages do not leave it."
         )
     if mode == "router":
+        url = settings["router"]["base_url"]
         found["router"] = (
-            "mode is router: the first message of a conversation, and the names of the toolsets, are sent to "
-            "the classifier model."
+            "mode is router: the first message of a conversation, with the names of the toolsets and of some "
+            f"tools, is sent to {_host(url) if url else 'the model that Hermes uses for side jobs'}."
         )
     if mode == "anthropic_tool_search":
         found["anthropic_tool_search"] = (

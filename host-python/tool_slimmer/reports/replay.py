@@ -25,7 +25,9 @@ from .selection import pipeline_for
 NOTES = [
     "Every figure is an estimate in input tokens, at four bytes a token, with a five-minute cache.",
     "Each conversation is given today's tools. Each missed tool costs one search and one more request.",
+    "Where Hermes's own tool search takes over, Hermes alone sends less than every tool.",
 ]
+_RANKED_LOCALLY = "Ranked as hybrid, since your mode would send these messages to a service."
 
 
 @dataclass
@@ -130,10 +132,12 @@ def replay(
     """The latest `limit` conversations. Aliases are words of messages, so only `words` brings them in."""
     prices = prices or Prices()
     conversations = history.conversations(home.root, limit, time.time() - days * 86_400 if days else 0)
-    run, pipelines = Run(prices), dict[str, Pipeline]()
+    run, pipelines, notes = Run(prices), dict[str, Pipeline](), NOTES
     for done, conversation in enumerate(conversations, 1):
         if (name := platform or conversation.platform) not in pipelines:
-            pipelines[name] = pipeline_for(home, tools, name, mode, progress)
+            if is_remote := _is_remote(settings_of(home, name or "cli"), mode):
+                notes = [_RANKED_LOCALLY, *NOTES]
+            pipelines[name] = pipeline_for(home, tools, name, "hybrid" if is_remote else mode, progress)
         run.play(conversation, pipelines[name])
         progress("Replaying", done, len(conversations))
 
@@ -166,8 +170,14 @@ def replay(
         },
         "aliases_considered": words,
         "learned_turns": _learn(home, run.turns) if learn else None,
-        "notes": NOTES,
+        "notes": notes,
     }
+
+
+def _is_remote(settings: Json, mode: str) -> bool:
+    """Whether ranking would send a message to a service."""
+    mode = mode.strip().lower() or settings["mode"]
+    return mode == "router" or (mode == "semantic" and bool(settings["semantic"]["base_url"]))
 
 
 def _miss(run: Run, name: str, words: bool) -> Json:

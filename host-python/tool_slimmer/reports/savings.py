@@ -6,6 +6,7 @@ the removed schemas at the price they would have had, less our extra requests an
 
 from __future__ import annotations
 
+import math
 import statistics
 import time
 from collections import Counter, defaultdict
@@ -87,15 +88,23 @@ def _model(event: Event) -> str:
     return f"{event.context.get('provider')} {event.context.get('model')}"
 
 
+def _schemas(event: Event) -> float:
+    return number(event.metrics.get("approx_tokens_after"))
+
+
 def _entries(events: list[Event], prices: Prices) -> list[Entry]:
     caching = {_model(event) for event in events if _prompt(event) > _used(event, "input_tokens")}
     last_of = {event.session: event for event in events}
     earlier: dict[tuple[str, str], Event] = {}
+    # With every tool sent, a platform's conversations would share their tools and system prompt, and keep
+    # them cached for each other. The least that a request had besides its tools is taken for that prompt.
+    system: dict[tuple[str, str], float] = {}
     entries = []
     for event in events:
         own, shared = (event.session, _model(event)), (str(event.context.get("platform")), _model(event))
-        before = earlier.get(own)
-        entry = _entry(event, before, earlier.get(shared) if _model(event) in caching else None, prices)
+        system[shared] = min(system.get(shared, math.inf), max(_prompt(event) - _schemas(event), 0))
+        is_warm = _model(event) in caching and _is_cached(earlier.get(shared), event)
+        entry = _entry(event, earlier.get(own), system[shared] if is_warm else None, prices)
         if _only_searched(event) and last_of[event.session] is event:
             # The request that it cost is not in the log, so this one stands in for it.
             entry = replace(entry, saved=0.0, recovery=entry.cost, cache_loss=0.0)
@@ -104,8 +113,12 @@ def _entries(events: list[Event], prices: Prices) -> list[Entry]:
     return entries
 
 
-def _entry(event: Event, before: Event | None, neighbour: Event | None, prices: Prices) -> Entry:
-    """`before` is the conversation's last request; `neighbour` the last with these tools, if they cache."""
+def _is_cached(before: Event | None, event: Event) -> bool:
+    return before is not None and event.time - before.time < CACHE_SECONDS
+
+
+def _entry(event: Event, before: Event | None, warm_system: float | None, prices: Prices) -> Entry:
+    """`before` is the conversation's last request. `warm_system` is set if all the tools would be cached."""
     plain, read, written, output = (_used(event, key) for key in _USAGE)
     billed = plain + read * prices.cache_read + written * prices.cache_write
     cost = billed + output * prices.output
@@ -113,20 +126,19 @@ def _entry(event: Event, before: Event | None, neighbour: Event | None, prices: 
     if before and _only_searched(before):
         return Entry(event, cost, recovery=billed + search)
 
-    # With every tool sent, the list would be the same for all conversations, and cached while any goes on.
-    is_warm = neighbour is not None and event.time - neighbour.time < CACHE_SECONDS
     fresh = prices.cache_write if written else 1.0
     removed = number(event.metrics.get("approx_tokens_saved"))
-    reusable = 0.0
-    if before and event.time - before.time < CACHE_SECONDS:
-        changed = event.metrics.get("head_change") or event.metrics.get("selected") != before.metrics.get(
-            "selected"
-        )
-        reusable = min(_prompt(before), _prompt(event)) if changed else 0.0
-    elif not event.metrics.get("skipped"):
-        reusable = min(number(event.metrics.get("approx_tokens_after")), _prompt(event))
-    lost = max(reusable - read, 0) * (fresh - prices.cache_read) if is_warm else 0.0
-    return Entry(event, cost, removed * (prices.cache_read if is_warm or read else fresh), search, lost)
+    if warm_system is None:
+        return Entry(event, cost, removed * (prices.cache_read if read else fresh), search)
+    # What would have been read from the cache, and was not.
+    if not (before and _is_cached(before, event)):
+        lost = 0.0 if event.metrics.get("skipped") else _schemas(event) + warm_system - read
+    elif event.metrics.get("head_change") or event.metrics.get("selected") != before.metrics.get("selected"):
+        lost = _prompt(before) - _schemas(before) + _schemas(event) - read
+    else:
+        lost = _schemas(event) - _schemas(before)
+    lost = max(min(lost, plain + written), 0)
+    return Entry(event, cost, removed * prices.cache_read, search, lost * (fresh - prices.cache_read))
 
 
 def _totals(entries: list[Entry]) -> Json:

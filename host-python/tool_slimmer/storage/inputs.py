@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..rewriting.wire.base import name_in
 from .changes import names_in
 from .config import canonical
-from .text import parse_yaml_stream, read_text
+from .text import fix_for, parse_yaml_stream, read_text
 
 _TOOL_LISTS = ("schemas", "tools", "functions", "documents")
 _TOOL_KEYS = ("name", "description", "toolset", "parameters", "input_schema", "function", "type")
@@ -108,7 +108,7 @@ def _documents(text: str, path: Path, *, as_text: bool = False) -> list[Any]:
     """JSON values one after another, which covers JSON Lines; else YAML, which also takes lax JSON."""
     decoder, documents = json.JSONDecoder(strict=False), []
     at = _skip(text, 0)
-    looks_like_json = text[at : at + 1] in ("{", "[")
+    looks_like_json = text.startswith(("{", "[", "//", "/*"), at)
     try:
         while at < len(text):
             document, end = decoder.raw_decode(text, at)
@@ -118,7 +118,8 @@ def _documents(text: str, path: Path, *, as_text: bool = False) -> list[Any]:
     except RecursionError as error:
         raise InputError(f"{path}, line 1: the file is nested too deeply; flatten its schemas") from error
     except json.JSONDecodeError as error:
-        fault = InputError(f"{path}, line {error.lineno}: not valid JSON ({error.msg}); correct it there")
+        fix = fix_for(text, error.lineno - 1)
+        fault = InputError(f"{path}, line {error.lineno}: not valid JSON ({error.msg}); {fix}")
     # YAML would read a comment of JSON's as part of the next key, and lose that key in silence.
     if looks_like_json and re.search(r"(?m)(^|[\s,{\[])(//|/\*)", text):
         raise fault
@@ -182,9 +183,9 @@ class _Places:
                     return number
             except (ValueError, RecursionError):
                 continue
-        for loader in (yaml.SafeLoader(self.text), yaml.BaseLoader(self.text)):
+        for kind in (yaml.SafeLoader, yaml.BaseLoader):
             try:
-                nodes = [loader.get_node()]
+                loader, nodes = kind(""), list(yaml.compose_all(self.text, kind))
                 # The list is the document, or within two levels of it.
                 for _ in range(3):
                     for node in (

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import re
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,15 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
+
+#: What hand-editing and pasting leave in a file, and the cure.
+_SLIPS = {
+    r"(?m)^\s*```": "remove the ``` lines of Markdown",
+    r"(?m)(^|\s)(//|/\*)": "remove the comment",
+    "\N{NO-BREAK SPACE}": "replace the no-break spaces on or above that line with plain ones",
+    r",\s*[}\]]": "remove the comma before the closing bracket",
+    r"(?m)^ *\t *[^\s\"{}\[\]]|:\t": "indent with spaces, not tabs",
+}
 
 
 def encoding_of(content: bytes) -> str:
@@ -67,7 +77,11 @@ def parse_yaml_stream(text: str, path: Path, *, as_text: bool = False) -> list[A
         mark = getattr(error, "problem_mark", None)
         line = mark.line if mark else text.encode().count(b"\n", 0, getattr(error, "position", 0))
         problem = getattr(error, "problem", None) or getattr(error, "reason", type(error).__name__)
-        has_tab = "\t" in "".join(text.splitlines()[line : line + 1])
-        fix = "indent with spaces, not tabs" if has_tab else "correct the file there"
         place = f"{path}, line {line + 1}" if isinstance(error, yaml.YAMLError) else str(path)
-        raise InputError(f"{place}: not valid YAML ({problem}); {fix}") from error
+        raise InputError(f"{place}: not valid YAML ({problem}); {fix_for(text, line)}") from error
+
+
+def fix_for(text: str, line: int) -> str:
+    """What to do about a syntax error on `line`, counted from 0. Its cause may be on the line before."""
+    near = "\n".join(text.split("\n")[max(line - 1, 0) : line + 1])
+    return next((fix for sign, fix in _SLIPS.items() if re.search(sign, near)), "correct the file there")

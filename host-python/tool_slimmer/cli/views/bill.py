@@ -48,7 +48,7 @@ def savings(report: Json) -> Parts:
             [
                 ("Schemas not sent", estimated["schemas_saved"]),
                 (f"Searches for hidden tools ({reported['recovery_calls']:,})", -estimated["recovery_cost"]),
-                ("Cache that was lost", -estimated["cache_loss"]),
+                ("Cache reads lost to slimming", -estimated["cache_loss"]),
                 (text("Net, in input tokens", "bold"), text(estimated["net_saved"], "bold")),
             ],
         )

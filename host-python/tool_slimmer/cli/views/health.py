@@ -95,7 +95,8 @@ def setup(report: Json) -> Parts:
         yield grid([(mark("info"), f"doctor: {_tally(checks)}"), *notable])
         if report["ok"] and report["steps"]:
             yield text(
-                "Restart Hermes, its gateway and its dashboard. Then try `hermes tool-slimmer replay`."
+                "Restart Hermes, its gateway and its dashboard.\n"
+                "`hermes tool-slimmer replay` estimates what you will save."
             )
     if others := report["other_profiles"]:
         yield text(f"Not set up in {', '.join(others)}: run `tool-slimmer --profile NAME setup`.", "dim")
@@ -104,4 +105,4 @@ def setup(report: Json) -> Parts:
 def uninstall(report: Json) -> Parts:
     yield from _steps(report, "Nothing to undo")
     if any(step["status"] == "done" for step in report["steps"]):
-        yield text("Restart Hermes, its gateway and its dashboard. Your settings stay in config.yaml.")
+        yield text("Restart Hermes, its gateway and its dashboard.\nYour settings stay in config.yaml.")

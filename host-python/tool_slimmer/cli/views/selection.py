@@ -7,6 +7,7 @@ from statistics import median
 from rich.text import Text
 
 from ...reports.common import Json
+from ...rewriting.call import BRIDGE_TOOLS
 from ..terminal import Parts, counted, facts, mark, remarks, table, text
 
 _SOURCES = {
@@ -52,7 +53,9 @@ def _parts(parts: Json) -> str:
 def explain(report: Json) -> Parts:
     def row(tool: Json) -> tuple[object, ...]:
         verdict, why = tool["verdict"], tool["why"]
-        if tool["sent"] != (verdict in ("pinned", "kept")):
+        if tool["sent"] and tool["name"] in BRIDGE_TOOLS:
+            verdict, why = "sent", "reaches the hidden tools"
+        elif tool["sent"] != (verdict in ("pinned", "kept")):
             verdict, why = ("sent", report["reason"]) if tool["sent"] else ("hidden", "over budgets.head")
         grounds = text(f"{verdict}: {why}", "red" if verdict == "excluded" else "")
         if verdict not in ("pinned", "excluded") and (parts := _parts(tool["parts"])):

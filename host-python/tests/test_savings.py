@@ -1,0 +1,84 @@
+"""`savings` counts what Tool Slimmer costs as well as what it saves."""
+
+import time
+
+import pytest
+
+from tool_slimmer.storage import log
+
+
+@pytest.fixture
+def request_of(home):
+    """Log a request a second after the last, with its prompt read from the cache and written to it."""
+    clock = iter(range(int(time.time()) - 1_000, 2**32))
+
+    def request_of(read, written, *, session="s", dry_run=False, **metrics):
+        usage = {
+            "input_tokens": 0,
+            "cache_read_tokens": read,
+            "cache_write_tokens": written,
+            "output_tokens": 0,
+        }
+        base = {"delivery": "stable", "approx_tokens_saved": 8_000, "selected": ["terminal"], "usage": usage}
+        context = {"session_id": session, "dry_run": dry_run, "platform": "cli", "model": "m"}
+        log.append(home.decisions, {"timestamp": next(clock), "context": context, "metrics": base | metrics})
+
+    return request_of
+
+
+def test_cached_schemas_count_at_the_cache_price(run, request_of):
+    request_of(0, 5_000)
+    request_of(5_000, 100)
+    report = run("savings").json
+    assert report["reported"]["cost"] == 5_100 * 1.25 + 500
+    assert report["estimated"]["net_saved"] == 8_000 * 1.25 + 800
+    assert run("savings", "--cache-read", 0.5).json["estimated"]["net_saved"] == 8_000 * 1.25 + 4_000
+
+
+def test_one_recovery_with_a_long_history_can_outweigh_ten_cached_savings(run, request_of):
+    for _ in range(9):
+        request_of(40_000, 0)
+    request_of(40_000, 0, recovery_calls=1, found=["cronjob", "memory"])
+    request_of(0, 40_000, called=["cronjob"], head_change="full_tools")
+    report = run("savings").json
+    assert report["estimated"]["schemas_saved"] == 10 * 800
+    assert report["estimated"]["net_saved"] == 10 * 800 - 50_000
+    assert [(miss["tool"], miss["looked_up"]) for miss in report["misses"]] == [("cronjob", 1)]
+    drawn = run("savings", "--table").words
+    assert "Cost about 42,000 input tokens" in drawn and "Estimated, against sending every tool" in drawn
+
+
+def test_a_changed_tool_list_is_charged_with_the_cache_that_it_lost(run, request_of):
+    request_of(60_000, 0)
+    request_of(0, 60_000, selected=["cronjob"])
+    assert run("savings").json["estimated"]["cache_loss"] == 60_000 * 1.15
+
+
+def test_dry_runs_and_events_without_a_conversation_or_usage_stay_out_of_the_headline(run, request_of):
+    request_of(0, 100, dry_run=True)
+    request_of(0, 100, session="")
+    request_of(0, 0)
+    report = run("savings").json
+    assert (report["requests"], report["estimated"]["net_saved"]) == (0, 0)
+    assert [part["requests"] for part in report["left_out"].values()] == [1, 1, 1]
+    assert "1 request in a dry run" in run("savings", "--table").words
+
+
+def test_the_two_logs_of_the_older_plugin_are_joined(run, home):
+    decision = {"context": {"session_id": "s"}, "metrics": {"mode": "keyword", "approx_tokens_saved": 900}}
+    log.append(home.decisions, {"timestamp": 1_000, **decision})
+    log.append(home.usage, {"timestamp": 1_002, "session_id": "s", "prompt_tokens": 3_000})
+    report = run("savings").json
+    assert (report["reported"]["input_tokens"], report["estimated"]["net_saved"]) == (3_000, 900)
+    assert run("savings", "--days", 7).json["requests"] == 0
+
+
+def test_a_log_of_nonsense_breaks_no_report(run, home):
+    home.folder.mkdir()
+    home.decisions.write_text(
+        '[1]\n{"metrics": 3}\n{"timestamp": -1e14, "context": {"session_id": 7}, "metrics": {"called": 1, '
+        '"usage": {"input_tokens": 5, "output_tokens": NaN}, "approx_tokens_saved": "x", '
+        '"selection_ms": []}}\n'
+    )
+    for command in ("savings", "advisor", "diagnostics", "status", "privacy"):
+        run(command, "--table")

@@ -1,0 +1,199 @@
+"""Each way to install, from a git repository of the working tree into a Python that lacks Tool Slimmer."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import venv
+from pathlib import Path
+
+import pytest
+import yaml
+from harness.install import REPOSITORY
+from harness.slimmer import BRIDGE, PINS
+
+from tool_slimmer import __version__
+from tool_slimmer.packages import WASMTIME
+
+SITE = Path(sysconfig.get_path("purelib"))
+UV = Path(sys.executable).with_name("uv")
+
+
+def git(repository, *arguments):
+    identity = ("-c", "user.name=test", "-c", "user.email=test@localhost", "-c", "commit.gpgsign=false")
+    return subprocess.run(
+        ["git", *identity, *arguments], cwd=repository, check=True, capture_output=True
+    ).stdout
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    copy = tmp_path_factory.mktemp("repository")
+    for name in git(REPOSITORY, "ls-files", "-z", "--cached", "--others", "--exclude-standard").split(b"\0")[
+        :-1
+    ]:
+        if os.path.lexists(source := REPOSITORY / os.fsdecode(name)):
+            (target := copy / os.fsdecode(name)).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(source, target, follow_symlinks=False)
+    for command in (["init"], ["add", "--all"], ["commit", "--message", "The working tree"]):
+        git(copy, *command)
+    return copy
+
+
+def borrow(python, wanted):
+    """Give `python` this one's packages, as links, and without the records by which they are uninstalled."""
+    site = next(python.parents[1].glob("lib/*/site-packages"))
+    for entry in SITE.iterdir():
+        if not wanted(entry.name.lower()) or entry.name == "__pycache__":
+            continue
+        if entry.suffix == ".dist-info":
+            shutil.copytree(entry, site / entry.name, ignore=shutil.ignore_patterns("RECORD"))
+        else:
+            (site / entry.name).symlink_to(entry)
+
+
+def new_python(folder, without=()):
+    """A virtual environment without pip, as Hermes's installer makes one."""
+    venv.create(folder, symlinks=True)
+    python = folder / "bin" / "python"
+    borrow(python, lambda name: "tool_slimmer" not in name and not name.startswith(("pip", *without)))
+    launcher = python.with_name("hermes")
+    launcher.write_text(f"#!{python}\nfrom hermes_cli.main import main\nmain()\n")
+    launcher.chmod(0o755)
+    return python
+
+
+@pytest.fixture
+def offline(tmp_path):
+    """No installer reaches for an index, and a new Python's compiled code stays out of the shared cache."""
+    switches = dict.fromkeys(("UV_OFFLINE", "UV_NO_BUILD_ISOLATION", "PIP_NO_INDEX"), "1")
+    return {**switches, "TOOL_SLIMMER_CACHE": str(tmp_path / "cache")}
+
+
+@pytest.fixture
+def bare_hermes(make_hermes, offline, tmp_path):
+    """Makes a Hermes that has never heard of Tool Slimmer, with uv where Hermes's installer leaves it."""
+
+    def make(without=()):
+        hermes = make_hermes(install=new_python(tmp_path / "venv", without), plugins=[], env=offline)
+        (tools := hermes.home.parent / ".local" / "bin").mkdir(parents=True)
+        (tools / "uv").symlink_to(UV)
+        return hermes
+
+    return make
+
+
+def call(*command, env, status=0):
+    ended = subprocess.run(
+        list(map(str, command)), env=env, cwd="/", input="", capture_output=True, text=True
+    )
+    assert ended.returncode == status, ended.stdout + ended.stderr
+    return ended.stdout + ended.stderr
+
+
+def tools_sent(hermes):
+    return set(hermes.chat("hello", "Hello.").requests[0].tool_names)
+
+
+def add_older_package(python):
+    site, script = (
+        next(python.parents[1].glob("lib/*/site-packages")),
+        python.with_name("hermes-tool-slimmer"),
+    )
+    (record := site / "hermes_tool_slimmer-0.6.0.dist-info").mkdir()
+    (record / "METADATA").write_text("Metadata-Version: 2.1\nName: hermes-tool-slimmer\nVersion: 0.6.0\n")
+    (record / "entry_points.txt").write_text("[hermes_agent.plugins]\ntool-slimmer = hermes_tool_slimmer\n")
+    (module := site / "hermes_tool_slimmer.py").write_text("def register(ctx): pass\n")
+    script.write_text("")
+    owned = (script, module, *record.iterdir(), record / "RECORD")
+    (record / "RECORD").write_text("".join(f"{os.path.relpath(path, site)},,\n" for path in owned))
+    return module
+
+
+def test_make_install_replaces_the_older_package_and_make_uninstall_undoes_it(bare_hermes, repository):
+    hermes = bare_hermes()
+    python, config = hermes.install.python, hermes.config
+    older = add_older_package(python)
+    make = ("make", "-C", repository, f"PYTHON={os.path.realpath(python)}")
+
+    assert "Would: Enable the plugin" in call(*make, "install", "ARGS=--dry-run", env=hermes.env)
+    assert not python.with_name("tool-slimmer").exists() and hermes.config == config
+
+    said = call(*make, "install", "ARGS=--yes", env=hermes.env)
+    assert "a test request through Hermes went from" in said and "0 warnings" in said
+    assert not older.exists()
+    assert __version__ in hermes.run("--version", program="hermes-tool-slimmer").stdout
+    assert tools_sent(hermes) == {*PINS, *BRIDGE}
+
+    call(*make, "uninstall", env=hermes.env)
+    assert hermes.config == config and not list((hermes.home / "plugins").iterdir())
+    assert not python.with_name("tool-slimmer").exists()
+
+
+def test_pip_installs_from_a_git_url(bare_hermes, repository):
+    hermes = bare_hermes()
+    pip = (sys.executable, "-m", "pip", "--python", hermes.install.python)
+    call(
+        *pip, "install", "--no-build-isolation", "--no-compile", f"git+{repository.as_uri()}", env=hermes.env
+    )
+    checks = json.loads(hermes.run("setup", program="tool-slimmer").stdout)["doctor"]["checks"]
+    assert {check["status"] for check in checks.values()} == {"pass"}
+    assert checks["component"]["detail"]["path"].startswith(str(hermes.install.python.parents[1]))
+
+
+def test_the_wheel_works_without_hermes(hermes, repository, offline, tmp_path):
+    python, env = new_python(tmp_path / "venv", without=("hermes",)), hermes.env | offline
+    call(UV, "build", "--python", python, "--out-dir", tmp_path, repository, env=env)
+    call(UV, "pip", "install", "--python", python, *tmp_path.glob("*.whl"), env=env)
+    program, tools = python.with_name("tool-slimmer"), repository / "examples" / "tools.yaml"
+    assert (
+        "cronjob"
+        in json.loads(call(program, "select", "remind me at 7", "--schemas", tools, env=env))["selected"]
+    )
+    assert "give --schemas" in call(program, "select", "remind me at 7", env=env, status=1)
+    assert "Hermes is not installed" in call(program, "setup", env=env)
+    laid = hermes.home / "plugins" / "tool-slimmer" / "dashboard"
+    manifest = json.loads((laid / "manifest.json").read_text())
+    assert all((laid / manifest[part]).is_file() for part in ("entry", "css", "api"))
+
+
+def test_hermes_installs_and_updates_it_from_git(bare_hermes, repository, tmp_path):
+    hermes = bare_hermes(without=("wasmtime",))
+    origin, python = tmp_path / "origin", hermes.install.python
+    git(tmp_path, "clone", repository, origin)
+    said = hermes.run("plugins", "install", origin.as_uri(), "--enable").output
+    assert "hermes tool-slimmer setup" in said
+
+    uv = hermes.home.parent / ".local" / "bin" / "uv"
+    command = f"{uv} pip install --python {python} '{WASMTIME}'"
+    failed = hermes.run("tool-slimmer", "doctor", check=False)
+    assert failed.returncode == 1 and command in json.loads(failed.stdout)["checks"]["component"]["message"]
+    assert "cronjob" in tools_sent(hermes) and command in hermes.log
+
+    borrow(python, lambda name: name.startswith("wasmtime"))
+    package = origin / "host-python" / "tool_slimmer" / "__init__.py"
+    package.write_text(package.read_text().replace(__version__, "99.0"))
+    git(origin, "commit", "--all", "--message", "A later release")
+    hermes.run("plugins", "update", "tool-slimmer")
+    report = json.loads(hermes.run("tool-slimmer", "diagnostics").stdout)
+    assert report["package"]["version"] == "99.0"
+    assert report["doctor"]["checks"]["dashboard"]["status"] == "pass"
+    assert report["doctor"]["checks"]["core_selector_hook"]["status"] == "pass"
+
+    source = """
+        from fastapi.testclient import TestClient
+        from hermes_cli import web_server
+        headers = {"X-Hermes-Session-Token": web_server._SESSION_TOKEN}
+        client = TestClient(web_server.app, "http://127.0.0.1", headers=headers)
+        for path in ("/dashboard-plugins/tool-slimmer/dist/index.js", "/api/plugins/tool-slimmer/status"):
+            client.get(path).raise_for_status()
+    """
+    hermes.run("-c", f"if True:{source}", program="python")
+
+
+def test_the_manifest_agrees_with_the_package():
+    manifest = yaml.safe_load((REPOSITORY / "plugin.yaml").read_text())
+    assert (manifest["version"], manifest["python_dependencies"]) == (__version__, [WASMTIME])
+    assert f'"{WASMTIME}"' in (REPOSITORY / "pyproject.toml").read_text()
