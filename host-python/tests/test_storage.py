@@ -89,6 +89,16 @@ def test_only_the_latest_conversations_are_kept(path, monkeypatch):
     assert sql(path, "SELECT id FROM conversations ORDER BY id") == [("a",), ("d",), ("e",)]
 
 
+def test_large_conversations_make_way_sooner(path, monkeypatch):
+    monkeypatch.setattr(database, "KEPT_BYTES", 1_000_000)
+    monkeypatch.setattr(database, "_SAVES_BETWEEN_PRUNING", 5)
+    with closing(SqliteStore(path)) as store:
+        for number in range(100):
+            store.save(str(number), Record("x" * 50_000))
+    assert path.stat().st_size < 1_500_000
+    assert all(SqliteStore(path).load(str(number)).state for number in range(90, 100))
+
+
 def test_while_the_file_is_locked_memory_stands_in_and_nothing_is_lost(path, monkeypatch):
     monkeypatch.setattr(database, "_BUSY_SECONDS", 0.01)
     store = SqliteStore(saved(path))

@@ -130,7 +130,8 @@ def test_the_list_the_map_and_the_catalog(make_hermes, provider):
     assert "- broken: unreachable" in listing and "- parked: disabled" in listing
     assert session.slash("/tool-slimmer mcp") == listing
     facts = elsewhere(hermes, "[(s.name, s.state, s.tools) for s in servers.list_servers(home)]")
-    assert "('broken', 'unreachable', None), ('demo-prod', 'active', 1), ('demo-srv', 'off', 2)" in facts
+    for fact in (("broken", "unreachable", None), ("demo-prod", "active", 1), ("demo-srv", "off", 2)):
+        assert repr(fact) in facts
 
     config = hermes.config_path.read_bytes()
     catalog = json.loads(result_of(session, Call("mcp_catalog", {"action": "on", "name": "demo-srv"})))["map"]

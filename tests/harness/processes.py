@@ -27,6 +27,7 @@ def holds_in_a_fork(check: Callable[[], object]) -> bool:
 def run_python(source: str) -> str:
     """What `source` prints. It must end well, with nothing on standard error."""
     command = [sys.executable, "-c", textwrap.dedent(source)]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=300, check=False)
+    env = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
+    done = subprocess.run(command, env=env, capture_output=True, text=True, timeout=300, check=False)
     assert (done.returncode, done.stderr) == (0, ""), done.stderr
     return done.stdout.strip()

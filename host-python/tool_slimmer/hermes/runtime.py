@@ -12,6 +12,7 @@ from typing import Any
 from ..binding import Catalog
 from ..binding.documents import dumps
 from ..errors import InputError, ToolSlimmerError
+from ..locks import ForkSafeLock
 from ..recent import Recent
 from ..rewriting import Rewriter
 from ..rewriting.exchange import Desk
@@ -68,6 +69,7 @@ class Runtime:
         self._on_disk: Json = {}
         self._configured = Configured()
         self._rewriters: dict[str, Rewriter] = {}
+        self._lock = ForkSafeLock()
 
     def session(self, session_id: str) -> Session:
         return self._sessions.get(session_id) or self._sessions.put(session_id, Session())
@@ -84,9 +86,10 @@ class Runtime:
     def configured(self) -> Configured:
         """The config as it applies now. The file is read again only if it has changed."""
         if (stamp := (config.stamp(self.home), self.unsaved.text())) != self._stamp:
-            if (configured := self._read()) != self._configured:
-                self._configured, self._rewriters = configured, {}
-            self._stamp = stamp
+            with self._lock:
+                if stamp != self._stamp and (configured := self._read()) != self._configured:
+                    self._configured, self._rewriters = configured, {}
+                self._stamp = stamp
         return self._configured
 
     def _read(self) -> Configured:
@@ -122,10 +125,10 @@ class Runtime:
     def rewriter(self, platform: str) -> Rewriter:
         """The rewriter for the settings as they are now."""
         self.configured()
-        rewriters = self._rewriters
-        if (rewriter := rewriters.get(platform)) is None:
-            rewriter = rewriters[platform] = _Rewriter(self._configured, platform, self.store)
-        return rewriter
+        with self._lock:
+            if platform not in self._rewriters:
+                self._rewriters[platform] = _Rewriter(self._configured, platform, self.store)
+            return self._rewriters[platform]
 
     def server_off(self, name: str) -> str | None:
         """The server of a tool, if it is switched off. That holds in a dry run too."""

@@ -45,6 +45,7 @@ INSERT INTO facts VALUES (?, ?) ON CONFLICT (key) DO UPDATE SET value = excluded
 #: A provider's cache is long gone by then, so a pruned conversation only picks its tools again.
 KEPT_DAYS = 30
 KEPT_CONVERSATIONS = 5_000
+KEPT_BYTES = 256 << 20
 _SAVES_BETWEEN_PRUNING = 500
 
 #: How long a request may wait for another process, and how long a failing file is then left alone.
@@ -211,5 +212,12 @@ def _storable(text: str) -> str:
 
 def _prune(db: sqlite3.Connection) -> None:
     db.execute("DELETE FROM conversations WHERE updated < ?", (time.time() - KEPT_DAYS * 86_400,))
+    pages, free, size = (
+        db.execute(f"PRAGMA {name}").fetchone()[0] for name in ("page_count", "freelist_count", "page_size")
+    )
+    kept = KEPT_CONVERSATIONS
+    if (used := (pages - free) * size) > KEPT_BYTES:
+        count = db.execute("SELECT count(*) FROM conversations").fetchone()[0]
+        kept = min(kept, max(count * KEPT_BYTES // used, 1))
     oldest = "SELECT rowid FROM conversations ORDER BY updated DESC LIMIT -1 OFFSET ?"
-    db.execute(f"DELETE FROM conversations WHERE rowid IN ({oldest})", (KEPT_CONVERSATIONS,))
+    db.execute(f"DELETE FROM conversations WHERE rowid IN ({oldest})", (kept,))

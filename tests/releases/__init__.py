@@ -1,0 +1,1 @@
+"""What each release wrote or promised, in a folder that never changes. Later ones must read it."""

@@ -1,0 +1,97 @@
+"""This code against the interface and the files of every release so far."""
+
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+from harness import programs
+from harness.agent import Agent
+from harness.slimmer import readable
+
+from tool_slimmer import Rewriter, SqliteStore, __version__, reports, resolve_settings
+from tool_slimmer.binding import component_path
+from tool_slimmer.hermes import servers
+from tool_slimmer.storage.config import read_settings
+from tool_slimmer.storage.home import Home
+
+HERE = Path(__file__).parent
+
+
+@pytest.fixture(params=sorted(path.name for path in HERE.glob("[0-9]*")))
+def release(request, tmp_path):
+    """A copy of a release's folder, which is laid out as a Hermes home."""
+    return shutil.copytree(HERE / request.param, tmp_path / "release")
+
+
+@pytest.fixture
+def home(release):
+    """That copy with the default settings, under which its files were written."""
+    (release / "config.yaml").write_text("mcp_servers: {house: {command: a}, shed: {command: b}}\n")
+    return Home.find(release, release / "config.yaml")
+
+
+def leaves(settings, path=()):
+    """Each value by its path. An empty mapping is a value."""
+    if not isinstance(settings, dict) or not settings:
+        return {path: settings}
+    return {at: leaf for key, value in settings.items() for at, leaf in leaves(value, (*path, key)).items()}
+
+
+def test_this_release_is_frozen_with_every_setting():
+    frozen = yaml.safe_load((HERE / __version__ / "config.yaml").read_bytes())["tool_slimmer"]
+    stated = {path[:depth] for path in leaves(frozen) for depth in (1, 2)}
+    assert leaves(resolve_settings().settings).keys() - stated == set()
+
+
+def test_the_component_still_implements_the_interface(release):
+    folders = programs.run(sys.executable, "guest/component.py", "toolchain").strip()
+    wasm_tools = shutil.which("wasm-tools", path=folders) or "wasm-tools"
+    programs.run(wasm_tools, "component", "targets", "--world", "selector", release / "wit", component_path())
+
+
+def test_every_setting_keeps_its_name_and_value(release):
+    written = read_settings(Home.find(release, release / "config.yaml"))
+    resolved, slack = resolve_settings(written), resolve_settings(written, "slack").settings
+    assert resolved.warnings == []
+    del written["profiles"]
+    applied = leaves(resolved.settings)
+    assert {path: applied.get(path) for path in leaves(written)} == leaves(written)
+    assert (slack["top_k"], slack["disabled_tools"]) == (2, ["cronjob", "memory"])
+
+
+def test_a_stored_conversation_goes_on_with_its_tools_reveals_and_calls(home, provider):
+    frozen, store = json.loads((home.root / "conversation.json").read_bytes()), SqliteStore(home.database)
+    agent = Agent(
+        provider, "chat_completions", Rewriter({"fail_open": False}, store=store), frozen["tools"], "frozen"
+    )
+    agent.history = frozen["history"]
+    request = agent.say("thanks")
+    assert request.tool_names == [tool["function"]["name"] for tool in frozen["sent"]["tools"]]
+    assert "feed_llama" in readable(request) - set(request.tool_names)
+    assert [call.name for call in request.calls] == ["use_tool"]
+    assert not agent.exchanges[0].report.get("head_change") and store.fault is None
+
+
+def test_what_was_learned_and_switched_still_holds(home):
+    assert "mcp__house__feed_llama" in json.dumps(reports.learned(home))
+    assert [(each.name, each.state) for each in servers.list_servers(home)] == [
+        ("house", "active"),
+        ("shed", "off"),
+    ]
+
+
+def test_the_logs_give_the_same_totals(home):
+    usage = [json.loads(line) for line in home.usage.read_text().splitlines()]
+    savings, summary = reports.savings(home), reports.summary(home)
+    assert savings["requests"] == summary["totals"]["events"] == len(usage) == 6
+    assert savings["reported"]["cache_read_tokens"] == sum(line["cache_read_tokens"] for line in usage) > 0
+    assert savings["reported"]["recovery_calls"] == 1 and summary["totals"]["approx_tokens_saved"] > 0
+    assert [miss["tool"] for miss in savings["misses"]] == ["mcp__house__feed_llama", "mcp__house__wax_skis"]
+
+
+def test_the_index_is_still_selected_from(home):
+    selection = reports.select(home, "wax my skis")
+    assert selection["schema_source"] == "index" and "mcp__house__wax_skis" in selection["selected"]
