@@ -7,7 +7,7 @@ INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
 # Installs Rust for WebAssembly and wasm-tools where they are missing, and puts them on PATH.
 WITH_RUST := folders="$$($(BIN)/python guest/component.py toolchain)" && PATH="$$folders:$$PATH"
 
-.PHONY: demo test lint test-guest test-python component packages bench clean
+.PHONY: demo test lint test-guest test-python component packages bench load fuzz clean
 
 ## demo: select from the example catalog. Needs only Python.
 demo: .venv-demo/ready
@@ -21,6 +21,7 @@ lint: .venv/ready
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(WITH_RUST) cargo fmt --all --check
+	$(WITH_RUST) cargo fmt --manifest-path guest/fuzz/Cargo.toml --check
 	$(WITH_RUST) cargo clippy --locked --all-targets -- -D warnings
 	$(WITH_RUST) cargo clippy --locked -p tool-slimmer-guest --target wasm32-unknown-unknown -- -D warnings
 
@@ -49,6 +50,18 @@ bench: .venv/ready
 	@test -d "$(DATA)" || { echo "Name the folder of benchmark sets: make bench DATA=path" >&2; exit 2; }
 	$(INSTALL) --python $(BIN)/python --group bench
 	PYTHONPATH=tests $(BIN)/python -m bench "$(DATA)" $(ARGS)
+
+## load: 100,000 requests over 5,000 conversations, from 32 threads in each of 4 processes.
+load: .venv/ready
+	PYTHONPATH=tests $(BIN)/python -m load $(ARGS)
+
+## fuzz: run each fuzz target for FUZZ_SECONDS. Needs cargo-fuzz and a C++ compiler.
+FUZZ_SECONDS ?= 200
+fuzz:
+	cd guest/fuzz && for target in catalog events conversation; do \
+		mkdir -p corpus/$$target seeds/$$target && cargo fuzz run --sanitizer none --debug-assertions \
+			$$target corpus/$$target seeds/$$target -- -max_total_time=$(FUZZ_SECONDS) -timeout=20 || exit; \
+	done
 
 clean:
 	rm -rf .venv .venv-* build target

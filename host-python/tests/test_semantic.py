@@ -122,11 +122,8 @@ def test_tool_vectors_are_kept_on_disk_for_each_model(endpoint):
         assert selector.select(AILING).names[0] == "call_vet"
         return count
 
-    assert [
-        made(TOOLS),
-        made(TOOLS),
-        made([*TOOLS, mcp_tool("wax_skis", "Wax the skis.")]),
-    ] == [42, 0, 1]
+    another = mcp_tool("wax_skis", "Wax a pair of skis before the race.")
+    assert [made(TOOLS), made(TOOLS), made([*TOOLS, another])] == [42, 0, 1]
     assert made(TOOLS, model="another") == 42
 
 

@@ -52,6 +52,7 @@ fn any_doubt_loads_everything_permitted() {
         (answering(r#"{"toolsets": ["meteo"]}"#), "router_malformed_answer"),
         (answering(r#"{"toolsets": ["meteo"], "confidence": 90}"#), "router_malformed_answer"),
         (answering(r#"{"toolsets": ["cronjob"], "confidence": 1}"#), "router_malformed_answer"),
+        (answering(r#"{"toolsets": ["pg", "pg"], "confidence": 1}"#), "router_malformed_answer"),
         (answering(r#"{"toolsets": ["met"#), "router_malformed_answer"),
         ((json!({"failure": "timeout"}), "hm".to_owned()), "router_timeout"),
         ((Value::Null, "é".repeat(601)), "router_long_message"),

@@ -1,0 +1,12 @@
+//! The crate's behaviour, through its public API. Nothing here depends on an exact score, so that the
+//! ranking weights can be tuned freely.
+
+mod common;
+mod learning;
+mod odd_input;
+mod policy;
+mod properties;
+mod ranking;
+mod settings;
+mod shapes;
+mod vectors;
