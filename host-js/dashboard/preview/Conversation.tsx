@@ -1,0 +1,91 @@
+import { type KeyboardEvent, useRef } from "react";
+
+import { Link, Names, Panel } from "../ui/parts.js";
+import type { Turn } from "./types.js";
+
+const EXAMPLES = ["ping me at 7 about the bins", "which PRs still need review?", "thanks!"];
+
+interface Props {
+  turns: Turn[];
+  message: string;
+  /** The tools that each turn brought, beyond the pins. */
+  brought: string[][];
+  onChange: (turns: Turn[], message: string) => void;
+}
+
+export function Conversation({ turns, message, brought, onChange }: Props) {
+  const box = useRef<HTMLTextAreaElement>(null);
+
+  function moveOn(to: Turn[], text: string) {
+    onChange(to, text);
+    box.current?.focus();
+  }
+  const nextTurn = () => moveOn([...turns, { message, reply: "", called: "" }], "");
+
+  function onKeyDown(event: KeyboardEvent) {
+    if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing) return;
+    event.preventDefault();
+    if (message.trim()) nextTurn();
+  }
+
+  const field = (turn: Turn, at: number, key: keyof Turn, label: string, placeholder = "") => (
+    <label>
+      <span>{label}</span>
+      <input
+        aria-label={`${label}, turn ${at + 1}`}
+        value={turn[key]}
+        placeholder={placeholder}
+        onChange={({ target }) => onChange(turns.with(at, { ...turn, [key]: target.value }), message)}
+      />
+    </label>
+  );
+
+  return (
+    <Panel
+      title="Conversation"
+      className="ts-conversation"
+      aside={turns.length > 0 && <Link onClick={() => moveOn([], "")}>Start again</Link>}
+    >
+      {turns.map((turn, at) => (
+        <div key={at} className="ts-turn">
+          {field(turn, at, "message", "User")}
+          {field(turn, at, "reply", "Reply", "optional")}
+          {field(turn, at, "called", "Called", "tool names, optional")}
+          <div>
+            <span>Brought</span>
+            <Names names={brought[at] ?? []} first={2} />
+            <Link label={`Remove turn ${at + 1}`} onClick={() => moveOn(turns.toSpliced(at, 1), message)}>
+              Remove
+            </Link>
+          </div>
+        </div>
+      ))}
+      <textarea
+        ref={box}
+        className="ts-message"
+        aria-label="Message"
+        rows={2}
+        placeholder={turns.length ? "The next message…" : "Type what you would ask…"}
+        value={message}
+        onChange={({ target }) => onChange(turns, target.value)}
+        onKeyDown={onKeyDown}
+      />
+      <div className="ts-hint ts-line">
+        {message.trim() ? (
+          <>
+            <Link onClick={nextTurn}>Add a turn</Link> or press Enter, to try a follow-up.
+          </>
+        ) : (
+          <>
+            Try
+            {EXAMPLES.map((example) => (
+              <Link key={example} onClick={() => moveOn(turns, example)}>
+                {example}
+              </Link>
+            ))}
+          </>
+        )}
+      </div>
+    </Panel>
+  );
+}

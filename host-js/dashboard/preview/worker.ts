@@ -1,0 +1,83 @@
+/** Runs the component off the page's thread, so that indexing thousands of tools never holds up a key. */
+
+import { Catalog, load, resolveSettings, type Settings } from "../../src/binding/index.js";
+import { Recent } from "../../src/recent.js";
+import { messageOf } from "../ui/format.js";
+import { forecast } from "./forecast.js";
+import type { Calls, Forecast, Question, Reply, Source, Wanted } from "./types.js";
+
+class Lacking extends Error {
+  constructor(readonly wanted: Wanted) {
+    super("vectors are needed");
+  }
+}
+
+let source: Source;
+const catalogs = new Recent<Catalog>(3);
+const embedded = new WeakSet<Catalog>();
+const toolVectors = new Recent<string>(2);
+const messageVectors = new Recent<string>(1_000);
+
+function catalogUnder(changes: Partial<Settings>): Catalog {
+  const settings = JSON.stringify({ ...source.settings, ...changes, dry_run: false });
+  const catalog = catalogs.get(settings) ?? catalogs.put(settings, new Catalog(source.catalog, settings));
+  catalog.setLearned(source.learned);
+  return catalog;
+}
+
+function vectorsOf(texts: string[]): Record<string, string> {
+  const lacking = texts.filter((text) => !messageVectors.get(text));
+  if (lacking.length) throw new Lacking({ texts: lacking, ofTools: false });
+  return Object.fromEntries(texts.map((text) => [text, messageVectors.get(text) ?? ""]));
+}
+
+function forecastUnder(changes: Partial<Settings>, question: Question, embeds: boolean): Forecast {
+  const catalog = catalogUnder(changes);
+  const isSemantic = embeds && (changes.mode ?? source.settings.mode) === "semantic";
+  if (isSemantic && !embedded.has(catalog)) {
+    const texts = catalog.passages();
+    const packed = toolVectors.get(JSON.stringify(texts));
+    if (packed === undefined) throw new Lacking({ texts, ofTools: true });
+    catalog.setVectors(packed);
+    embedded.add(catalog);
+  }
+  return forecast(catalog, source.request, question, isSemantic ? vectorsOf : () => ({}));
+}
+
+const calls: Calls = {
+  async open(given) {
+    await load({ component: given.component });
+    const { settings } = resolveSettings(given.settings);
+    source = { ...given, settings };
+    const catalog = catalogUnder({});
+    return { settings, names: catalog.tools().map(({ name }) => name) };
+  },
+
+  ask(question, embeds) {
+    try {
+      const isChanged = Object.keys(question.changes).length > 0;
+      const saved = isChanged ? forecastUnder({}, question, embeds) : undefined;
+      return { forecast: forecastUnder(question.changes, question, embeds), saved };
+    } catch (error) {
+      if (error instanceof Lacking) return error.wanted;
+      throw error;
+    }
+  },
+
+  supply({ texts }, { packed, vectors = {} }) {
+    if (packed !== undefined) toolVectors.put(JSON.stringify(texts), packed);
+    for (const [text, vector] of Object.entries(vectors)) messageVectors.put(text, vector);
+  },
+};
+
+async function answer(name: keyof Calls, values: unknown[]): Promise<Reply> {
+  try {
+    return { result: await (calls[name] as (...given: unknown[]) => unknown)(...values) };
+  } catch (error) {
+    return { error: messageOf(error) };
+  }
+}
+
+onmessage = async ({ data }: MessageEvent<[keyof Calls, unknown[]]>) => {
+  postMessage(await answer(...data));
+};

@@ -1,0 +1,102 @@
+import { type KeyboardEvent, useEffect, useState } from "react";
+
+import { Button } from "../ui/kit.js";
+import { Tag } from "../ui/parts.js";
+import { ActionsProvider } from "./actions.js";
+import { Decisions } from "./Decisions.js";
+import type { Status } from "./documents.js";
+import { FreshnessProvider, useFreshness, useLoading } from "./loading.js";
+import { Overview } from "./Overview.js";
+import { PreviewView } from "./PreviewView.js";
+import { Tools } from "./Tools.js";
+
+const VIEWS = ["overview", "preview", "decisions", "tools"] as const;
+type View = (typeof VIEWS)[number];
+
+const viewInAddress = () => VIEWS.find((view) => location.hash === `#${view}`) ?? "overview";
+
+export function App() {
+  return (
+    <div className="ts">
+      <FreshnessProvider>
+        <ActionsProvider>
+          <Views />
+        </ActionsProvider>
+      </FreshnessProvider>
+    </div>
+  );
+}
+
+function Views() {
+  const { refresh, pending } = useFreshness();
+  const [view, setView] = useState(viewInAddress);
+  // The preview stays once opened, so that a look at another view loses no message and no edit.
+  const [hasPreview, setHasPreview] = useState(false);
+  if (view === "preview" && !hasPreview) setHasPreview(true);
+  const status = useLoading<Status>("/status");
+  const config = status.value?.config;
+
+  useEffect(() => {
+    const follow = () => setView(viewInAddress());
+    addEventListener("hashchange", follow);
+    return () => removeEventListener("hashchange", follow);
+  }, []);
+
+  function show(next: View) {
+    history.replaceState(history.state, "", `#${next}`);
+    setView(next);
+    document.getElementById(`ts-tab-${next}`)?.focus();
+  }
+
+  function step(event: KeyboardEvent) {
+    const at = VIEWS.indexOf(view);
+    const to = { ArrowLeft: at - 1, ArrowRight: at + 1, Home: 0, End: -1 }[event.key];
+    if (to === undefined) return;
+    event.preventDefault();
+    show(VIEWS.at(to % VIEWS.length) ?? view);
+  }
+
+  return (
+    <>
+      <div className="ts-bar">
+        <div role="tablist" aria-label="Tool Slimmer" onKeyDown={step}>
+          {VIEWS.map((name) => (
+            <button
+              key={name}
+              id={`ts-tab-${name}`}
+              role="tab"
+              aria-selected={name === view}
+              tabIndex={name === view ? 0 : -1}
+              onClick={() => show(name)}
+            >
+              {name}
+            </button>
+          ))}
+        </div>
+        <div className="ts-line">
+          {config === null && <Tag tone="bad">settings broken</Tag>}
+          {config?.enabled === false && <Tag tone="warn">switched off</Tag>}
+          {config?.dry_run && <Tag tone="warn">dry run</Tag>}
+          {config?.enabled && (
+            <span className="ts-hint">
+              {config.mode} · {config.delivery}
+            </span>
+          )}
+          <Button outlined onClick={refresh}>
+            {pending ? "Loading…" : "Refresh"}
+          </Button>
+        </div>
+      </div>
+      <div role="tabpanel" aria-labelledby={`ts-tab-${view}`} className="ts-view">
+        {view === "overview" && <Overview status={status.value} onPreview={() => show("preview")} />}
+        {hasPreview && (
+          <div className="ts-view" hidden={view !== "preview"}>
+            <PreviewView />
+          </div>
+        )}
+        {view === "decisions" && <Decisions />}
+        {view === "tools" && <Tools status={status} />}
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,56 @@
+import { count } from "../ui/format.js";
+import { Panel, Prose, Tag } from "../ui/parts.js";
+import { useActions } from "./actions.js";
+import { post } from "./api.js";
+import type { Server } from "./documents.js";
+import { Loaded, useLoading } from "./loading.js";
+
+export function Servers() {
+  return (
+    <Panel title="MCP servers">
+      <Loaded from={useLoading<{ servers: Server[] }>("/servers")} what="the servers">
+        {({ servers }) =>
+          servers.length ? (
+            <ul className="ts-rows">
+              {servers.map((server) => (
+                <Row key={server.name} {...server} />
+              ))}
+            </ul>
+          ) : (
+            <p className="ts-hint">
+              <Prose>None is configured. Add one with `hermes mcp add`.</Prose>
+            </p>
+          )
+        }
+      </Loaded>
+    </Panel>
+  );
+}
+
+function Row({ name, state, tools, description, note, switchable }: Server) {
+  const { run } = useActions();
+  const isOn = state === "active" || state === "unreachable";
+  const flip = async () => ({
+    text: (await post<{ message: string }>("/servers/switch", { name, on: !isOn })).message,
+  });
+  return (
+    <li>
+      <div>
+        <div className="ts-line">
+          <span className="ts-name">{name}</span>
+          {tools !== null && <span className="ts-hint">{count(tools, "tool")}</span>}
+          {state !== "active" && <Tag tone={state === "unreachable" ? "warn" : "plain"}>{state}</Tag>}
+        </div>
+        <p className="ts-hint">{note || description}</p>
+      </div>
+      <button
+        className="ts-switch"
+        role="switch"
+        aria-label={name}
+        aria-checked={isOn}
+        disabled={!switchable}
+        onClick={() => void run(flip)}
+      />
+    </li>
+  );
+}

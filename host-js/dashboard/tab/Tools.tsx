@@ -1,0 +1,47 @@
+import { count, moment, whole } from "../ui/format.js";
+import { Fact, Panel } from "../ui/parts.js";
+import type { Status, ToolUse } from "./documents.js";
+import { Health, PrivacyPanel } from "./Health.js";
+import { Loaded, type Loading, useLoading } from "./loading.js";
+import { NoTools, Rebuild } from "./Rebuild.js";
+import { Servers } from "./Servers.js";
+import { ToolTable } from "./ToolTable.js";
+
+export function Tools({ status }: { status: Loading<Status> }) {
+  const loading = useLoading<ToolUse>("/tools");
+  return (
+    <div className="ts-tools">
+      <Panel title="Tool index" aside={Boolean(loading.value?.tools.length) && <Rebuild />}>
+        <Loaded from={loading} what="the tools">
+          {({ index, requests, tools }) =>
+            tools.length ? (
+              <>
+                <dl className="ts-facts ts-hint">
+                  <Fact term="Size">
+                    {count(tools.length, "tool")}, about{" "}
+                    {whole(tools.reduce((sum, { tokens }) => sum + tokens, 0))} tokens
+                  </Fact>
+                  <Fact term="Updated">{index.updated_at ? moment(index.updated_at) : "not saved yet"}</Fact>
+                  <Fact term="Path">
+                    <code>{index.path}</code>
+                  </Fact>
+                  <Fact term="Checksum">
+                    <code>{index.checksum ?? "none"}</code>
+                  </Fact>
+                </dl>
+                <ToolTable tools={tools} requests={requests} />
+              </>
+            ) : (
+              <NoTools />
+            )
+          }
+        </Loaded>
+      </Panel>
+      <div className="ts-view">
+        <Servers />
+        <Health status={status} />
+        <PrivacyPanel />
+      </div>
+    </div>
+  );
+}

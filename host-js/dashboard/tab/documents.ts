@@ -1,0 +1,150 @@
+/** The routes' answers, as far as the tab reads them. `tool_slimmer.reports` makes them. */
+
+import type { Settings } from "../../src/binding/index.js";
+
+export interface Check {
+  status: "pass" | "warn" | "fail";
+  message: string;
+}
+
+export interface Status {
+  /** `null` while the settings cannot be used. */
+  config: Settings | null;
+  doctor: { checks: Record<string, Check> };
+}
+
+export interface Advice {
+  id: string;
+  severity: "info" | "warn";
+  message: string;
+  /** The change that follows it, if there is one. */
+  settings: object;
+}
+
+export interface Miss {
+  tool: string;
+  misses: number;
+  looked_up: number;
+  called_unseen: number;
+  conversations: number;
+}
+
+export interface Request {
+  timestamp: number;
+  mode: string;
+  reason: string;
+  skip_reason: string;
+  head_change: string;
+  error: string;
+  selected_tools: number;
+  total_tools: number;
+  approx_tokens_before: number;
+  approx_tokens_after: number;
+  selection_ms: number;
+  revealed: string[];
+  found: string[];
+  called: string[];
+  missed: string[];
+  best: { name: string; score: number }[];
+}
+
+export interface Totals {
+  requests: number;
+  conversations: number;
+  reported: { cost: number; cache_hit_percent: number; cache_read_tokens: number };
+  estimated: Record<
+    | "schemas_saved"
+    | "recovery_cost"
+    | "cache_loss"
+    | "net_saved"
+    | "net_saved_percent"
+    | "cost_with_all_tools",
+    number
+  >;
+}
+
+export interface Savings extends Totals {
+  days: number;
+  today: string;
+  daily: (Totals & { date: string })[];
+  recent: Request[];
+  misses: Miss[];
+  overhead_ms: { median: number | null; p95: number | null };
+  left_out: Record<
+    "dry_run" | "no_usage_reported",
+    { requests: number; estimated_schema_tokens_removed: number }
+  >;
+  notes: string[];
+}
+
+export interface Conversation {
+  id: string;
+  platform: string;
+  model: string;
+  dry_run: boolean;
+  head: string[];
+  pins: string[];
+  revealed: string[];
+  misses: Miss[];
+  total_requests: number;
+  requests: Request[];
+}
+
+export interface Tool {
+  name: string;
+  toolset: string;
+  description: string;
+  tokens: number;
+  excluded_by: string;
+  pinned: boolean;
+  bridge: boolean;
+  sent: number;
+  called: number;
+  missed: number;
+}
+
+export interface Index {
+  path: string;
+  exists: boolean;
+  total_tools: number;
+  checksum: string | null;
+  updated_at: number | null;
+}
+
+export interface ToolUse {
+  index: Index;
+  requests: number;
+  tools: Tool[];
+}
+
+export interface Server {
+  name: string;
+  state: "active" | "off" | "disabled" | "unreachable";
+  tools: number | null;
+  description: string;
+  note: string;
+  switchable: boolean;
+}
+
+export interface Privacy {
+  notes: string[];
+  disclosures: { message: string }[];
+  files: { path: string; holds: string; exists: boolean }[];
+}
+
+export interface PreviewInputs {
+  platform: string;
+  platforms: string[];
+  catalog: { tools: unknown[] };
+  settings: Settings;
+  learned: string;
+  request: object;
+}
+
+export interface Edit {
+  path: string;
+  changed: boolean;
+  backup_path: string | null;
+  diff: string;
+  revision: string;
+}

@@ -1,0 +1,88 @@
+/** Reading from the server: one way to wait, to fail and to read again. */
+
+import {
+  createContext,
+  type Dispatch,
+  type ReactNode,
+  type SetStateAction,
+  useContext,
+  useEffect,
+  useState,
+} from "react";
+
+import { messageOf, sentence } from "../ui/format.js";
+import { Button } from "../ui/kit.js";
+import { Blank, Waiting } from "../ui/parts.js";
+import { get } from "./api.js";
+
+interface Freshness {
+  /** Everything shown is read again when this rises. */
+  round: number;
+  refresh: () => void;
+  /** The number of readings under way. */
+  pending: number;
+  setPending: Dispatch<SetStateAction<number>>;
+}
+
+const Context = createContext<Freshness | null>(null);
+
+export const useFreshness = () => useContext(Context) as Freshness;
+
+export function FreshnessProvider({ children }: { children: ReactNode }) {
+  const [round, setRound] = useState(0);
+  const [pending, setPending] = useState(0);
+  const refresh = () => setRound((last) => last + 1);
+  return <Context.Provider value={{ round, refresh, pending, setPending }}>{children}</Context.Provider>;
+}
+
+export interface Loading<T> {
+  value?: T;
+  error?: string;
+}
+
+/** What `read` makes of `path`. The last value stays until there is another, so a failure loses no typing. */
+export function useLoading<T>(path: string, read: (path: string) => Promise<T> = get): Loading<T> {
+  const { round, setPending } = useFreshness();
+  const [loading, setLoading] = useState<Loading<T>>({});
+  useEffect(() => {
+    let isWanted = true;
+    setPending((count) => count + 1);
+    void read(path)
+      .then(
+        (value) => ({ value }),
+        (error: unknown) => ({ error: messageOf(error) }),
+      )
+      .then((result) => {
+        setPending((count) => count - 1);
+        if (isWanted) setLoading(({ value }) => ({ value, ...result }));
+      });
+    return () => {
+      isWanted = false;
+    };
+  }, [path, read, round, setPending]);
+  return loading;
+}
+
+interface Props<T> {
+  from: Loading<T>;
+  /** Ends the sentence "Loading …". */
+  what: string;
+  children: (value: T) => ReactNode;
+}
+
+export function Loaded<T>({ from: { value, error }, what, children }: Props<T>) {
+  const { refresh } = useFreshness();
+  if (!value && !error) return <Waiting>{`Loading ${what}…`}</Waiting>;
+  return (
+    <>
+      {error && (
+        <Blank failed title={`Could not load ${what}`} text={sentence(error)}>
+          <Button outlined onClick={refresh}>
+            Try again
+          </Button>
+        </Blank>
+      )}
+      {value && children(value)}
+    </>
+  );
+}

@@ -1,0 +1,5 @@
+import "../styles/tab.css";
+
+import { App } from "./App.js";
+
+window.__HERMES_PLUGINS__?.register("tool-slimmer", App);

@@ -1,0 +1,31 @@
+import { type ReactNode, useEffect, useRef } from "react";
+
+import { Button } from "./kit.js";
+import { Panel } from "./parts.js";
+
+interface Props {
+  title: string;
+  onClose: () => void;
+  /** The button that goes on, beside the one that cancels. */
+  action: ReactNode;
+  children: ReactNode;
+}
+
+/** A modal dialog. The browser keeps the focus in it, and closes it on Escape. */
+export function Dialog({ title, onClose, action, children }: Props) {
+  const dialog = useRef<HTMLDialogElement>(null);
+  useEffect(() => dialog.current?.showModal(), []);
+  return (
+    <dialog ref={dialog} className="ts-dialog" aria-label={title} onClose={onClose}>
+      <Panel title={title}>
+        {children}
+        <div className="ts-actions">
+          <Button outlined onClick={() => dialog.current?.close()}>
+            Cancel
+          </Button>
+          {action}
+        </div>
+      </Panel>
+    </dialog>
+  );
+}

@@ -1,0 +1,128 @@
+"""The routes that change nothing. docs/dashboard.md lists them."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Annotated
+
+from fastapi import APIRouter, Body, Query, Response
+from fastapi.responses import FileResponse
+
+from .. import reports
+from ..binding import component_path
+from ..binding.documents import dumps, encode
+from ..errors import ToolSlimmerError
+from ..hermes import servers
+from ..reports import activity, preview
+from ..reports.common import Json
+from ..rewriting.wire.base import name_in
+from ..storage.inputs import read_prompts
+from .routing import CurrentHome, Route
+
+router = APIRouter(route_class=Route)
+
+Limit = Annotated[int, Query(ge=1, le=10_000)]
+
+
+def _ok(document: Json) -> Response:
+    """Our own encoder is far quicker than FastAPI's on thousands of tools, and takes any text."""
+    return Response(encode(dumps({"ok": True, **document})), media_type="application/json")
+
+
+@router.get("/component.wasm")
+def component() -> Response:
+    return FileResponse(
+        component_path(), media_type="application/wasm", headers={"Cache-Control": "no-cache"}
+    )
+
+
+@router.get("/status")
+def status(home: CurrentHome) -> Response:
+    """It answers even where the settings are broken, and then says why."""
+    found = {"index": reports.index_info(home, 0), "doctor": reports.doctor(home, prove=False)}
+    try:
+        return _ok({**reports.status(home), **found, "error": None})
+    except ToolSlimmerError as error:
+        return _ok({**found, "ok": False, "config": None, "error": str(error)})
+
+
+@router.get("/summary")
+def summary(home: CurrentHome, limit: Limit = 1_000) -> Response:
+    everything = reports.summary(home, limit, require_session=False)
+    return _ok({"summary": reports.summary(home, limit), "all_summary": everything})
+
+
+@router.get("/savings")
+def savings(home: CurrentHome, days: Annotated[int, Query(ge=1, le=3_650)] = 30) -> Response:
+    recent = activity.recent_requests(home, time.time() - days * 86_400)
+    return _ok({**reports.savings(home, days), "today": time.strftime("%Y-%m-%d"), "recent": recent})
+
+
+@router.get("/events")
+def events(home: CurrentHome, limit: Annotated[int, Query(ge=1, le=1_000)] = 100) -> Response:
+    return _ok({"events": reports.events(home, limit)})
+
+
+@router.get("/conversations")
+def conversations(home: CurrentHome, limit: Limit = 1_000) -> Response:
+    return _ok({"conversations": activity.conversations(home, limit)})
+
+
+@router.get("/index")
+def index(home: CurrentHome) -> Response:
+    return _ok({"index": reports.index_info(home)})
+
+
+@router.get("/tools")
+def tools(home: CurrentHome, platform: str = "") -> Response:
+    return _ok(activity.tool_use(home, platform))
+
+
+@router.get("/servers")
+def list_servers(home: CurrentHome) -> Response:
+    return _ok({"servers": [asdict(server) for server in servers.list_servers(home)]})
+
+
+@router.get("/preview")
+def preview_inputs(home: CurrentHome, platform: str = "") -> Response:
+    return _ok(preview.preview_inputs(home, platform))
+
+
+@router.post("/vectors")
+def vectors(
+    home: CurrentHome,
+    texts: Annotated[list[str], Body()],
+    platform: Annotated[str, Body()] = "",
+    of_tools: Annotated[bool, Body()] = False,
+) -> Response:
+    return _ok(preview.vectors(home, texts, platform, of_tools=of_tools))
+
+
+@router.get("/advisor")
+def advisor(home: CurrentHome, limit: Limit = 1_000) -> Response:
+    return _ok({"advisor": reports.advisor(home, limit)})
+
+
+@router.get("/privacy")
+def privacy(home: CurrentHome) -> Response:
+    return _ok({"privacy": reports.privacy(home)})
+
+
+@router.get("/diagnostics")
+def diagnostics(home: CurrentHome, limit: Limit = 200) -> Response:
+    return _ok({"diagnostics": reports.diagnostics(home, limit, prove=False)})
+
+
+@router.get("/eval-report")
+def eval_report(home: CurrentHome) -> Response:
+    """The sample prompts on this home's tools. One that expects none of those is not scored."""
+    known = reports.find_tools(home)
+    offered = set(map(name_in, known.schemas))
+    samples = [
+        replace(prompt, expected_any=[name for name in prompt.expected_any if name in offered])
+        for prompt in read_prompts(Path(__file__).with_name("sample_prompts.yaml"))
+    ]
+    report = reports.evaluation(home, samples, known)
+    return _ok({"report": report, "markdown": reports.evaluation_markdown(report)})

@@ -1,0 +1,11 @@
+# Model-written prompts for Hermes's own tools: a smoke test of the settings, not a benchmark.
+- { name: greeting, text: Good evening! }
+- { name: shell, text: Build the project and show me the first error., expected_any: [terminal] }
+- { name: reminder, text: Remind me on Monday at 9 to renew the domain., expected_any: [cronjob] }
+- { name: preference, text: Remember that I am vegetarian., expected_any: [memory] }
+- { name: recall, text: What did we decide about the logo last week?, expected_any: [session_search] }
+- { name: news, text: Look up today's headlines on shipping rates., expected_any: [web_search] }
+- { name: page, text: "Open https://example.com and sign in.", expected_any: [browser_navigate] }
+- { name: plan, text: Make a checklist of the steps for the migration., expected_any: [todo] }
+- { name: delegate, text: Have three subagents review these modules in parallel., expected_any: [delegate_task] }
+- { name: skill, text: Save this procedure as a skill., expected_any: [skill_manage] }

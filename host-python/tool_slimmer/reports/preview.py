@@ -1,0 +1,54 @@
+"""What a browser needs in order to run the component as the agent does."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ..errors import InputError, ToolSlimmerError, describe
+from ..semantic import embedder_for
+from ..storage import snapshots
+from ..storage.home import Home
+from .common import Json, settings_of
+from .decisions import read_events
+from .index import find_tools
+from .learned import record
+from .privacy import every_profile
+
+_FORMATS = {"anthropic_messages": "anthropic", "codex_responses": "responses", "bedrock_converse": "bedrock"}
+
+
+def preview_inputs(home: Home, platform: str = "") -> Json:
+    """The tools, settings and learning of `platform`, which defaults to that of the latest request."""
+    live = [str(found["platform"]) for found in snapshots.summaries(home) if found["platform"]]
+    platforms = [name for name in dict.fromkeys([*live, *every_profile(home), "cli"]) if name != "default"]
+    platform = platform or next((name for name in live if name != "subagent"), "cli")
+    contexts = (event.context for event in reversed(read_events(home, 200)))
+    latest: Json = next((context for context in contexts if context.get("platform") == platform), {})
+    request: Json = {"format": _FORMATS.get(str(latest.get("api_mode")), "chat")}
+    if latest.get("provider") == "anthropic":
+        request["endpoint"] = {"url": "", "model": str(latest.get("model")), "betas": []}
+    return {
+        "platform": platform,
+        "platforms": sorted({platform, *platforms}),
+        "catalog": find_tools(home, platform, ask_hermes=False).document,
+        "settings": settings_of(home, platform),
+        "learned": record(home),
+        "request": request,
+    }
+
+
+def vectors(home: Home, texts: Sequence[str], platform: str = "", *, of_tools: bool = False) -> Json:
+    """The vectors of a message's passages by text, or those of a catalog's end to end.
+
+    Only the latter are cached on disk, since nothing of a message may be.
+    """
+    embedder = embedder_for({**settings_of(home, platform), "mode": "semantic"})
+    assert embedder is not None
+    try:
+        return {"packed": embedder.packed(texts)} if of_tools else {"vectors": embedder.vectors(texts)}
+    except ToolSlimmerError:
+        raise
+    except Exception as error:
+        raise InputError(
+            f"no vectors could be made ({describe(error)}); check the semantic settings"
+        ) from error

@@ -1,0 +1,91 @@
+"""Edits that take effect on one platform: each is written where that platform gets the setting from."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+
+from ..binding import resolve_settings
+from ..errors import InputError
+from ..storage import config_edit
+from ..storage.changes import EXCLUDE, PIN, Section, mapping_at, names_in, to_settings
+from ..storage.config import canonical, key_in, read_aliases
+from ..storage.home import Home
+from .advisor import edited
+from .common import Json, mapping
+
+TUNABLE = ("mode", "top_k", PIN, "aliases")
+STANDINGS = ("pinned", "ranked", "excluded")
+
+
+def tune(home: Home, values: Mapping[str, object], platform: str = "", *, dry_run: bool = False) -> Json:
+    """Set some of `TUNABLE`. `aliases` holds only the words that change; one with no others is removed."""
+    if unknown := sorted(set(values).difference(TUNABLE)):
+        raise InputError(f"{unknown[0]} cannot be set here; choose from {', '.join(TUNABLE)}")
+
+    def change(section: Section) -> None:
+        layers = _layers(section, platform)
+        for key, value in values.items():
+            if key != "aliases":
+                _set(layers, key, value)
+            elif isinstance(value, Mapping):
+                for word, others in value.items():
+                    _set_alias(home, layers, word, names_in(others))
+            else:
+                raise InputError("aliases must map each word to a list of words")
+
+    return edited(config_edit.edit(home, to_settings(change), dry_run))
+
+
+def set_standing(home: Home, tool: str, standing: str, platform: str = "") -> Json:
+    """Have a tool sent always (`pinned`), when its score says so (`ranked`) or never (`excluded`)."""
+    if standing not in STANDINGS:
+        raise InputError(f"standing must be one of {', '.join(STANDINGS)}, not {standing!r}")
+    if names_in(tool) != [tool]:
+        raise InputError("tool must be the name of one tool")
+
+    def change(section: Section) -> None:
+        layers, settings = _layers(section, platform), resolve_settings(section, platform).settings
+        lists = [(on, key) for on in layers for key in on if canonical(key) in ("disabled_tools", EXCLUDE)]
+        if standing == "excluded":
+            if tool not in settings["disabled_tools"]:
+                layer, key = lists[0] if lists else (section, "disabled_tools")
+                layer[key] = [*names_in(layer.get(key)), tool]
+            return
+        for layer, key in lists:
+            if tool in names_in(layer[key]):
+                layer[key] = [name for name in names_in(layer[key]) if name != tool]
+        if (tool in settings[PIN]) != (standing == "pinned"):
+            others = [name for name in settings[PIN] if name != tool]
+            _set(layers, PIN, [*others, tool] if standing == "pinned" else others)
+
+    return edited(config_edit.edit(home, to_settings(change)))
+
+
+def _layers(section: Section, platform: str) -> list[Section]:
+    """`section` and its profiles that apply to `platform`, the weakest first."""
+    profiles = mapping(section.get(key_in(section, "profiles")))
+
+    def applying(to: str) -> Callable[[str], bool]:
+        # Only the component knows which profiles apply to a platform.
+        return lambda name: resolve_settings({"profiles": {name: {"dry_run": True}}}, to).settings["dry_run"]
+
+    own = sorted(filter(applying(platform), profiles), key=applying(""), reverse=True)
+    return [section, *(profiles[name] for name in own if isinstance(profiles[name], dict))]
+
+
+def _set(layers: list[Section], key: str, value: object) -> None:
+    layer = next((layer for layer in reversed(layers) if key_in(layer, key) in layer), layers[0])
+    layer[key_in(layer, key)] = value
+
+
+def _set_alias(home: Home, layers: list[Section], word: str, others: list[str]) -> None:
+    from_file = read_aliases(home.aliases).get(word, [])
+    if not set(others).issuperset(from_file):
+        raise InputError(f"the alias for {word} comes from {home.aliases}; change it there")
+    tables = [mapping(layer.get(key_in(layer, "aliases"))) for layer in layers]
+    holders = [table for table in tables if word in table]
+    if own := [other for other in others if other not in from_file]:
+        (holders[-1] if holders else mapping_at(layers[0], "aliases"))[word] = own
+    else:
+        for table in holders:
+            del table[word]
