@@ -7,7 +7,7 @@ import shlex
 import shutil
 import subprocess
 import sys
-from functools import cache
+from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -33,7 +33,7 @@ def pip_command(python: str, action: str, *arguments: str) -> list[str]:
     return [uv or "uv", "pip", action, "--python", python, *afresh, *arguments]
 
 
-@cache
+@lru_cache
 def _has_pip(python: str) -> bool:
     if python == sys.executable:
         return find_spec("pip") is not None

@@ -38,7 +38,7 @@ def execute(options: Namespace, root: Path | None) -> int:
     as_tables = not options.json and (options.table or sys.stdout.isatty())
     try:
         output: Output = globals()[f"_{options.handler}"](_home(options, root), options)
-    except ToolSlimmerError as error:
+    except (ToolSlimmerError, OSError) as error:
         terminal.complain(str(error))
         is_text = options.handler == "recommend_config" or getattr(options, "markdown", False)
         if options.json or not (as_tables or is_text):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cache
 from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
@@ -29,6 +30,12 @@ def version() -> str | None:
 def surface() -> str | None:
     """The seam through which this Hermes lets its requests be changed."""
     return route.route() if version() else None
+
+
+@cache
+def can_bridge() -> bool:
+    """Whether live requests get `use_tool` here. Without middleware, the tool list grows instead."""
+    return surface() in (None, route.MIDDLEWARE)
 
 
 def has_tool_search() -> bool:

@@ -53,7 +53,8 @@ def send(home: Home, config: dict[str, Any], settings: dict[str, Any]) -> Probe:
     # These two would reach for a model, and rank as `hybrid` whenever they cannot.
     mode = "hybrid" if settings["mode"] in ("semantic", "router") else settings["mode"]
     written = {key: config[key] for key in _KEPT if key in config} | _OFFLINE
-    written["agent"] = {**(config.get("agent") or {}), "environment_probe": False}
+    agent = config["agent"] if isinstance(config.get("agent"), dict) else {}
+    written["agent"] = {**agent, "environment_probe": False}
     written[SECTION] = {**settings, "mode": mode, "log_decisions": True}
     with tempfile.TemporaryDirectory(prefix="tool-slimmer-", ignore_cleanup_errors=True) as folder:
         scratch = Home(Path(folder), Path(folder, "config.yaml"))

@@ -8,6 +8,7 @@ from itertools import count
 from typing import Any
 
 from ..errors import InputError
+from ..hermes.discovery import can_bridge
 from ..hermes.history import as_entry
 from ..rewriting import Exchange, MemoryStore, Rewriter, Situation
 from ..rewriting.call import Call
@@ -47,7 +48,8 @@ class Pipeline:
     def send(self, messages: list[Json], conversation: str) -> Exchange:
         """The next request of a conversation, which is in OpenAI chat format."""
         request = {"messages": messages, "tools": self.tools.schemas}
-        return self._rewriter.rewrite(request, conversation, Situation(format="chat", learn=False))
+        situation = Situation(format="chat", learn=False, can_bridge=can_bridge())
+        return self._rewriter.rewrite(request, conversation, situation)
 
     def open(self, message: str, history: History = ()) -> Exchange:
         """The request with which a new conversation would send `message` after `history`."""

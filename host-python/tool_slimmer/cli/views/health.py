@@ -87,10 +87,12 @@ def setup(report: Json) -> Parts:
     yield from _steps(report, f"Already set up in {report['home']}")
     if report["doctor"]:
         checks = report["doctor"]["checks"]
+        # Most warnings that come with a failure only say what it kept from being checked.
+        shown = "warn" if report["doctor"]["ok"] else "fail"
         notable = [
             (mark(check["status"]), check["message"])
             for name, check in checks.items()
-            if check["status"] != "pass" or name == "core_selector_hook"
+            if check["status"] == shown or (name, check["status"]) == ("core_selector_hook", "pass")
         ]
         yield grid([(mark("info"), f"doctor: {_tally(checks)}"), *notable])
         if report["ok"] and report["steps"]:
