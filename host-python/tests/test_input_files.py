@@ -138,6 +138,13 @@ def test_a_faulty_file_is_named_with_the_line_and_the_cause(read, kind, content,
         read(kind, content)
 
 
+@pytest.mark.parametrize("kind", ["tools", "config"])
+def test_anchors_that_multiply_are_refused_before_they_are_written_out(read, kind):
+    levels = "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 10}]\n" for n in range(12))
+    with pytest.raises(InputError, match="once its anchors are written out"):
+        read(kind, f"a0: &a0 [x]\n{levels}")
+
+
 def test_a_missing_or_faulty_file_leaves_the_index_as_it_was(run, home, tmp_path):
     tools = tmp_path / "tools.jsonl"
     tools.write_text(JSON_LINES, encoding="utf-8")

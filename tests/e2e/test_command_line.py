@@ -134,7 +134,8 @@ def test_replay_learns_from_each_conversation_once(used, make_hermes):
 
 def test_an_excluded_tool_stays_out_and_no_file_or_report_has_a_word_of_the_user(used):
     assert not any(b"delete_repo" in request.raw for request in used.provider.requests)
-    assert "mcp__shed__delete_repo" not in ask(used, "select", "delete_repo")["selected"]
+    selected = ask(used, "select", "delete_repo")["selected"]
+    assert not {"mcp__shed__delete_repo", "find_tools"} & set(selected)
     report = ask(used, "diagnostics")
     sessions = {event["context"].get("session_id") for event in report["decisions"]["recent"]}
     assert sessions == {None} and MARKER not in json.dumps(report)

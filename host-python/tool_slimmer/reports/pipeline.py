@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..hermes.discovery import can_bridge
 from ..hermes.history import as_entry
 from ..rewriting import Exchange, MemoryStore, Rewriter, Situation
-from ..rewriting.call import Call
+from ..rewriting.call import BRIDGE_TOOLS, Call
 from ..rewriting.store import LEARNED
 from ..selector import Selector
 from ..semantic import embedder_for
@@ -63,11 +63,10 @@ class Pipeline:
         return self.send([*messages, {"role": "user", "content": message}], f"new {next(self._numbers)}")
 
     def selected(self, exchange: Exchange) -> list[str]:
-        """The catalog's tools that `exchange` delivers. A bridge that was added to the list is not one."""
+        """The catalog's tools that `exchange` delivers, without those that only reach hidden ones."""
         report = exchange.report
-        if "selected" not in report:
-            return list(self.sizes)
-        return [name for name in (*report["selected"], *report["revealed"]) if name in self.sizes]
+        sent = (*report["selected"], *report["revealed"]) if "selected" in report else self.sizes
+        return [name for name in sent if name in self.sizes and name not in BRIDGE_TOOLS]
 
     @cached_property
     def sizes(self) -> dict[str, int]:

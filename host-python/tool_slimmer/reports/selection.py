@@ -53,7 +53,8 @@ def explain(
     explanation = pipeline.selector.explain(query)
     document = _selection(pipeline, query, (), explanation)
     passed_over = [tool.name for tool in explanation.tools if tool.verdict == "dropped"][top:]
-    hidden, sent = set(passed_over).difference(document["selected"]), set(document["selected"])
+    sent = {*document["selected"], *document["bridge_tools"]}
+    hidden = set(passed_over) - sent
     reports = [tool for tool in explanation.tools if tool.name not in hidden]
     return {**document, "tools": [{**asdict(tool), "sent": tool.name in sent} for tool in reports]}
 
@@ -71,7 +72,7 @@ def _selection(pipeline: Pipeline, query: str, history: History, explanation: Ex
         "selected": selected,
         "ranked": explanation.names,
         "always_included": [tool.name for tool in ranked if tool.verdict == "pinned"],
-        "bridge_tools": [name for name in report.get("selected", ()) if name not in pipeline.sizes],
+        "bridge_tools": [name for name in report.get("selected", ()) if name not in selected],
         "scores": {tool.name: round(tool.score, 3) for tool in ranked},
         "score_details": {
             tool.name: {label: round(value, 3) for label, value in tool.parts.items()} for tool in ranked

@@ -16,6 +16,9 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
 
+#: As large as a catalog may be.
+_LARGEST = 64 << 20
+
 #: What hand-editing and pasting leave in a file, and the cure.
 _SLIPS = {
     r"(?m)^\s*```": "remove the ``` lines of Markdown",
@@ -72,13 +75,28 @@ def parse_yaml_stream(text: str, path: Path, *, as_text: bool = False) -> list[A
 
     kind = "BaseLoader" if as_text else "SafeLoader"
     try:
-        return list(yaml.load_all(text, Loader=getattr(yaml, f"C{kind}", getattr(yaml, kind))))
+        documents = list(yaml.load_all(text, Loader=getattr(yaml, f"C{kind}", getattr(yaml, kind))))
+        size = _expanded_size(documents, {}) if "&" in text else 0
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         line = mark.line if mark else text.encode().count(b"\n", 0, getattr(error, "position", 0))
         problem = getattr(error, "problem", None) or getattr(error, "reason", type(error).__name__)
         place = f"{path}, line {line + 1}" if isinstance(error, yaml.YAMLError) else str(path)
         raise InputError(f"{place}: not valid YAML ({problem}); {fix_for(text, line)}") from error
+    if size > _LARGEST:
+        raise InputError(f"{path} is far too large once its anchors are written out; nest them less deeply")
+    return documents
+
+
+def _expanded_size(value: object, known: dict[int, int]) -> int:
+    """Roughly the bytes of `value` as JSON, where each use of an anchor is a copy."""
+    if not isinstance(value, dict | list | tuple):
+        return len(value) + 3 if isinstance(value, str) else 4
+    if id(value) not in known:
+        known[id(value)] = 0  # For a value that holds itself.
+        items = (*value, *value.values()) if isinstance(value, dict) else value
+        known[id(value)] = 2 + sum(_expanded_size(item, known) for item in items)
+    return known[id(value)]
 
 
 def fix_for(text: str, line: int) -> str:
