@@ -26,8 +26,8 @@ def map_in(request):
     return heading + rest
 
 
-def line_for(name, text):
-    [line] = [line for line in text.splitlines() if line.startswith(f"- {name}")]
+def line_for(name, text, bullet="- "):
+    [line] = [line for line in text.splitlines() if line.startswith(bullet + name)]
     return line
 
 
@@ -134,7 +134,9 @@ def test_the_list_the_map_and_the_catalog(make_hermes, provider):
         assert repr(fact) in facts
 
     config = hermes.config_path.read_bytes()
-    catalog = json.loads(result_of(session, Call("mcp_catalog", {"action": "on", "name": "demo-srv"})))["map"]
+    # Hermes wraps the result of any tool whose name begins with `mcp_`.
+    wrapped = result_of(session, Call("mcp_catalog", {"action": "on", "name": "demo-srv"}))
+    catalog = json.loads(line_for('{"ok"', wrapped, ""))["map"]
     assert all(
         line_for(name, catalog) == line_for(name, shown) for name in ("demo-srv", "demo-prod", "parked")
     )

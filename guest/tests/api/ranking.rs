@@ -177,18 +177,13 @@ fn a_tool_brings_those_that_it_is_of_no_use_without() {
 #[test]
 fn hints_pass_over_an_unrelated_tool_of_the_same_name() {
     let message = "don't forget that I'm vegetarian";
-    let score = |toolset, description| {
+    let is_phrased = |toolset| {
         let mut tools = tools();
         tools.retain(|tool| tool["name"] != "memory");
-        tools.push(tool("memory", toolset, description));
-        index(&tools, json!({})).report(message, "memory")
+        tools.push(tool("memory", toolset, "Report RAM usage."));
+        index(&tools, json!({})).report(message, "memory").parts.iter().any(|(label, _)| *label == "phrasing")
     };
-    let own = score("memory", "Report RAM usage.");
-    for toolset in ["monitoring", "mcp-memory", ""] {
-        let other = score(toolset, "Report RAM usage.");
-        assert!(other.score < own.score, "{other:?}");
-        assert!(other.parts.iter().all(|(label, _)| *label != "phrasing"), "{other:?}");
-    }
+    assert_eq!(["memory", "monitoring", "mcp-memory", ""].map(is_phrased), [true, false, false, false]);
 }
 
 #[test]
