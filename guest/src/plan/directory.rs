@@ -117,7 +117,7 @@ fn line(tools: &[&Tool], detail: Detail) -> String {
     let prefix = first.name.strip_suffix(first.short_name()).unwrap_or_default();
     match detail {
         Detail::Blurbs => {
-            format!("{source}: {}\n", list(&|tool| plain(&tool.name) + &blurb(&tool.description)))
+            format!("{source}: {}\n", list(&|tool| plain(&tool.name) + &blurb(tool.own_description())))
         }
         Detail::ShortNames
             if !prefix.is_empty() && tools.iter().all(|tool| tool.name.starts_with(prefix)) =>

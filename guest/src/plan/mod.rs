@@ -39,7 +39,7 @@ pub struct Step {
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Event {
-    Request(request::Request),
+    Request(Box<request::Request>),
     Calls(calls::Calls),
     Servers(servers::Servers),
 }
@@ -49,7 +49,7 @@ impl Catalog {
     pub fn plan(&self, state: &str, event: &str) -> Result<Step, Error> {
         let mut state = state::State::parse(state)?;
         let actions = match json::parse(event, "event", r#"{"request": {...}} or {"calls": {...}}"#)? {
-            Event::Request(request) => request::plan(self, &mut state, request)?,
+            Event::Request(request) => request::plan(self, &mut state, *request)?,
             Event::Servers(servers) => json::write(&serde_json::json!({"map": servers.map(self).text})),
             Event::Calls(calls) => calls::plan(self, &state, calls)?,
         };

@@ -7,11 +7,39 @@ use crate::json;
 const OPEN: &str = "<tool_schemas>";
 const CLOSE: &str = "</tool_schemas>";
 
+/// The bytes past which a definition would crowd out the conversation, and those that each part then gets.
+const LARGEST: usize = 100_000;
+const LARGEST_PART: usize = 2_000;
+
 /// A tool as one line of JSON. No `<` is left in it, so its text cannot close the block.
 pub fn line(tool: &Tool) -> String {
-    let (name, description) = (json::write(&tool.name), json::write(&tool.description));
-    format!(r#"{{"name":{name},"description":{description},"parameters":{}}}"#, tool.schema)
-        .replace('<', "\\u003c")
+    let write = |description: &str, schema: &str| {
+        let (name, description) = (json::write(&tool.name), json::write(&description));
+        format!(r#"{{"name":{name},"description":{description},"parameters":{schema}}}"#)
+            .replace('<', "\\u003c")
+    };
+    if tool.description.len() + tool.schema.len() <= LARGEST {
+        return write(&tool.description, &tool.schema);
+    }
+    let start: String = tool.description.chars().take(LARGEST_PART).collect();
+    write(&format!("{start} [This definition is too large to show whole.]"), &outline(&tool.schema))
+}
+
+/// The parameters of an oversized `schema` that fit, with the large ones left open.
+fn outline(schema: &str) -> String {
+    let (mut members, mut spent) = (Vec::new(), 0);
+    json::members(json::member(schema, "properties").unwrap_or("{}"), &[], &mut members);
+    let fits = |part: &&str| part.len() <= LARGEST_PART;
+    let written =
+        members.iter().map(|&(key, value)| format!("\"{key}\":{}", Some(value).filter(fits).unwrap_or("{}")));
+    let properties: Vec<String> = written
+        .take_while(|member| {
+            spent += member.len();
+            spent <= LARGEST / 4
+        })
+        .collect();
+    let required = json::member(schema, "required").filter(fits).unwrap_or("[]");
+    format!(r#"{{"type":"object","properties":{{{}}},"required":{required}}}"#, properties.join(","))
 }
 
 /// Stands for a tool that is too large for a result. The next request appends its schema.

@@ -67,7 +67,7 @@ pub fn plan(catalog: &Catalog, state: &mut State, request: Request) -> Result<St
     if may_route && (state.route.is_none() || remake == Some("new_turn")) {
         match Route::decide(catalog, message, request.route.as_ref()) {
             Ok(route) => state.route = Some(route),
-            Err(question) => return Ok(json::write(&json!({"wants": {"route": question}}))),
+            Err(question) => return Ok(format!(r#"{{"wants":{{"route":{}}}}}"#, json::write(&question))),
         }
     }
     if remake.is_some() || (state.head.is_some() && state.turn != turn) {
