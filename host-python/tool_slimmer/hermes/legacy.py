@@ -22,7 +22,7 @@ _HOOK = "select_tool_schemas"
 _SENDERS = ("_interruptible_api_call", "_interruptible_streaming_api_call")
 
 _execute = partial(deferred("middleware", "execute"), can_bridge=False)
-_seen = SimpleNamespace(registered=False, wrapped=False, selector=False)
+_seen = SimpleNamespace(wrapped=False, selector=False)
 
 
 class _Rewritten(dict[str, Any]):
@@ -31,7 +31,6 @@ class _Rewritten(dict[str, Any]):
 
 def register(ctx: Any) -> None:
     """Register the selector where one is offered, and prepare the wrapper."""
-    _seen.registered = True
     if (offered := _offered(ctx)) == _HOOK:
         ctx.register_hook(_HOOK, select_schemas)
     elif offered:
@@ -50,11 +49,6 @@ def route(ctx: Any) -> str:
     if (offered := _offered(ctx)) and (_HOOK.encode() in source or b"schema_selector" in source):
         return f"{_HOOK}_hook" if offered == _HOOK else offered
     return "request_wrapper" if all(name.encode() in source for name in _SENDERS) else "none"
-
-
-def send(request: Json, provider: Callable[[Json], Any], context: Json) -> None:
-    """Pass `request` to `provider`, rewritten if Hermes has loaded the plugin."""
-    _execute(request, provider, **context) if _seen.registered else provider(request)
 
 
 def _offered(ctx: Any) -> str | None:

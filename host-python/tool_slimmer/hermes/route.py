@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 from . import legacy
@@ -36,14 +35,3 @@ def route() -> str:
     except ImportError:
         return "none"
     return MIDDLEWARE if hasattr(PluginContext, "register_middleware") else legacy.route(PluginContext)
-
-
-def send(request: dict[str, Any], provider: Callable[[dict[str, Any]], Any], **context: Any) -> None:
-    """Pass a chat `request` to `provider` through the loaded plugins, as an agent would."""
-    if route() != MIDDLEWARE:
-        return legacy.send(request, provider, context)
-    from hermes_cli.middleware import apply_llm_request_middleware, run_llm_execution_middleware
-
-    run_llm_execution_middleware(
-        apply_llm_request_middleware(request, **context).payload, provider, **context
-    )

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import threading
+from typing import Any
 
 from ..errors import ToolSlimmerError
 from ..rewriting import Dialect, Rewriter, Situation
 from ..rewriting.call import FIND_TOOLS
 from ..rewriting.view import names_of
 from ..rewriting.wire import wire_for
-from ..rewriting.wire.base import Json
+from ..rewriting.wire.base import Json, Wire
 from . import internals, oauth, servers, tool_search
 from .runtime import Session
 from .switched_off import SwitchedOff
@@ -32,7 +33,7 @@ def situation_of(request: Json, context: Json, session: Session, rewriter: Rewri
     """The situation of `request`; `context` is what Hermes passes to middleware."""
     wire = wire_for(request, _FORMATS.get(context.get("api_mode") or ""))
     tools = wire.tools(request)
-    names = names_of(tools)
+    names = _names(wire, tools)
     dialects: list[Dialect] = []
     if wire.name == "anthropic" and (prefixes := oauth.Prefixes.of(names)):
         dialects.append(prefixes)
@@ -58,6 +59,18 @@ def situation_of(request: Json, context: Json, session: Session, rewriter: Rewri
         classifier=internals.ask_auxiliary_model,
         dialects=dialects,
     )
+
+
+def _names(wire: Wire, tools: list[Any]) -> list[str | None]:
+    """As `names_of`, in a fraction of the time for the lists that Hermes usually sends."""
+    try:
+        return (
+            [tool["function"]["name"] for tool in tools]
+            if wire.name == "chat"
+            else [tool["name"] for tool in tools]
+        )
+    except (KeyError, TypeError):
+        return names_of(tools)
 
 
 def _mode(rewriter: Rewriter) -> str | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -20,7 +19,8 @@ _KEPT = 6
 class Indexed:
     """A tool list and its catalog."""
 
-    #: A deep copy, so that a schema edited in place is noticed. Comparing with it allocates nothing.
+    #: A deep copy, so that a schema edited in place is noticed. It shares its strings with the original, so
+    #: comparing the two mostly compares addresses.
     snapshot: list[Any]
     names: list[str | None]
     catalog: Catalog
@@ -54,13 +54,22 @@ class Catalogs:
             names = names_of(tools)
             toolsets = {name: self._toolset_of(name) for name in names if name} if self._toolset_of else {}
             catalog = Catalog(f'{{"tools":{text},"toolsets":{dumps(toolsets)}}}', self._settings)
-            indexed = Indexed(_copy(text), names, catalog)
+            indexed = Indexed(_snapshot(tools), names, catalog)
             self._recent = [(text, indexed), *self._recent[: _KEPT - 1]]
             return indexed, True
 
 
-def _copy(text: str) -> list[Any]:
+def _snapshot(tools: list[Any]) -> list[Any]:
     try:
-        return list(json.loads(text))
+        return [_copy(tool) for tool in tools]
     except RecursionError:
         return []
+
+
+def _copy(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: item if type(item) is str else _copy(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [item if type(item) is str else _copy(item) for item in value]
+    # Any other object could change unseen, so it stands as one that equals nothing.
+    return value if value is None or isinstance(value, str | int | float) else object()

@@ -13,7 +13,7 @@ from ..binding.documents import dumps
 from ..errors import InputError
 from ..semantic import embedder_for
 from .catalogs import Catalogs, Indexed
-from .fallback import Policy
+from .fallback import Policy, read_object
 from .store import LEARNED, Store
 from .wire.base import Json
 
@@ -68,8 +68,13 @@ class Planner:
 
     def learn(self, catalog: Catalog, observation: Json) -> None:
         """Add one finished turn to what has been learned."""
+
+        def add(learned: str) -> str:
+            # A torn record is started afresh. A newer release's is refused, and so kept.
+            return catalog.learn(learned if read_object(learned) else "", dumps([observation]))
+
         if self.settings["learning"]["enabled"]:
-            self._store.update(LEARNED, lambda learned: catalog.learn(learned, dumps([observation])))
+            self._store.update(LEARNED, add)
 
     def _fetch(self, name: str, wanted: Any, model: classifier.Classifier | None) -> object:
         if name == "route":
