@@ -242,7 +242,7 @@ def test_anthropics_oauth_names_are_understood(make_hermes, provider, search):
 
 @pytest.mark.parametrize("delivery", ["grow", "per_turn"])
 def test_the_other_deliveries_change_the_list_instead(make_hermes, api_mode, delivery):
-    hermes = make_hermes(config={**NO_SEARCH, "tool_slimmer.delivery": delivery})
+    hermes = make_hermes(config={**NO_SEARCH, "tool_slimmer": {"delivery": delivery, "top_k": 2}})
     servers = hermes.add_catalog(40)
     session = hermes.session()
     [first] = session.say("what's the weather forecast?", "Sunny.").requests

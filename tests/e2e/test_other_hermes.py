@@ -54,6 +54,28 @@ def test_0_14_grows_its_list_through_the_wrapper(make_hermes, provider, api_mode
     assert session.eval(ROUTE) == "request_wrapper"
 
 
+def test_0_14_keeps_approvals_the_other_modes_and_its_list_after_a_resume(make_hermes, provider):
+    hermes = make_hermes(install="0.14.0", config={"tool_slimmer.always_include": []})
+    (precious := hermes.workdir / "precious").mkdir()
+    session = hermes.session()
+    turn = session.say("hello", Call("terminal", {"command": f"rm -rf {precious}"}), "Refused.")
+    assert "terminal" not in turn.requests[0].tool_names
+    assert turn.approvals == [f"rm -rf {precious}"] and precious.exists()
+    [resumed] = hermes.chat("thanks", "Welcome.", resume=session.session_id).requests[:1]
+    assert resumed.tools == turn.requests[-1].tools
+
+    hermes.configure({"tool_slimmer.mode": "router"})
+    provider.auxiliary = json.dumps({"toolsets": ["memory"], "confidence": 1})
+    routed = session.another().say("hello", "Hi.").requests[-1]
+    assert "memory" in routed.tool_names and "todo" not in routed.tool_names
+
+    hermes.configure({"tool_slimmer.mode": "two_pass"})
+    first, second = (
+        hermes.session().say("hello", Call("tool_slimmer_hydrate_tools", {"tools": ["todo"]})).requests
+    )
+    assert second.tool_names == [*first.tool_names, "todo"]
+
+
 def test_0_14_defers_tools_under_its_own_oauth_prefix(make_hermes, provider):
     settings = {"mode": "anthropic_tool_search", "anthropic": {"tool_search_supported": True}}
     hermes = make_hermes("anthropic_messages", install="0.14.0", config={"tool_slimmer": settings})

@@ -30,7 +30,11 @@ def test_a_request_shrinks_and_keeps_the_pins(make_hermes, api_mode):
 
     [event] = decisions(slimmed)
     assert event["metrics"]["selected"] == after.tool_names
-    assert event["metrics"]["schema_bytes_after"] == pytest.approx(after.tool_bytes, rel=0.02)
+    # The map of MCP servers, in the system prompt, counts against the saving.
+    server_map = after.system.rpartition("\n\n")[2]
+    assert "github" in server_map
+    sent = after.tool_bytes + len(server_map)
+    assert event["metrics"]["schema_bytes_after"] == pytest.approx(sent, rel=0.02)
     assert "registration" not in json.dumps(event)
 
 
@@ -74,7 +78,7 @@ def test_toolsets_that_hermes_leaves_out_never_appear(make_hermes, search):
     narrow = session.another(toolsets="file,todo,memory,tool-slimmer")
     forbidden = Call("use_tool", {"name": create_issue, "arguments": {"title": "x"}})
     turn = narrow.say("run ls in the terminal", forbidden, *probes)
-    allowed = {*PINS, *BRIDGE, "todo", "memory"} - {"terminal"}
+    allowed = {*PINS, *BRIDGE, "mcp_catalog", "todo", "memory"} - {"terminal"}
     for request in turn.requests:
         assert {name for name in request.tool_names if not name.startswith("tool_slimmer_")} <= allowed
     assert "no tool named" in turn.requests[1].results[0].text
