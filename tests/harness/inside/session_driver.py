@@ -5,6 +5,7 @@ answers travel on the socket FD, so standard output holds just what Hermes print
 """
 
 import ast
+import importlib
 import json
 import queue
 import socket
@@ -115,6 +116,9 @@ def main():
     channel.set_inheritable(False)
     sys.argv = ["hermes", "chat", *sys.argv[2:]]
     import hermes_cli.main as entry
+
+    # Hermes 0.17 later puts its plugins folder, which has a `cron` too, first on the path.
+    importlib.import_module("cron")
 
     start_chat = entry.cmd_chat
 
