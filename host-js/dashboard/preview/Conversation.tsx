@@ -80,7 +80,7 @@ export function Conversation({ turns, message, brought, onChange }: Props) {
             Try
             {EXAMPLES.map((example) => (
               <Link key={example} onClick={() => moveOn(turns, example)}>
-                {example}
+                <q>{example}</q>
               </Link>
             ))}
           </>

@@ -87,7 +87,7 @@ export function Outcome({ forecast, saved, total, isEmpty, onPin }: Props) {
           <Names names={forecast.sent.filter((name) => !listed.has(name))} />
         </Fact>
         {forecast.bridge.length > 0 && (
-          <Fact term="For the rest">
+          <Fact term="To find more">
             <Names names={forecast.bridge} />
           </Fact>
         )}

@@ -3,6 +3,7 @@ import { type KeyboardEvent, useEffect, useState } from "react";
 import { Button } from "../ui/kit.js";
 import { Tag } from "../ui/parts.js";
 import { ActionsProvider } from "./actions.js";
+import { Boundary } from "./Boundary.js";
 import { Decisions } from "./Decisions.js";
 import type { Status } from "./documents.js";
 import { FreshnessProvider, useFreshness, useLoading } from "./loading.js";
@@ -18,11 +19,13 @@ const viewInAddress = () => VIEWS.find((view) => location.hash === `#${view}`) ?
 export function App() {
   return (
     <div className="ts">
-      <FreshnessProvider>
-        <ActionsProvider>
-          <Views />
-        </ActionsProvider>
-      </FreshnessProvider>
+      <Boundary>
+        <FreshnessProvider>
+          <ActionsProvider>
+            <Views />
+          </ActionsProvider>
+        </FreshnessProvider>
+      </Boundary>
     </div>
   );
 }

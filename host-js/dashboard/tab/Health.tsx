@@ -72,7 +72,7 @@ function Checks({ checks }: { checks: [string, Check][] }) {
 export function PrivacyPanel() {
   return (
     <Panel title="Privacy">
-      <Loaded from={useLoading<{ privacy: Privacy }>("/privacy")} what="what is kept">
+      <Loaded from={useLoading<{ privacy: Privacy }>("/privacy")} what="the privacy report">
         {({ privacy: { notes, disclosures, files } }) => (
           <>
             {notes.map((note) => (

@@ -13,7 +13,7 @@ async function rebuild() {
   return {
     text: done.preserved_existing_index
       ? `The index keeps its ${tools}, as Hermes lists fewer without its MCP servers running. ` +
-        "`tool-slimmer index rebuild` replaces it."
+        "`tool-slimmer index rebuild --connect` starts them."
       : `The index is rebuilt, with ${tools}.`,
   };
 }

@@ -9,7 +9,7 @@ export async function newPage(origin) {
   const browser = await launch();
   const page = await browser.newPage({ viewport: { width: 1400, height: 900 } });
   const errors = [];
-  page.setDefaultTimeout(90_000);
+  page.setDefaultTimeout(60_000);
   page.on("pageerror", (error) => errors.push(error.message));
   await page.route(
     (url) => url.protocol.startsWith("http") && url.origin !== origin,

@@ -1,12 +1,12 @@
 // Drives the tab in a real dashboard. tests/e2e/test_dashboard.py starts that, holds conversations before
-// and after, and runs this. The tests follow one another on one page.
+// and after, and runs this.
 import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { test } from "node:test";
 
 import { finders, newPage } from "./browser.js";
 
-const { url, config, markup, message, followUp, forecast } = JSON.parse(process.env.DASHBOARD);
+const { url, config, markup, message, followUp, reply, forecast } = JSON.parse(process.env.DASHBOARD);
 const page = await newPage(url);
 const { button, region, tab, field, shows, settled } = finders(page);
 const notice = page.getByRole("status", { name: "Notice" });
@@ -18,6 +18,17 @@ page.on(
   (request) => request.url().includes("/api/plugins/tool-slimmer/") && calls.push(request.url()),
 );
 
+/** The steps follow one another on one page, so the first to fail ends them. */
+let hasFailed = false;
+function step(name, body) {
+  test(name, async (context) => {
+    if (hasFailed) return context.skip();
+    hasFailed = true;
+    await body(context);
+    hasFailed = false;
+  });
+}
+
 async function save() {
   await button("Review and save").click();
   await button("Save").click();
@@ -25,7 +36,7 @@ async function save() {
   await page.getByText("not saved").waitFor({ state: "detached" });
 }
 
-test("the overview counts the conversations, and gives no advice while nothing is wrong", async () => {
+step("the overview counts the conversations, and gives no advice while nothing is wrong", async () => {
   await page.goto(url);
   await page.getByRole("link", { name: "Tool Slimmer" }).click();
   await page.getByText("4 requests in 2 conversations").waitFor();
@@ -39,7 +50,7 @@ test("the overview counts the conversations, and gives no advice while nothing i
   assert.notEqual(await chart.locator("figcaption").innerText(), latest);
 });
 
-test("the preview follows each keystroke without calling the server", async () => {
+step("the preview follows each keystroke without calling the server", async () => {
   await tab("overview").press("ArrowRight");
   await settled();
   calls.length = 0;
@@ -56,13 +67,13 @@ test("the preview follows each keystroke without calling the server", async () =
   assert.deepEqual(calls, []);
 });
 
-test("semantic mode takes its vectors from the server", async () => {
+step("semantic mode takes its vectors from the server", async () => {
   await page.getByRole("combobox", { name: "Mode" }).selectOption("semantic");
   await shows(sent, /meaning \d/);
   await button("Reset").click();
 });
 
-test("a change is shown as a diff, saved and undone", async () => {
+step("a change is shown as a diff, saved and undone", async () => {
   const before = written();
   await field("Message").fill("zorblat");
   await page.getByLabel("Aliases").fill("zorblat: forecast");
@@ -76,24 +87,24 @@ test("a change is shown as a diff, saved and undone", async () => {
   assert.match(written(), /zorblat/);
   await button("Undo").click();
   await shows(notice, "Undone");
-  await shows(sent, "No tool matches");
+  await sent.getByText("get_forecast").waitFor({ state: "detached" });
   assert.equal(written(), before);
 });
 
-test("a tool is pinned in the preview", async () => {
+step("a tool is pinned in the preview", async () => {
   await field("Pins, always sent").fill("session_se");
   await page.keyboard.press("Enter");
   await save();
 });
 
-test("a missed tool is pinned in one click", async () => {
+step("a missed tool is pinned in one click", async () => {
   await tab("decisions").click();
   await field("Only with misses").check();
   await button("Pin todo").click();
   await shows(region(/^Conversation \d/), /todo.*pinned/);
 });
 
-test("the index is searched, and a description's markup stays text", async () => {
+step("the index is searched, and a description's markup stays text", async () => {
   await tab("tools").click();
   await field("Search the tools").fill("decorated");
   await shows(region("Tool index"), "1 of 1 tool.");
@@ -102,23 +113,26 @@ test("the index is searched, and a description's markup stays text", async () =>
   assert.equal(await page.locator(".ts img").count(), 0);
 });
 
-test("a server is switched off", async () => {
+step("a server is switched off", async () => {
   await page.getByRole("switch", { name: "notes", checked: true }).press("Space");
   await page.getByRole("switch", { name: "notes", checked: false }).waitFor();
   await shows(region("Tool index"), "switched off");
 });
 
-test("a narrow window needs no sideways scrolling", async () => {
+step("a narrow window needs no sideways scrolling", async () => {
   await page.setViewportSize({ width: 360, height: 800 });
   for (const view of ["overview", "decisions", "tools", "preview"]) {
     await tab(view).click();
-    await page.locator(".ts-view > :not([hidden]) .ts-panel-body").first().waitFor();
+    await page.locator(".ts-panel-body:visible").first().waitFor();
     await button("Refresh").waitFor();
-    assert.ok(await page.locator(".ts").evaluate((root) => root.scrollWidth <= root.clientWidth), view);
+    const edge = await page
+      .locator(".ts")
+      .evaluate((root) => root.getBoundingClientRect().left + root.scrollWidth);
+    assert.ok(edge <= 360, `${view} reaches ${edge}`);
   }
 });
 
-test("a conversation is previewed, for the next real one to be compared with", async () => {
+step("a conversation is previewed, for the next real one to be compared with", async () => {
   await page.reload();
   const turns = [];
   for (const text of [message, followUp]) {
@@ -131,11 +145,12 @@ test("a conversation is previewed, for the next real one to be compared with", a
     );
     turns.push(await names.allTextContents());
     await field("Message").press("Enter");
+    await field(`Reply, turn ${turns.length}`).fill(reply);
   }
   writeFileSync(forecast, JSON.stringify(turns));
 });
 
-test("broken settings are reported, and the page recovers once they are mended", async (context) => {
+step("broken settings are reported, and the page recovers once they are mended", async (context) => {
   const before = written();
   context.after(() => writeFileSync(config, before));
   writeFileSync(config, before.replace(/^tool_slimmer:\n/m, "$&  top_k: many\n"));
@@ -151,7 +166,7 @@ test("broken settings are reported, and the page recovers once they are mended",
   assert.equal(await field("User, turn 1").inputValue(), message);
 });
 
-test("the tab follows Hermes's profile switcher, and an empty profile says what to do", async () => {
+step("the tab follows Hermes's profile switcher, and an empty profile says what to do", async () => {
   await page.setViewportSize({ width: 1400, height: 900 });
   await page.goto(`${url}/plugins?profile=fresh`);
   await page.getByRole("link", { name: "Tool Slimmer" }).first().click();

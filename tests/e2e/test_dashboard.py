@@ -1,0 +1,63 @@
+"""The tab in the real `hermes dashboard`, driven in Chromium between real conversations."""
+
+import json
+import shutil
+
+import httpx
+from harness import Call, mcp_tool
+from harness.dashboard import dashboard
+from harness.programs import built, run
+from harness.slimmer import NO_SEARCH, readable
+
+from tool_slimmer.binding import component_path
+from tool_slimmer.dashboard import editing, reading
+
+MARKUP = '<img src="x" alt="decorated"> <b>bold</b>'
+MESSAGE, FOLLOW_UP = "file a github issue about the login page", "and what is the weather forecast for Oslo?"
+REPLY = "Done."
+TOKEN = "a-token-for-this-test"
+
+
+def test_what_is_previewed_and_pinned_is_what_the_next_conversation_sends(make_hermes, provider):
+    built("host-js/node_modules/playwright-core")
+    semantic = {"base_url": f"{provider.url}/v1", "model": "stand-in", "timeout_seconds": 60}
+    # Learning would change the ranking between the two turns that are compared with the preview.
+    settings = {"semantic": semantic, "learning": {"enabled": False}}
+    hermes = make_hermes(
+        config={**NO_SEARCH, "tool_slimmer": settings}, env={"HERMES_DASHBOARD_SESSION_TOKEN": TOKEN}
+    )
+    hermes.add_catalog(20)
+    hermes.add_mcp("notes", [mcp_tool("ornament", MARKUP)])
+    hermes.run("setup", "--yes", program="tool-slimmer")
+    (fresh := hermes.home / "profiles" / "fresh").mkdir(parents=True)
+    shutil.copy(hermes.config_path, fresh)
+
+    session = hermes.session()
+    before = session.say("hello", Call("todo", {}), "Hello.").requests[0]
+    assert not {"todo", "session_search"} & set(before.tool_names)
+    session.another().say(MESSAGE, Call(hermes.mcp_name("github", "create_issue"), {"title": "x"}), "Filed.")
+
+    forecast = hermes.root / "forecast.json"
+    with dashboard(hermes) as url:
+        _assert_guarded_by_hermes(f"{url}/api/plugins/tool-slimmer")
+        given = {"url": url, "config": str(hermes.config_path), "forecast": str(forecast), "markup": MARKUP}
+        given.update(message=MESSAGE, followUp=FOLLOW_UP, reply=REPLY)
+        script = "host-js/dashboard/test/tab.js"
+        run("node", "--test-reporter=spec", script, env={"DASHBOARD": json.dumps(given)})
+
+    assert {"todo", "session_search"} <= set(session.another().say("hello", "Hello.").requests[0].tool_names)
+    after = session.another()
+    requests = [after.say(text, REPLY).requests[0] for text in (MESSAGE, FOLLOW_UP)]
+    assert [readable(request) for request in requests] == list(map(set, json.loads(forecast.read_text())))
+    assert hermes.mcp_name("weather", "get_forecast") in readable(requests[1]) - readable(requests[0])
+    assert "ornament" in before.description("find_tools")
+    assert "ornament" not in requests[0].description("find_tools")
+
+
+def _assert_guarded_by_hermes(root):
+    with httpx.Client(base_url=root, trust_env=False, timeout=60) as client:
+        for route in (*reading.router.routes, *editing.router.routes):
+            assert client.request(*route.methods, route.path).status_code == 401, route.path
+        served = client.get("/component.wasm", headers={"X-Hermes-Session-Token": TOKEN})
+    assert served.headers["content-type"] == "application/wasm"
+    assert served.content == component_path().read_bytes()

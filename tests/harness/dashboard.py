@@ -1,0 +1,38 @@
+"""The real `hermes dashboard` on a loopback port."""
+
+from __future__ import annotations
+
+import re
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from .hermes import Hermes
+from .session import TIMEOUT, HermesError, kill_group
+
+
+@contextmanager
+def dashboard(hermes: Hermes) -> Iterator[str]:
+    """Run the dashboard of `hermes`, and give its URL."""
+    log = hermes.root / "dashboard.log"
+    command = [hermes.install.python.with_name("hermes"), "dashboard", "--no-open", "--port", "0"]
+    with log.open("wb") as output:
+        process = subprocess.Popen(
+            command,
+            env=hermes.env,
+            cwd=hermes.workdir,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+        )
+    try:
+        deadline = time.monotonic() + TIMEOUT
+        while not (ready := re.search(rb"HERMES_DASHBOARD_READY port=(\d+)\s", log.read_bytes())):
+            if process.poll() is not None or time.monotonic() > deadline:
+                raise HermesError(f"the dashboard did not start:\n{log.read_text(errors='replace')}")
+            time.sleep(0.1)
+        yield f"http://127.0.0.1:{int(ready[1])}"
+    finally:
+        kill_group(process)
