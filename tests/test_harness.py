@@ -69,6 +69,8 @@ def marked(count):
 
 
 DANGLING = result(content=[{"type": "tool_reference", "tool_name": "b"}])
+MIXED = result(content=[{"type": "tool_reference", "tool_name": "a"}, {"type": "text", "text": "x"}])
+SEARCHED = assistant({"type": "server_tool_use", "id": "srvtoolu_1", "name": SEARCH["name"], "input": {}})
 FORGED = assistant({"type": "thinking", "thinking": "hm", "signature": "forged"})
 REFUSED = [
     ("too_many_tools", CHAT, {"tools": [function(f"t{number}") for number in range(129)]}),
@@ -103,6 +105,8 @@ REFUSED = [
         CLAUDE,
         {"tools": [tool("a")], "messages": [HELLO, assistant(USE), DANGLING]},
     ),
+    ("reference_beside_text", CLAUDE, {"tools": [tool("a")], "messages": [HELLO, assistant(USE), MIXED]}),
+    ("search_without_its_tool", CLAUDE, {"tools": [tool("a")], "messages": [HELLO, SEARCHED, HELLO]}),
     ("result_for_server_tool", CLAUDE, {"messages": [HELLO, result("srvtoolu_1")]}),
     ("thinking_signature", CLAUDE, {"messages": [HELLO, FORGED, HELLO]}),
     ("tool_search_unsupported", CLAUDE, {"tools": [SEARCH]}),
