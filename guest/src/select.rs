@@ -45,6 +45,8 @@ pub struct Choice {
     pub picks: Vec<ToolId>,
     /// The tools that come with the others: required companions, or all the rest.
     pub extras: Vec<ToolId>,
+    /// Whether the message asks for nothing of its own.
+    pub is_follow_up: bool,
     pub reason: Reason,
 }
 
@@ -94,12 +96,13 @@ impl Catalog {
             _ if self.settings.top_k == 0 => Reason::PinsOnly,
             Reading::SmallTalk => Reason::LowInformationQuery,
             Reading::Unreadable => Reason::UnreadableQuery,
-            Reading::Request if !picks.is_empty() => Reason::Ranked,
-            Reading::Request if matched => Reason::BelowMinScore,
-            Reading::Request if pins.iter().any(|&(id, _)| sheet.scores[id] > 0.0) => Reason::PinsOnly,
-            Reading::Request => Reason::NoRelevantMatch,
+            _ if !picks.is_empty() => Reason::Ranked,
+            _ if matched => Reason::BelowMinScore,
+            _ if pins.iter().any(|&(id, _)| sheet.scores[id] > 0.0) => Reason::PinsOnly,
+            _ => Reason::NoRelevantMatch,
         };
-        let mut choice = Choice { sheet, pins, picks, extras: Vec::new(), reason };
+        let is_follow_up = reading == Reading::FollowUp;
+        let mut choice = Choice { sheet, pins, picks, extras: Vec::new(), is_follow_up, reason };
         choice.extras = self.required_by(&choice.ids().collect::<Vec<_>>());
         Ok(choice)
     }

@@ -3,20 +3,26 @@
 use crate::catalog::{Catalog, ToolId};
 use crate::select::Choice;
 
-/// The score that a message's best tool is compared with at least, so that weak matches stay unlikely.
-const WEAK_SCORE: f32 = 7.0;
+/// A needless tool misleads the model however small it is, which is counted as this many tokens more.
+const DISTRACTION: usize = 200;
+
+/// A tool with this chance of being needed is worth any size.
+const LIKELY: f32 = 0.25;
+
+/// After "go on", what the last message did not get stays hidden, unless it scores this share of the best.
+const FOLLOW_UP_SHARE: f32 = 0.7;
 
 /// The picks worth sending that the model has not `seen`, within `budget` tokens. A tool is worth it when
 /// its chance of being needed outweighs its size; the best one is sent even if it alone is over budget.
 pub fn worthwhile(catalog: &Catalog, choice: &Choice, seen: &[bool], budget: usize) -> Vec<ToolId> {
-    let (scores, w) = (&choice.sheet.scores, &catalog.weights);
-    let best = choice.sheet.best().max(WEAK_SCORE);
+    let (scores, w, best) = (&choice.sheet.scores, &catalog.weights, choice.sheet.best());
+    let least = if choice.is_follow_up { FOLLOW_UP_SHARE * best } else { 0.0 };
     let (mut picked, mut spent) = (Vec::new(), 0);
-    for (place, &id) in choice.picks.iter().enumerate().filter(|&(_, &id)| !seen[id]) {
+    for &id in choice.picks.iter().filter(|&&id| !seen[id] && scores[id] >= least) {
         let tokens = catalog.tools[id].tokens();
-        let chance = ((scores[id] - best) / w.doubt).exp();
-        let fits = spent + tokens <= budget || (place == 0 && budget > 0);
-        if fits && (chance >= w.price * tokens as f32 / 1000.0 || scores[id] >= best) {
+        let chance = 1.0 / (1.0 + ((w.even_odds + w.rivalry * best - scores[id]) / w.doubt).exp());
+        let fits = spent + tokens <= budget || (budget > 0 && id == choice.picks[0]);
+        if fits && chance >= (w.price * (tokens + DISTRACTION) as f32 / 1000.0).min(LIKELY) {
             picked.push(id);
             spent += tokens;
         }

@@ -67,7 +67,8 @@ impl Context {
 }
 
 /// Adds the words of the recent exchanges and the tools that they used, multiplied by `lean`.
-pub fn score(catalog: &Catalog, exchanges: &[Exchange<'_>], lean: f32, sheet: &mut Sheet) {
+/// If the message `assents`, it is to what the last reply proposed.
+pub fn score(catalog: &Catalog, exchanges: &[Exchange<'_>], lean: f32, assents: bool, sheet: &mut Sheet) {
     let w = &catalog.weights;
     let Some(last) = exchanges.first() else { return };
     let earlier: Vec<&str> = exchanges[1..].iter().take(2).map(|exchange| exchange.message).collect();
@@ -76,16 +77,17 @@ pub fn score(catalog: &Catalog, exchanges: &[Exchange<'_>], lean: f32, sheet: &m
     let open = |count| if is_open(count) { w.open_request } else { 1.0 };
     let texts = [
         (last.message, w.previous_message * open(1)),
-        (last.reply, w.previous_reply * open(1)),
+        (last.reply, w.previous_reply * open(1).max(if assents { w.proposal } else { 1.0 })),
         (&earlier.join("\n"), w.earlier_messages * open(2)),
     ];
     for (text, weight) in texts.into_iter().filter(|(text, _)| !text.is_empty()) {
         let mut own = Sheet::new(catalog.tools.len(), false);
-        lexical::accumulate(
-            catalog,
-            &query::terms(catalog, &Message::read(text, CONTEXT_CHARACTERS)),
-            &mut own,
-        );
+        let message = Message::read(text, CONTEXT_CHARACTERS);
+        if message.is_chat(|_| false)
+            || !lexical::accumulate(catalog, &query::terms(catalog, &message), &mut own)
+        {
+            continue;
+        }
         super::balance::discount_chance(catalog, &mut own);
         let factor = lean * weight / (own.best() + w.half_match);
         sheet.add_all(Part::Context, &own.scores, |score| score * factor);

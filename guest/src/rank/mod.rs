@@ -30,6 +30,8 @@ pub const FULL_SCORE: f32 = 10.0;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reading {
     Request,
+    /// It has only common words, as "yes" and "go on" do.
+    FollowUp,
     /// It needs no tool, and every score is 0.
     SmallTalk,
     /// It is in a script that nothing matched.
@@ -65,12 +67,18 @@ pub fn rank(
     if catalog.settings.mode == Mode::Semantic {
         meaning::score(catalog, if is_chat { "" } else { text }, (context, &exchanges), lean, &mut sheet)?;
     }
-    context::score(catalog, &exchanges, lean, &mut sheet);
+    context::score(catalog, &exchanges, lean, message.has(Class::Assent), &mut sheet);
     balance::add_priors(catalog, &mut sheet);
     kin::score(catalog, &mut sheet);
 
-    let unreadable = !is_chat && strength == 0.0 && message.is_foreign_script();
-    Ok((sheet, if unreadable { Reading::Unreadable } else { Reading::Request }))
+    let reading = if is_chat || message.tokens.iter().all(|token| token.classes.is_listed()) {
+        Reading::FollowUp
+    } else if strength == 0.0 && message.is_foreign_script() {
+        Reading::Unreadable
+    } else {
+        Reading::Request
+    };
+    Ok((sheet, reading))
 }
 
 /// The texts whose vectors `rank` would use; none unless the catalog has vectors to compare them with.

@@ -145,7 +145,9 @@ impl<'a> Query<'a> {
             for (before, text) in
                 neighbours.into_iter().flatten().filter(|(t, _)| t.sentence == token.sentence)
             {
-                let (term, phrasing) = (text::pair(before.term, token.term), w.phrasing_pair);
+                let is_idle = before.classes.is_listed() && token.classes.is_listed();
+                let phrasing = w.phrasing_pair * if is_idle { w.idle_pair } else { 1.0 };
+                let term = text::pair(before.term, token.term);
                 self.push(QueryTerm {
                     term,
                     word: "",

@@ -65,8 +65,10 @@ weights! {
     phrasing = 0.94,
     /// A pair of words in the phrasings.
     phrasing_pair = 0.74,
+    /// A pair of two common words, such as "tell me", against another pair.
+    idle_pair = 0.65,
     /// A stop word in the phrasings.
-    phrasing_stop = 0.3,
+    phrasing_stop = 0.25,
     /// The own text of a tool that has phrasings. Those descriptions are long manuals.
     hinted_text = 0.6,
     /// How much of the average match among the tools with phrasings is chance, and is taken off each.
@@ -74,7 +76,7 @@ weights! {
     /// A match of a tool with phrasings against that of a tool without, which has fewer words to match.
     hinted = 0.85,
     /// How far priors give way when a tool without phrasings matches best.
-    yielding = 0.8,
+    yielding = 0.5,
     /// What stands in for a prior in a tool that has none, beside tools that do, as a share of its score.
     stranger = 0.3,
     /// The raw match at which a message counts as half clear, and so half independent of the conversation.
@@ -93,6 +95,8 @@ weights! {
     earlier_messages = 1.0,
     /// An exchange in which no tool was called yet, against one in which some were.
     open_request = 2.4,
+    /// A reply that the message says yes to, against another.
+    proposal = 2.4,
     /// How much more the conversation counts when the message says little.
     leaning = 2.0,
     /// Having been called in the last turn.
@@ -123,8 +127,12 @@ weights! {
     meaning_sentence = 0.27,
     /// Nearness in meaning to the previous exchange.
     meaning_context = 0.2,
-    /// For delivery: how far behind the best tool one must score to be e times less likely to be needed.
-    doubt = 3.5,
+    /// For delivery: the score at which a tool without rivals is as likely needed as not.
+    even_odds = 9.1,
+    /// For delivery: the share of the best tool's score that is added to that.
+    rivalry = 0.27,
+    /// For delivery: the fall in score that divides the odds by e.
+    doubt = 2.3,
     /// For delivery: the chance of being needed at which 1,000 tokens of schema are worth sending.
-    price = 0.055,
+    price = 0.025,
 }
