@@ -179,6 +179,19 @@ def test_a_full_disk_loses_nothing_that_was_stored(path):
     assert SqliteStore(path).load("a") == ONE
 
 
+def test_a_process_that_starts_on_a_full_disk_still_reads_what_was_stored(path):
+    printed = run_python(f"""
+        import logging, resource
+        from tool_slimmer import SqliteStore
+
+        logging.disable()
+        resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
+        store = SqliteStore({str(saved(path))!r})
+        print(store.load("a").state, store.load("a").plan, bool(store.fault))
+    """)
+    assert printed == "state plan True"
+
+
 def test_a_forked_child_shares_the_file_but_not_the_connection(path):
     store = SqliteStore(path)
     store.save("a", ONE)

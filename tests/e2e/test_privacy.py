@@ -50,8 +50,9 @@ def test_no_marker_is_written_in_any_mode_or_after_any_error(make_hermes, provid
 
     def talk():
         other = session.another()
-        other.say(f"{MARKER}: write a note", calls, f"Noted {MARKER}.")
-        other.say(f"and remind me of {MARKER}", "Yes.")
+        other.say(f"{MARKER}: write a note", "Which?")
+        other.eval("agent.tool_delay = 0")
+        other.say(f"and remind me of {MARKER}", calls, f"Noted {MARKER}.")
         return other
 
     for mode in ("hybrid", "semantic", "router", "two_pass"):

@@ -7,7 +7,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -74,7 +74,7 @@ class SqliteStore:
     def load(self, conversation: str) -> Record:
         key, query = _storable(conversation), "SELECT * FROM conversations WHERE id = ?"
         unsaved = self._unsaved.get(key)
-        stored = self._attempt("read", lambda db: db.execute(query, (key,)).fetchone())
+        stored = self._read(lambda db: db.execute(query, (key,)).fetchone())
         row = max(filter(None, (unsaved, stored)), key=lambda row: row[1], default=None)
         return Record(*row[2:5]) if row else self._memory.load(conversation)
 
@@ -116,7 +116,7 @@ class SqliteStore:
 
     def _fact(self, key: str) -> str | None:
         query = "SELECT coalesce((SELECT value FROM facts WHERE key = ?), '')"
-        return self._attempt("read", lambda db: str(db.execute(query, (_storable(key),)).fetchone()[0]))
+        return self._read(lambda db: str(db.execute(query, (_storable(key),)).fetchone()[0]))
 
     def _swap(self, key: str, change: Callable[[str], str]) -> str | None:
         """The value as the file now has it, or `None` if that fails.
@@ -133,6 +133,16 @@ class SqliteStore:
             if swapped != 0:
                 return value if swapped else None
         return None
+
+    def _read(self, query: Callable[[sqlite3.Connection], T]) -> T | None:
+        result = self._attempt("read", query)
+        if result is None and self._connection is None:
+            # The usual way to open the file must write beside it, which a full or read-only disk refuses.
+            address = f"{self.path.absolute().as_uri()}?mode=ro&immutable=1"
+            with suppress(sqlite3.Error), closing(sqlite3.connect(address, uri=True)) as db:
+                if db.execute("PRAGMA user_version").fetchone()[0] == SCHEMA_VERSION:
+                    return query(db)
+        return result
 
     def _attempt(self, kind: str, action: Callable[[sqlite3.Connection], T]) -> T | None:
         with self._lock:
