@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::Tool;
 use super::schema::{self, Found};
 use crate::lexicon::{self, Class, Classes};
+use crate::plan::bridge;
 use crate::text::{self, Piece, Speller, Term};
 
 /// How many words of a description count as its lead, which says what the tool is for.
@@ -59,8 +60,8 @@ pub struct Reader {
 
 impl Reader {
     pub fn read(&mut self, tool: &Tool) {
-        // Forbidden tools keep their place, with no terms, so they cannot sway the others' scores.
-        if tool.is_permitted() {
+        // Forbidden tools and the bridge keep their place, with no terms, so they cannot sway any score.
+        if tool.is_permitted() && !bridge::is_bridge(tool) {
             self.add_text(tool.short_name(), Field::Name);
             self.add_text(tool.source(), Field::Toolset);
             self.add_text(tool.own_description(), Field::Lead);

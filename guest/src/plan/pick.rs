@@ -4,7 +4,7 @@ use crate::catalog::{Catalog, ToolId};
 use crate::select::Choice;
 
 /// A needless tool misleads the model however small it is, which is counted as this many tokens more.
-const DISTRACTION: usize = 200;
+const DISTRACTION: usize = 400;
 
 /// A tool with this chance of being needed is worth any size.
 const LIKELY: f32 = 0.25;

@@ -134,5 +134,5 @@ weights! {
     /// For delivery: the fall in score that divides the odds by e.
     doubt = 2.3,
     /// For delivery: the chance of being needed at which 1,000 tokens of schema are worth sending.
-    price = 0.025,
+    price = 0.021,
 }
