@@ -51,11 +51,14 @@ impl Planner<'_> {
 
     pub fn cause_to_remake(&self, state: &State, turn: &str) -> Option<&'static str> {
         let overflows = self.catalog.permitted().count() > self.cap && self.bridge.is_some();
+        let is_left =
+            |name: &String| bridge::is_bridge_name(name) || self.catalog.find_permitted(name).is_some();
+        let is_spent = |head: &Head| !head.tools.iter().chain(&head.deferred).any(is_left);
         if state.shape.is_empty() {
             Some("first_request")
         } else if state.shape != self.shape() {
             Some("settings_changed")
-        } else if state.head.is_none() && (state.checksum != self.catalog.checksum || overflows) {
+        } else if state.head.as_ref().map_or(state.checksum != self.catalog.checksum || overflows, is_spent) {
             Some("tools_changed")
         } else {
             let is_per_turn = self.catalog.settings.delivery == Delivery::PerTurn && !self.defers();

@@ -95,6 +95,18 @@ fn an_empty_catalog_selects_nothing() {
 }
 
 #[test]
+fn a_stored_list_of_which_nothing_is_left_is_made_anew() {
+    let catalog = catalog(json!({"min_estimated_reduction_percent": 0}));
+    let event = json!({"request": {"transcript": [{"role": "user", "text": "hello"}]}}).to_string();
+    let first = catalog.plan("", &event).unwrap();
+    let mut state: Value = serde_json::from_str(&first.state).unwrap();
+    state["head"] = json!({"tools": ["withdrawn"]});
+    let next = catalog.plan(&state.to_string(), &event).unwrap();
+    let [before, after] = [first, next].map(|step| serde_json::from_str::<Value>(&step.actions).unwrap());
+    assert_eq!(after["send"], before["send"]);
+}
+
+#[test]
 fn a_document_without_tools_is_refused_with_the_fix() {
     for document in ["[{", "7", r#"{"tools": 7}"#, r#"{"name": "one_tool"}"#] {
         assert!(refusal(Catalog::new(document, ""), ErrorKind::InvalidTools).contains("pass a JSON list"));
