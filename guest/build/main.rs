@@ -200,7 +200,7 @@ fn write_spellings(out: &mut String, spellings: BTreeSet<String>) {
 }
 
 fn write_table(out: &mut String, name: &str, entries: &Entries) {
-    let shift = 32 - (entries.len() / 2).max(2).ilog2();
+    let shift = 32 - entries.len().max(2).ilog2();
     let keys: Vec<u32> = entries.keys().copied().collect();
     let buckets: Vec<usize> =
         (0..=1u32 << (32 - shift)).map(|bucket| keys.partition_point(|key| key >> shift < bucket)).collect();

@@ -64,6 +64,10 @@ impl Learned {
         self.companions.get(&id).map_or(&[], Vec::as_slice)
     }
 
+    pub fn has_words(&self) -> bool {
+        !self.words.is_empty()
+    }
+
     /// The tools that `term` has led to, with its worth to them.
     pub fn associated(&self, term: Term) -> &[(ToolId, f32)] {
         self.words.get(&term).map_or(&[], Vec::as_slice)

@@ -73,6 +73,10 @@ impl Hints {
         hints
     }
 
+    pub fn has_phrasings(&self) -> bool {
+        !(self.hinted.is_empty() && self.phrasings.is_empty())
+    }
+
     /// Calls `each` with the tools whose phrasings use `term`, and its worth to them.
     pub fn phrased(&self, term: Term, mut each: impl FnMut(ToolId, f32)) {
         for (hint, weight) in lexicon::phrasings(term) {

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::reader::{FIELDS, Field, Occurrence, Reader, Slot};
 use super::{Tool, ToolId};
 use crate::rank::Weights;
-use crate::text::{Speller, Term};
+use crate::text::{self, Speller, Term};
 
 /// What the rarest possible term is worth, so that scores compare across catalogs of any size.
 const RAREST: f32 = 4.0;
@@ -41,6 +41,8 @@ impl Lists {
 
 pub struct Index {
     slots: FxHashMap<Term, Slot>,
+    /// The term of each of the tools' words, by its hash. Looking one up is far quicker than stemming.
+    stems: FxHashMap<u64, Term>,
     text: Lists,
     names: Lists,
     pub speller: Speller,
@@ -60,7 +62,8 @@ impl Index {
     pub fn new(tools: &[Tool], hinted: &[ToolId], w: &Weights) -> Self {
         let mut reader = Reader::default();
         tools.iter().for_each(|tool| reader.read(tool));
-        let Reader { slots, occurrences, documents, mut speller, .. } = reader;
+        let Reader { slots, occurrences, documents, mut speller, words, .. } = reader;
+        let stems = words.into_iter().filter_map(|(hash, known)| Some((hash, known?.0))).collect();
         speller.sort();
         let own = |id: ToolId| -> &[Occurrence] {
             &occurrences[id.checked_sub(1).map_or(0, |before| documents[before].end)..documents[id].end]
@@ -104,7 +107,18 @@ impl Index {
             let total: f32 = words.clone().map(|found| rarities[found.slot as usize]).sum();
             names.extend(words.map(|found| (found.slot, (id as u32, rarities[found.slot as usize] / total))));
         }
-        Self { text: Lists::new(slots.len(), &text), names: Lists::new(slots.len(), &names), slots, speller }
+        Self {
+            text: Lists::new(slots.len(), &text),
+            names: Lists::new(slots.len(), &names),
+            slots,
+            stems,
+            speller,
+        }
+    }
+
+    /// The term of `word`, which has this `hash`.
+    pub fn term(&self, word: &str, hash: u64) -> Term {
+        self.stems.get(&hash).copied().unwrap_or_else(|| text::term(word))
     }
 
     pub fn find(&self, term: Term) -> Found<'_> {

@@ -11,7 +11,7 @@ mod tool;
 mod vectors;
 
 pub use hints::Hints;
-pub use index::Index;
+pub use index::{Found, Index};
 pub use names::Names;
 pub use tool::Tool;
 pub use vectors::Vectors;

@@ -54,7 +54,7 @@ pub struct Reader {
     pub documents: Vec<Document>,
     pub speller: Speller,
     /// Each word seen, by hash, so that it is stemmed once. Stop words have no term.
-    words: FxHashMap<u64, Option<(Term, Slot)>>,
+    pub words: FxHashMap<u64, Option<(Term, Slot)>>,
     lengths: [u32; FIELDS],
 }
 

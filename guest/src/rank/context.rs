@@ -82,7 +82,7 @@ pub fn score(catalog: &Catalog, exchanges: &[Exchange<'_>], lean: f32, assents: 
     ];
     for (text, weight) in texts.into_iter().filter(|(text, _)| !text.is_empty()) {
         let mut own = Sheet::new(catalog.tools.len(), false);
-        let message = Message::read(text, CONTEXT_CHARACTERS);
+        let message = Message::read(&catalog.index, text, CONTEXT_CHARACTERS);
         if message.is_chat(|_| false)
             || !lexical::accumulate(catalog, &query::terms(catalog, &message), &mut own)
         {

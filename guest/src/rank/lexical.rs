@@ -6,14 +6,18 @@ use super::{FULL_SCORE, balance};
 use crate::catalog::Catalog;
 
 /// Adds the raw worth of `terms` to `sheet`, and returns whether a telling term matched.
-pub fn accumulate(catalog: &Catalog, terms: &[QueryTerm<'_>], sheet: &mut Sheet) -> bool {
+pub fn accumulate<'a>(
+    catalog: &Catalog,
+    terms: impl IntoIterator<Item = &'a QueryTerm<'a>>,
+    sheet: &mut Sheet,
+) -> bool {
     let mut told = false;
     for term in terms {
         let mut matched = false;
         // "In" and "on" do count a little, but naming them explains nothing.
         let word = if term.text > 0.0 && (term.telling || term.word.len() > 2) { term.word } else { "" };
         if term.text > 0.0 {
-            let postings = catalog.index.find(term.term).text;
+            let postings = term.found.text;
             matched = !postings.is_empty();
             postings.iter().for_each(|&(id, weight)| sheet.add(id as usize, term.origin, weight * term.text));
             if sheet.is_explaining() {
@@ -46,14 +50,13 @@ pub fn strength(catalog: &Catalog, best: f32) -> f32 {
 
 /// Scores a message's terms into `sheet`, and returns the strength of the best match.
 pub fn score(catalog: &Catalog, terms: &[QueryTerm<'_>], sheet: &mut Sheet) -> f32 {
-    let w = &catalog.weights;
     let blank = || Sheet::new(sheet.scores.len(), sheet.is_explaining());
     let mut told = false;
-    let clauses: Vec<Sheet> = terms
-        .chunk_by(|a, b| a.clause == b.clause)
-        .map(|terms| {
+    let last_clause = terms.iter().map(|term| term.clause).max().unwrap_or_default();
+    let mut clauses: Vec<Sheet> = (0..=last_clause)
+        .map(|number| {
             let mut clause = blank();
-            told |= accumulate(catalog, terms, &mut clause);
+            told |= accumulate(catalog, terms.iter().filter(|term| term.clause == number), &mut clause);
             balance::discount_chance(catalog, &mut clause);
             clause
         })
@@ -63,21 +66,13 @@ pub fn score(catalog: &Catalog, terms: &[QueryTerm<'_>], sheet: &mut Sheet) -> f
         return 0.0;
     }
 
-    let mut whole = blank();
-    clauses.iter().for_each(|clause| whole.add_sheet(clause, 1.0));
-    let mut covered = vec![0.0f32; sheet.scores.len()];
-    for term in terms.iter().filter(|term| term.text > 0.0 && !term.word.is_empty()) {
-        let sureness = if term.origin == Part::Text { 1.0 } else { (term.text * w.name_by_alias).min(1.0) };
-        let names = catalog.index.find(term.term).names;
-        names.iter().for_each(|&(id, share)| covered[id as usize] += share * sureness);
-    }
-    // Of tools that share a word with the message, the one with least else in its name is likeliest.
-    covered.iter_mut().zip(&whole.scores).for_each(|(covered, score)| *covered = covered.powi(2) * score);
-    whole.add_all(Part::Name, &covered, |value| w.whole_name * value);
+    let mut whole = if last_clause == 0 { clauses.remove(0) } else { clauses[0].clone() };
+    clauses.iter().skip(1).for_each(|clause| whole.add_sheet(clause, 1.0));
+    add_name_coverage(catalog, terms, &mut whole);
     let best = whole.best();
     sheet.add_sheet(&whole, FULL_SCORE / (best + catalog.weights.half_match));
     // Each request lifts its own best tools, so that the wordiest one does not take every slot.
-    for clause in clauses.iter().filter(|_| clauses.len() > 1) {
+    for clause in &clauses {
         let best = clause.best().max(f32::MIN_POSITIVE);
         let (lift, unit) = (catalog.weights.clause * strength(catalog, best), 1.0 / best);
         sheet.add_all(Part::Clause, &clause.scores, |score| {
@@ -85,4 +80,16 @@ pub fn score(catalog: &Catalog, terms: &[QueryTerm<'_>], sheet: &mut Sheet) -> f
         });
     }
     strength(catalog, best)
+}
+
+/// Of tools that share a word with the message, the one with least else in its name is likeliest.
+fn add_name_coverage(catalog: &Catalog, terms: &[QueryTerm<'_>], sheet: &mut Sheet) {
+    let w = &catalog.weights;
+    let mut covered = vec![0.0f32; sheet.scores.len()];
+    for term in terms.iter().filter(|term| !term.word.is_empty()) {
+        let sureness = if term.origin == Part::Text { 1.0 } else { (term.text * w.name_by_alias).min(1.0) };
+        term.found.names.iter().for_each(|&(id, share)| covered[id as usize] += share * sureness);
+    }
+    covered.iter_mut().zip(&sheet.scores).for_each(|(covered, score)| *covered = covered.powi(2) * score);
+    sheet.add_all(Part::Name, &covered, |value| w.whole_name * value);
 }

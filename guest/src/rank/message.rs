@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::catalog::Index;
 use crate::lexicon::{Class, Classes};
 use crate::text::{self, Piece, Segment, Term};
 
@@ -39,7 +40,7 @@ pub struct Message {
 }
 
 impl Message {
-    pub fn read(text: &str, characters: usize) -> Self {
+    pub fn read(index: &Index, text: &str, characters: usize) -> Self {
         let (head, tail) = text::ends(text, characters);
         let mut message = Self {
             letters: String::with_capacity(head.len() * 2),
@@ -58,6 +59,9 @@ impl Message {
                 }
             });
         }
+        for token in message.tokens.iter_mut().filter(|token| token.kind == Kind::Word) {
+            token.term = index.term(&message.letters[token.span.clone()], token.hash);
+        }
         message
     }
 
@@ -75,12 +79,11 @@ impl Message {
         let span = self.letters.len()..self.letters.len() + word.len();
         self.letters.push_str(word);
         let hash = text::hash(word);
-        let term = if kind == Kind::Word { text::term(word) } else { hash };
         self.tokens.push(Token {
             kind,
             span,
             hash,
-            term,
+            term: hash,
             classes: Classes::of(hash),
             sentence,
             is_payload: false,

@@ -46,7 +46,7 @@ pub fn rank(
     explaining: bool,
 ) -> Result<(Sheet, Reading), Error> {
     let mut sheet = Sheet::new(catalog.tools.len(), explaining);
-    let message = Message::read(text, READ_CHARACTERS);
+    let message = Message::read(&catalog.index, text, READ_CHARACTERS);
     let exchanges = context.exchanges();
 
     let is_aliased = || message.tokens.iter().any(|token| catalog.hints.aliases.contains_key(&token.term));

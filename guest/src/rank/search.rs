@@ -23,7 +23,7 @@ const LEAST_SHARE: f32 = 0.4;
 /// Up to `count` permitted tools that do what `text` describes, best first.
 pub fn search(catalog: &Catalog, text: &str, context: &Context, count: usize) -> Result<Vec<ToolId>, Error> {
     let blank = || Sheet::new(catalog.tools.len(), false);
-    let message = Message::read(text, READ_CHARACTERS);
+    let message = Message::read(&catalog.index, text, READ_CHARACTERS);
     let terms = query::terms(catalog, &message);
     let mut sheet = blank();
     lexical::score(catalog, &terms, &mut sheet);
@@ -31,13 +31,12 @@ pub fn search(catalog: &Catalog, text: &str, context: &Context, count: usize) ->
     let mut covered = blank();
     for term in terms.iter().filter(|term| term.telling) {
         let mut own = blank();
-        lexical::accumulate(catalog, std::slice::from_ref(term), &mut own);
+        lexical::accumulate(catalog, [term], &mut own);
         covered.add_all(Part::Text, &own.scores, |worth| (worth / SOLID_MATCH).min(term.text));
     }
     let typed = terms.iter().filter(|term| term.telling && term.origin == Part::Text);
     // A word that no tool knows is likely the very thing that none of them does.
-    let asked: f32 =
-        typed.map(|term| if catalog.index.find(term.term).text.is_empty() { 1.5 } else { 0.75 }).sum();
+    let asked: f32 = typed.map(|term| if term.found.text.is_empty() { 1.5 } else { 0.75 }).sum();
     let needed = (LEAST_COVERAGE * asked).min(1.5) * f32::from(!message.is_foreign_script());
 
     let mut meant = blank();

@@ -41,6 +41,9 @@ const LABELS: [&str; 15] = [
     "toolset",
 ];
 
+/// How many scores `leaders` looks at together.
+const CHUNK: usize = 16;
+
 /// The grounds of one tool's score.
 #[derive(Clone, Default)]
 pub struct Grounds {
@@ -48,6 +51,7 @@ pub struct Grounds {
     pub matches: Vec<String>,
 }
 
+#[derive(Clone)]
 pub struct Sheet {
     pub scores: Vec<f32>,
     /// Empty unless explaining.
@@ -118,26 +122,32 @@ impl Sheet {
 
     /// The highest score. Scores are never negative, so their bits compare as they do, and faster.
     pub fn best(&self) -> f32 {
-        f32::from_bits(self.scores.iter().map(|score| score.to_bits()).max().unwrap_or_default())
+        f32::from_bits(self.scores.iter().fold(0, |best, score| best.max(score.to_bits())))
     }
 
     /// Up to `count` tools that have a score and that `admit` accepts, best first, ties by name.
     pub fn leaders(&self, count: usize, admit: impl Fn(ToolId) -> bool) -> Vec<ToolId> {
-        let order = |a: &ToolId, b: &ToolId| self.scores[*b].total_cmp(&self.scores[*a]).then(a.cmp(b));
-        let mut leaders = Vec::with_capacity(count.min(self.scores.len()) * 2);
+        // The complement of the score's bits, then the id: whole numbers that sort in the order wanted.
+        let mut keys: Vec<u64> = Vec::with_capacity(count.min(self.scores.len()) * 2);
         let mut bar = 0.0;
-        for (id, &score) in self.scores.iter().enumerate() {
-            if score > bar && admit(id) {
-                leaders.push(id);
-                if leaders.len() == count * 2 {
-                    leaders.sort_unstable_by(order);
-                    leaders.truncate(count);
-                    bar = self.scores[leaders[count - 1]];
+        for (chunk, scores) in self.scores.chunks(CHUNK).enumerate() {
+            // Most chunks hold no leader, and a whole one is tested with a few vector instructions.
+            if let Ok(whole) = <&[f32; CHUNK]>::try_from(scores)
+                && !whole.iter().fold(false, |any, &score| any | (score > bar))
+            {
+                continue;
+            }
+            for (id, &score) in (chunk * CHUNK..).zip(scores) {
+                if score > bar && admit(id) {
+                    keys.push(u64::from(!score.to_bits()) << 32 | id as u64);
+                    if keys.len() == count * 2 {
+                        bar = f32::from_bits(!(*keys.select_nth_unstable(count - 1).1 >> 32) as u32);
+                        keys.truncate(count);
+                    }
                 }
             }
         }
-        leaders.sort_unstable_by(order);
-        leaders.truncate(count);
-        leaders
+        keys.sort_unstable();
+        keys.into_iter().take(count).map(|key| key as u32 as ToolId).collect()
     }
 }
