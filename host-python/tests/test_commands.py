@@ -34,7 +34,6 @@ def indexed(run):
         ),
         (["doctor"], "ok checks", "0 failed"),
         (["index", "rebuild", "--schemas", TOOLS], "path checksum total_tools", "Saved 60 tools"),
-        (["index", "show", "--top", 2], "documents", "browser_click browser"),
         (
             ["select", REMINDER],
             "selected scores score_details fail_open schema_count schema_source",

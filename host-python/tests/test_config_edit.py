@@ -135,7 +135,7 @@ def test_a_diff_shows_no_key(home):
 
 
 def test_pinning_keeps_the_default_pins_and_excluding_joins_the_list_there(home):
-    edit(home, set_keys({"disabled_tools": ["memory"]}, profile="Telegram"))
+    edit(home, set_keys({"profiles.Telegram.disabled_tools": ["memory"]}))
     edit(home, prefer_tool("cronjob", "always_exclude", "telegram"))
     edit(home, prefer_tool("memory", "always_include", "telegram"))
 

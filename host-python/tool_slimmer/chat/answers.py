@@ -15,6 +15,7 @@ from ..errors import InputError, ToolSlimmerError, describe
 from ..hermes import internals, runtime, servers
 from ..hermes.registry import toolset_of
 from ..hermes.runtime import Session
+from ..reports.selection import NO_SELECTION
 from ..rewriting.view import names_of
 from ..rewriting.wire.base import Json, name_in
 from ..storage.inputs import Tools, tools_in
@@ -77,7 +78,7 @@ def select(arguments: Json, platform: str, offered: Sequence[Any]) -> Json:
     tools = _permitted(tools, settings)
     if not tools.schemas:
         message = "No permitted tools are known yet. Send one message first, or give `schemas`."
-        return {"ok": False, "error": "no_schemas_available", "message": message, "schema_source": "none"}
+        return {"ok": False, "error": "no_schemas_available", "message": message, **NO_SELECTION}
     profile = str(arguments.get("profile") or arguments.get("platform") or platform)
     return reports.select(current.home, query, tools, platform=profile, mode=mode)
 

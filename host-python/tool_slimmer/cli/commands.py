@@ -17,6 +17,8 @@ from ..install import steps
 from ..install.setup import setup_steps
 from ..install.uninstall import uninstall_steps
 from ..reports.common import Json
+from ..reports.pipeline import NoToolsError
+from ..reports.selection import NO_SELECTION
 from ..storage.home import Home
 from ..storage.inputs import Tools, read_prompts, read_tools
 from . import terminal
@@ -26,11 +28,15 @@ from .views import advice, bill, health, selection
 
 @dataclass(frozen=True)
 class Output:
-    """A report, and its `view` for a terminal. `text` is printed instead unless `--json` is given."""
+    """A report, and its `view` for a terminal. `text` is printed instead unless `--json` is given.
+
+    Where the JSON is only a part of the report, `part` is its key.
+    """
 
     report: Json
     view: Callable[[Json], Parts] | None = None
     text: str | None = None
+    part: str = ""
 
 
 def execute(options: Namespace, root: Path | None) -> int:
@@ -42,14 +48,15 @@ def execute(options: Namespace, root: Path | None) -> int:
         terminal.complain(str(error))
         is_text = options.handler == "recommend_config" or getattr(options, "markdown", False)
         if options.json or not (as_tables or is_text):
-            print(json.dumps({"ok": False, "error": str(error)}, indent=2))
+            facts = NO_SELECTION if isinstance(error, NoToolsError) else {}
+            print(json.dumps({"ok": False, "error": str(error), **facts}, indent=2))
         return 1
     if output.text is not None and not options.json:
         terminal.console().out(output.text, end="")
     elif output.view and as_tables:
         terminal.show(output.view(output.report))
     else:
-        print(json.dumps(output.report, indent=2))
+        print(json.dumps(output.report[output.part] if output.part else output.report, indent=2))
     return 0 if output.report.get("ok", True) else 1
 
 
@@ -119,8 +126,7 @@ def _benchmark(home: Home, options: Namespace) -> Output:
 
 
 def _eval(home: Home, options: Namespace) -> Output:
-    with progress("Selecting") as tell:
-        report = reports.evaluation(home, read_prompts(options.prompts), **_trial(options), progress=tell)
+    report = reports.evaluation(_benchmark(home, options).report)
     summary, least = report["summary"], options.min_hit_rate
     if summary["fail_open_count"]:
         report.update(ok=False, error=f"{summary['fail_open_count']} prompt(s) met an error; run doctor")
@@ -131,7 +137,7 @@ def _eval(home: Home, options: Namespace) -> Output:
 
 
 def _index_show(home: Home, options: Namespace) -> Output:
-    return Output(reports.index_info(home, options.top), selection.index)
+    return Output(reports.index_info(home, options.top), selection.index, part="documents")
 
 
 def _index_rebuild(home: Home, options: Namespace) -> Output:
@@ -171,7 +177,7 @@ def _advisor(home: Home, options: Namespace) -> Output:
 
 def _recommend_config(home: Home, options: Namespace) -> Output:
     report = reports.advisor(home, options.limit)
-    return Output(report["recommended_config"], text=report["recommended_yaml"])
+    return Output(report, text=report["recommended_yaml"], part="recommended_config")
 
 
 def _learned_show(home: Home, options: Namespace) -> Output:

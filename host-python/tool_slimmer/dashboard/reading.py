@@ -124,5 +124,5 @@ def eval_report(home: CurrentHome) -> Response:
         replace(prompt, expected_any=[name for name in prompt.expected_any if name in offered])
         for prompt in read_prompts(Path(__file__).with_name("sample_prompts.yaml"))
     ]
-    report = reports.evaluation(home, samples, known)
+    report = reports.evaluation(reports.benchmark(home, samples, known))
     return _ok({"report": report, "markdown": reports.evaluation_markdown(report)})

@@ -47,13 +47,10 @@ class Route(APIRoute):
 def _home(name: Annotated[str, Query(alias="profile", pattern=r"^[\w-]*$")] = "") -> Home:
     """The dashboard's own home, or that of the Hermes profile which its switcher shows."""
     own = Home.find()
-    base = own.root.parent.parent if own.root.parent.name == "profiles" else own.root
-    root = base if name == "default" else base / "profiles" / name
-    if not name or root == own.root:
-        return own
-    if not root.is_dir():
+    root = own.profiles().get(name) if name else own.root
+    if root is None:
         raise refusal(404, "not_found", f"Hermes has no profile named {name}")
-    return Home(root, root / "config.yaml")
+    return own if root == own.root else Home(root, root / "config.yaml")
 
 
 CurrentHome = Annotated[Home, Depends(_home)]

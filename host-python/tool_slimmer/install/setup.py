@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shlex
 from collections.abc import Iterator
 from functools import partial
@@ -27,6 +28,9 @@ def setup_steps(home: Home, dry_run: bool) -> Iterator[Step]:
     for rival in rivals:
         action = f"Move {rival.label} to {home.backups}" if rival.folder else f"Uninstall {rival.label}"
         yield Step(action, partial(older.retire, home, rival), needs_consent=True)
+    # hermes-tool-slimmer left its logs, and its copies of the config, open to other users.
+    if os.name == "posix" and home.folder.is_dir() and home.folder.stat().st_mode & 0o077:
+        yield Step(f"Make {home.folder} private to you", partial(home.folder.chmod, 0o700))
     if not is_enabled(read_config(home.config)):
         yield Step(f"Enable the plugin in {home.config}", partial(edit, home, switch_plugin(PLUGIN, True)))
     if not dry_run and any(rival.folder == str(tab.folder(home)) for rival in older.find(home)):

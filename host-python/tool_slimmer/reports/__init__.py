@@ -3,10 +3,11 @@
 Each function takes a `Home`, prints nothing, works without Hermes and raises only `ToolSlimmerError`.
 """
 
-from .advisor import advisor, apply_advice, prefer_tool, recommended_config, rollback
+from .advisor import advisor
 from .decisions import events, summary
 from .diagnostics import diagnostics
 from .doctor import doctor
+from .edits import apply_advice, prefer_tool, rollback
 from .evaluation import benchmark, evaluation, evaluation_markdown
 from .index import find_tools, index_info, rebuild_index
 from .learned import learned, reset_learned
@@ -34,7 +35,6 @@ __all__ = [
     "prefer_tool",
     "privacy",
     "rebuild_index",
-    "recommended_config",
     "replay",
     "reset_learned",
     "rollback",

@@ -1,21 +1,16 @@
-"""Advice drawn from the log, and the edits of the config that follow it. No edit takes a setting away."""
+"""Advice drawn from the log. None of it takes a setting away."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from pathlib import Path
+from collections.abc import Iterator
 
-from ..errors import InputError
-from ..storage import changes, config_edit
 from ..storage.changes import PLUGIN, is_enabled
 from ..storage.config import SECTION, read_config, section_of
 from ..storage.home import Home
 from ..storage.splice import to_yaml
-from .common import Json, mapping, settings_of
+from .common import Json, every_profile, hermes_config, mapping, settings_of
 from .decisions import Event, misses, read_events, summary
 from .index import index_info
-from .privacy import every_profile
-from .status import hermes_config
 
 #: Fewer requests than this say little about a user's habits.
 _ENOUGH_EVENTS = 20
@@ -55,11 +50,6 @@ def advisor(home: Home, limit: int = 1_000) -> Json:
         "setup_checklist": checklist,
         "recommendations": advice,
     }
-
-
-def recommended_config(home: Home, limit: int = 1_000) -> str:
-    """The recommended settings, as YAML."""
-    return str(advisor(home, limit)["recommended_yaml"])
 
 
 def _advice(settings: Json, profiles: Json, events: list[Event], index: Json) -> Iterator[Json]:
@@ -154,50 +144,3 @@ def _checklist(settings: Json, section: Json, config: Json, index: Json) -> list
             "The index may lack tools; a message to Hermes saves them.",
         ),
     ]
-
-
-def apply_advice(
-    home: Home, recommended: object = None, limit: int = 1_000, *, dry_run: bool = False
-) -> Json:
-    """Enable the plugin, and merge `recommended`, or else the advisor's own changes, into the settings."""
-    if recommended is None:
-        advice = advisor(home, limit)["recommendations"]
-        recommended = {key: value for item in advice for key, value in item["settings"].items()}
-    if not isinstance(recommended, Mapping):
-        raise InputError("recommended_config must be a mapping of settings")
-    values = dict(mapping(recommended.get(SECTION)) or recommended)
-
-    def change(config: Json) -> None:
-        # A file of our settings alone is not Hermes's config, and has no plugins.
-        if section_of(config) is not config and (
-            config.get("plugins") or not is_enabled(hermes_config(home))
-        ):
-            changes.switch_plugin(PLUGIN, True)(config)
-        if values:
-            changes.set_keys(values)(config)
-
-    return {**edited(config_edit.edit(home, change, dry_run)), "applied": values}
-
-
-def prefer_tool(home: Home, tool: str, action: str, profile: str = "default") -> Json:
-    """Pin (`always_include`) or exclude (`always_exclude`) a tool for a profile."""
-    done = config_edit.edit(home, changes.prefer_tool(tool, action, profile))
-    return {**edited(done), "tool": tool, "action": action, "profile": profile or "default"}
-
-
-def rollback(home: Home, backup: str | Path) -> Json:
-    """Restore one of our backups. `undo_path` is the backup of what it replaced."""
-    done = edited(config_edit.rollback(home, backup))
-    return {**done, "backup_path": str(backup), "undo_path": done["backup_path"]}
-
-
-def edited(done: config_edit.Edit) -> Json:
-    """The report of an edit of the config."""
-    backup = done.backup and str(done.backup)
-    return {
-        "ok": True,
-        "path": str(done.path),
-        "changed": done.changed,
-        "backup_path": backup,
-        "diff": done.diff,
-    }

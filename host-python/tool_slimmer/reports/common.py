@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..binding import resolve_settings
-from ..storage.config import read_settings
+from ..storage.config import key_in, read_config, read_settings
 from ..storage.home import Home
 
 Json = dict[str, Any]
@@ -42,3 +42,16 @@ def mapping(value: object) -> Json:
 
 def percent(part: float, whole: float) -> float:
     return round(100 * part / whole, 1) if whole else 0.0
+
+
+def every_profile(home: Home) -> dict[str, Json]:
+    """The resolved settings of `default` and of each profile that is written."""
+    written = read_settings(home)
+    profiles = mapping(mapping(written).get(key_in(mapping(written), "profiles")))
+    return {name: resolve_settings(written, name).settings for name in ("default", *map(str, profiles))}
+
+
+def hermes_config(home: Home) -> Json:
+    """The config that Hermes reads, which a file given for our settings alone does not replace."""
+    config = read_config(home.config)
+    return config if "plugins" in config else read_config(home.root / "config.yaml")

@@ -17,15 +17,28 @@ from ..storage.inputs import Tools
 from ..storage.text import read_text
 from . import checks
 from .checks import result
-from .common import Json, mapping, number, percent, settings_of
+from .common import Json, hermes_config, mapping, number, percent, settings_of
 from .index import find_tools
-from .status import hermes_config, tool_search
+from .status import tool_search
 
 #: Assumed where the config does not give the model's context length.
 _CONTEXT_TOKENS = 128_000
 
 #: The share of the context at which Hermes would switch its own tool search on.
 _LARGE_SHARE = 0.1
+
+_UNCHECKED = result("warn", "not checked until the failure is mended")
+_NEEDING_SETTINGS = (
+    "plugin_enabled",
+    "older_plugins",
+    "dashboard",
+    "core_selector_hook",
+    "schemas",
+    "always_include",
+    "native_hermes_tool_search",
+    "anthropic_tool_search",
+    "two_pass",
+)
 
 
 def doctor(
@@ -46,19 +59,8 @@ def doctor(
         "recent_errors": checks.recent_errors(home),
         "hermes_importable": _hermes(),
     }
-    later = (
-        "plugin_enabled",
-        "older_plugins",
-        "dashboard",
-        "core_selector_hook",
-        "schemas",
-        "always_include",
-    )
-    later_too = ("native_hermes_tool_search", "anthropic_tool_search", "two_pass")
     if "fail" in (found["component"]["status"], found["config"]["status"]):
-        found.update(
-            dict.fromkeys((*later, *later_too), result("warn", "not checked until the failure is mended"))
-        )
+        found.update(dict.fromkeys(_NEEDING_SETTINGS, _UNCHECKED))
     else:
         config, settings = hermes_config(home), settings_of(home, "cli")
         found["plugin_enabled"] = _plugin(config)
@@ -166,11 +168,10 @@ def _catalog(tools: Tools, config: Json, settings: Json) -> dict[str, Json]:
     try:
         catalog = Catalog(dumps(tools.document), dumps(settings))
     except ToolSlimmerError as error:
-        unchecked = result("warn", "not checked until the failure is mended")
         return {
             "schemas": result("fail", str(error)),
-            "always_include": unchecked,
-            "native_hermes_tool_search": unchecked,
+            "always_include": _UNCHECKED,
+            "native_hermes_tool_search": _UNCHECKED,
         }
     known, suspect = {tool.name: tool for tool in catalog.tools()}, catalog.summary.warnings
     pins = settings["always_include"]

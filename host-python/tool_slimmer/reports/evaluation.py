@@ -47,17 +47,8 @@ def benchmark(
     return {"ok": True, "schema_source": pipeline.tools.source, "benchmarks": rows, "warnings": warnings}
 
 
-def evaluation(
-    home: Home,
-    prompts: Sequence[Prompt],
-    tools: Tools | None = None,
-    *,
-    platform: str = "",
-    mode: str = "",
-    progress: Progress = silent,
-) -> Json:
-    """How often the first request has an expected tool, and how much smaller it is."""
-    measured = benchmark(home, prompts, tools, platform=platform, mode=mode, progress=progress)
+def evaluation(measured: Json) -> Json:
+    """From a `benchmark`: how often the first request has an expected tool, and how much smaller it is."""
     rows = [
         {
             **{key: row[key] for key in ("name", "selected", "expected_any", "expected_included")},

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
 from ..hermes import discovery
+from ..rewriting.wire.base import name_in
 from ..storage import snapshots
 from ..storage.home import Home
 from ..storage.inputs import Tools, tools_in
@@ -17,19 +17,32 @@ from .decisions import read_events
 
 def find_tools(home: Home, platform: str = "", *, ask_hermes: bool = True) -> Tools:
     """The platform's latest live tools, else the index, the latest of any platform, or Hermes's own."""
-    places = [(home.index, "index"), (snapshots.snapshot_path(home), "live")]
-    if platform:
-        places.insert(0, (snapshots.snapshot_path(home, platform), "live"))
-    for path, source in places:
-        if (tools := _saved(path, source)).schemas:
-            return tools
+    if platform and (tools := _live(home, platform)).schemas:
+        return tools
+    if (tools := _indexed(home)).schemas or (tools := _live(home)).schemas:
+        return tools
     return discovery.tools(home.root, platform) if ask_hermes and discovery.version() else Tools()
 
 
-def _saved(path: Path, source: str) -> Tools:
+def _saved(document: Json, source: str) -> Tools:
     with suppress(InputError):
-        return tools_in([snapshots.read(path)], source)
+        return tools_in([document], source)
     return Tools()
+
+
+def _live(home: Home, platform: str = "", source: str = "live") -> Tools:
+    return _saved(snapshots.read(snapshots.snapshot_path(home, platform)), source)
+
+
+def _indexed(home: Home) -> Tools:
+    """hermes-tool-slimmer's index lacks the schemas, and so their sizes. Its snapshots have them."""
+    tools = _saved(index := snapshots.read(home.index), "index")
+    if "schemas" in index or not tools.schemas:
+        return tools
+    lives = (_saved(snapshots.read(path), "live") for path in reversed(snapshots.snapshot_paths(home)))
+    whole = {name_in(tool): tool for live in lives for tool in live.schemas}
+    toolsets = {name: tool.get("toolset") for tool in tools.schemas if (name := name_in(tool))}
+    return Tools([whole.get(name_in(tool), tool) for tool in tools.schemas], toolsets, tools.source)
 
 
 def index_info(home: Home, top: int = 50) -> Json:
@@ -37,7 +50,8 @@ def index_info(home: Home, top: int = 50) -> Json:
     index = snapshots.read(home.index)
     documents = index.get("documents")
     latest = next((event for event in reversed(read_events(home, 20)) if event.session), None)
-    context = mapping(index.get("source_context"))
+    lives = snapshots.summaries(home)
+    context = mapping(index.get("source_context")) or next(iter(lives), {})
     return {
         "path": str(home.index),
         "exists": bool(index),
@@ -45,7 +59,7 @@ def index_info(home: Home, top: int = 50) -> Json:
         "checksum": index.get("checksum"),
         "updated_at": home.index.stat().st_mtime if index else None,
         "source_context": {key: value for key, value in context.items() if key != "session_id"},
-        "live_snapshots": snapshots.summaries(home),
+        "live_snapshots": lives,
         "documents": [
             {**document, "token_count": document.get("approx_tokens", len(names(document.get("tokens"))))}
             for document in map(mapping, documents[:top] if isinstance(documents, list) else ())
@@ -68,7 +82,7 @@ def rebuild_index(home: Home, given: Any = None, *, connect: bool = False) -> Js
     if given is not None:
         tools = given if isinstance(given, Tools) else tools_in([given], "payload")
     else:
-        live = _saved(snapshots.snapshot_path(home), "live_request")
+        live = _live(home, source="live_request")
         tools = (
             discovery.tools(home.root, connect=connect) if discovery.version() or not live.schemas else live
         )

@@ -22,12 +22,18 @@ from .common import Json, Progress, silent
 History = Sequence[Mapping[str, Any]]
 
 
+class NoToolsError(InputError):
+    """There is nothing to select from."""
+
+
 class Pipeline:
     """One list of tools under one platform's resolved `settings`. A dry run is shown as if it applied."""
 
     def __init__(self, tools: Tools, settings: Json, learned: str = "", progress: Progress = silent) -> None:
         if not tools.schemas:
-            raise InputError("no tools are known yet; give --schemas FILE, or send Hermes one message first")
+            raise NoToolsError(
+                "no tools are known yet; give --schemas FILE, or send Hermes one message first"
+            )
         self.tools, self.learned = tools, learned
         self.settings = {**settings, "dry_run": False}
         store, self._numbers = MemoryStore(), count()

@@ -8,11 +8,10 @@ from ..errors import InputError, ToolSlimmerError, describe
 from ..semantic import embedder_for
 from ..storage import snapshots
 from ..storage.home import Home
-from .common import Json, settings_of
+from .common import Json, every_profile, settings_of
 from .decisions import read_events
 from .index import find_tools
 from .learned import record
-from .privacy import every_profile
 
 _FORMATS = {"anthropic_messages": "anthropic", "codex_responses": "responses", "bedrock_converse": "bedrock"}
 

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 from urllib.parse import urlsplit
 
-from ..binding import resolve_settings
 from ..storage import snapshots
-from ..storage.config import key_in, read_settings
 from ..storage.home import Home
-from .common import Json, mapping
+from .common import Json, every_profile
 from .decisions import read_events
 
 CONTEXT_FIELDS = ["provider", "model", "platform", "session_id", "api_mode", "dry_run", "schema_count"]
@@ -58,13 +56,6 @@ def privacy(home: Home) -> Json:
             *_ALWAYS,
         ],
     }
-
-
-def every_profile(home: Home) -> dict[str, Json]:
-    """The resolved settings of `default` and of each profile that is written."""
-    written = read_settings(home)
-    profiles = mapping(mapping(written).get(key_in(mapping(written), "profiles")))
-    return {name: resolve_settings(written, name).settings for name in ("default", *map(str, profiles))}
 
 
 def _host(url: str) -> str:

@@ -10,7 +10,17 @@ from ..storage.inputs import Tools
 from .common import Json, Progress, settings_of, silent
 from .index import find_tools
 from .learned import record
-from .pipeline import History, Pipeline
+from .pipeline import Pipeline
+
+#: What stands beside the error where no tools are known, so that a script finds the keys that it reads.
+NO_SELECTION: Json = {
+    "schema_source": "none",
+    "schema_count": 0,
+    "selected": [],
+    "scores": {},
+    "score_details": {},
+    "fail_open": False,
+}
 
 
 def pipeline_for(
@@ -30,12 +40,11 @@ def select(
     *,
     platform: str = "",
     mode: str = "",
-    history: History = (),
     progress: Progress = silent,
 ) -> Json:
     """`selected` is what the first request would carry; `ranked` is the ranking before its token budget."""
     pipeline = pipeline_for(home, tools, platform, mode, progress)
-    return _selection(pipeline, query, history, pipeline.selector.explain(query, history, limit=0))
+    return _selection(pipeline, query, pipeline.selector.explain(query, limit=0))
 
 
 def explain(
@@ -51,7 +60,7 @@ def explain(
     """As `select`, with the grounds for each ranked tool, the `top` runners-up and the excluded."""
     pipeline = pipeline_for(home, tools, platform, mode, progress)
     explanation = pipeline.selector.explain(query)
-    document = _selection(pipeline, query, (), explanation)
+    document = _selection(pipeline, query, explanation)
     passed_over = [tool.name for tool in explanation.tools if tool.verdict == "dropped"][top:]
     sent = {*document["selected"], *document["bridge_tools"]}
     hidden = set(passed_over) - sent
@@ -59,8 +68,8 @@ def explain(
     return {**document, "tools": [{**asdict(tool), "sent": tool.name in sent} for tool in reports]}
 
 
-def _selection(pipeline: Pipeline, query: str, history: History, explanation: Explanation) -> Json:
-    exchange = pipeline.open(query, history)
+def _selection(pipeline: Pipeline, query: str, explanation: Explanation) -> Json:
+    exchange = pipeline.open(query)
     report, places = exchange.report, {name: at for at, name in enumerate(explanation.names)}
     selected = sorted(pipeline.selected(exchange), key=lambda name: places.get(name, len(places)))
     ranked = [tool for tool in explanation.tools if tool.name in places]

@@ -7,9 +7,9 @@ from ..binding import resolve_settings
 from ..hermes import discovery
 from ..hermes.tool_search import HERMES_BRIDGE
 from ..storage.changes import is_enabled
-from ..storage.config import read_config, read_settings
+from ..storage.config import read_settings
 from ..storage.home import Home
-from .common import Json, mapping
+from .common import Json, hermes_config, mapping
 from .index import index_info
 
 
@@ -31,23 +31,13 @@ def status(home: Home, platform: str = "") -> Json:
         "total_tools_indexed": index["total_tools"],
         "source_context": index["source_context"],
         "live_snapshots": index["live_snapshots"],
-        "core_integration": integration(config),
+        "core_integration": {
+            "hermes_version": discovery.version(),
+            "plugin_enabled": is_enabled(config),
+            "surface": discovery.surface(),
+        },
         "warnings": resolved.warnings,
         "config": settings,
-    }
-
-
-def hermes_config(home: Home) -> Json:
-    """The config that Hermes reads, which a file given for our settings alone does not replace."""
-    config = read_config(home.config)
-    return config if "plugins" in config else read_config(home.root / "config.yaml")
-
-
-def integration(config: Json) -> Json:
-    return {
-        "hermes_version": discovery.version(),
-        "plugin_enabled": is_enabled(config),
-        "surface": discovery.surface(),
     }
 
 

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 from ..binding import resolve_settings
 from ..errors import InputError
 from ..storage import config_edit
-from ..storage.changes import EXCLUDE, PIN, Section, mapping_at, names_in, to_settings
-from ..storage.config import canonical, key_in, read_aliases
+from ..storage.changes import PIN, Section, applies, exclude, mapping_at, names_in, permit, to_settings
+from ..storage.config import key_in, read_aliases
 from ..storage.home import Home
-from .advisor import edited
 from .common import Json, mapping
+from .edits import edited
 
 TUNABLE = ("mode", "top_k", PIN, "aliases")
 STANDINGS = ("pinned", "ranked", "excluded")
@@ -45,15 +45,10 @@ def set_standing(home: Home, tool: str, standing: str, platform: str = "") -> Js
 
     def change(section: Section) -> None:
         layers, settings = _layers(section, platform), resolve_settings(section, platform).settings
-        lists = [(on, key) for on in layers for key in on if canonical(key) in ("disabled_tools", EXCLUDE)]
         if standing == "excluded":
-            if tool not in settings["disabled_tools"]:
-                layer, key = lists[0] if lists else (section, "disabled_tools")
-                layer[key] = [*names_in(layer.get(key)), tool]
+            exclude(tool, layers, "disabled_tools")
             return
-        for layer, key in lists:
-            if tool in names_in(layer[key]):
-                layer[key] = [name for name in names_in(layer[key]) if name != tool]
+        permit(tool, layers)
         if (tool in settings[PIN]) != (standing == "pinned"):
             others = [name for name in settings[PIN] if name != tool]
             _set(layers, PIN, [*others, tool] if standing == "pinned" else others)
@@ -64,12 +59,9 @@ def set_standing(home: Home, tool: str, standing: str, platform: str = "") -> Js
 def _layers(section: Section, platform: str) -> list[Section]:
     """`section` and its profiles that apply to `platform`, the weakest first."""
     profiles = mapping(section.get(key_in(section, "profiles")))
-
-    def applying(to: str) -> Callable[[str], bool]:
-        # Only the component knows which profiles apply to a platform.
-        return lambda name: resolve_settings({"profiles": {name: {"dry_run": True}}}, to).settings["dry_run"]
-
-    own = sorted(filter(applying(platform), profiles), key=applying(""), reverse=True)
+    own = sorted(
+        (name for name in profiles if applies(name, platform)), key=lambda name: not applies(name, "")
+    )
     return [section, *(profiles[name] for name in own if isinstance(profiles[name], dict))]
 
 

@@ -34,11 +34,40 @@ def names_in(value: object) -> list[str]:
     return [name for item in items if item is not None and (name := str(item).strip())]
 
 
+def own_section(config: Section) -> Section:
+    """Our part of `config`, to be changed. It is made if it is missing."""
+    return config if section_of(config) is config else mapping_at(config, SECTION)
+
+
+def applies(profile: str, platform: str) -> bool:
+    """Whether a profile of this name applies on `platform`, which only the component knows."""
+    return bool(resolve_settings({"profiles": {profile: {"dry_run": True}}}, platform).settings["dry_run"])
+
+
+def exclude(tool: str, layers: list[Section], key: str) -> None:
+    """Put `tool` in the first list of excluded tools in `layers`, or in a new one under `key`."""
+    lists = _exclusions(layers)
+    if not any(tool in names_in(layer[name]) for layer, name in lists):
+        layer, key = lists[0] if lists else (layers[0], key)
+        layer[key] = [*names_in(layer.get(key)), tool]
+
+
+def permit(tool: str, layers: list[Section]) -> None:
+    """Take `tool` out of every list of excluded tools in `layers`."""
+    for layer, key in _exclusions(layers):
+        if tool in names_in(layer[key]):
+            layer[key] = [name for name in names_in(layer[key]) if name != tool]
+
+
+def _exclusions(layers: list[Section]) -> list[tuple[Section, str]]:
+    return [(on, key) for on in layers for key in on if canonical(key) in ("disabled_tools", EXCLUDE)]
+
+
 def to_settings(change: Callable[[Section], object]) -> Change:
     """`change` to our own section, refused if it leaves a bad value or brings an unknown key."""
 
     def checked(config: Section) -> None:
-        section = config if section_of(config) is config else mapping_at(config, SECTION)
+        section = own_section(config)
         try:
             known = resolve_settings(section).warnings
         except SettingsError:
@@ -51,14 +80,13 @@ def to_settings(change: Callable[[Section], object]) -> Change:
     return checked
 
 
-def set_keys(values: Mapping[str, Any], profile: str = "") -> Change:
+def set_keys(values: Mapping[str, Any]) -> Change:
     """Set settings, such as `{"dry_run": True, "learning.words": False}`. Mappings merge with those there."""
 
     def change(section: Section) -> None:
-        target = mapping_at(section, "profiles", profile) if profile else section
         for path, value in values.items():
             *parents, key = str(path).split(".")
-            _merge(mapping_at(target, *parents), key, value)
+            _merge(mapping_at(section, *parents), key, value)
 
     return to_settings(change)
 
@@ -83,15 +111,10 @@ def prefer_tool(tool: str, action: str, profile: str = "default") -> Change:
         target = mapping_at(section, "profiles", profile)
         # A profile's pins replace those beneath it, so its list starts from the ones in force.
         pins = resolve_settings(section, profile).settings[PIN]
-        lists = [key for key in target if canonical(key) in ("disabled_tools", EXCLUDE)]
         if action == EXCLUDE:
-            if not any(tool in names_in(target[key]) for key in lists):
-                key = lists[0] if lists else EXCLUDE
-                target[key] = [*names_in(target.get(key)), tool]
+            exclude(tool, [target], EXCLUDE)
             return
-        for key in lists:
-            if tool in names_in(target[key]):
-                target[key] = [name for name in names_in(target[key]) if name != tool]
+        permit(tool, [target])
         if tool in resolve_settings(section, profile).settings["disabled_tools"]:
             raise InputError(f"{tool} is excluded beyond this profile; take it out of disabled_tools first")
         if tool not in pins:

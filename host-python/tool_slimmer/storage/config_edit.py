@@ -69,6 +69,13 @@ def rollback(home: Home, backup: str | Path) -> Edit:
         return Edit(home.config, before != after, _replace(home, before, after) if before != after else None)
 
 
+def back_up(home: Home) -> Path:
+    """A backup of the config as it is now: the latest one, if that is the same."""
+    with _writing(home):
+        content, earlier = _content(home.config), backups(home)
+        return earlier[-1] if earlier and read_bytes(earlier[-1]) == content else _keep(home, content)
+
+
 def backups(home: Home) -> list[Path]:
     """The backups of this config, oldest first."""
     pattern = _pattern(home)
@@ -136,15 +143,20 @@ def _replace(home: Home, before: bytes, after: bytes) -> Path:
     status = target.stat() if target.exists() else None
     if status and not (status.st_mode & 0o222 and os.access(target, os.W_OK)):
         raise InputError(f"{target} is read-only; make it writable, or edit it by hand")
-    earlier, stem = backups(home), f"{_prefix(home)}-{time.strftime('%Y%m%d-%H%M%S')}"
-    # Numbers only rise within a second, so the name of a pruned backup never comes to mean another.
-    numbers = [int(path.stem[len(stem) + 1 :] or 0) for path in earlier if path.name.startswith(stem)]
-    backup = home.backups / (f"{stem}-{max(numbers) + 1}.yaml" if numbers else f"{stem}.yaml")
-    write_atomically(backup, before)
+    backup = _keep(home, before)
     write_atomically(target, after, status.st_mode & 0o7777 if status else 0o600)
     if status and hasattr(os, "chown"):
         with suppress(PermissionError):
             os.chown(target, status.st_uid, status.st_gid)
+    return backup
+
+
+def _keep(home: Home, content: bytes) -> Path:
+    earlier, stem = backups(home), f"{_prefix(home)}-{time.strftime('%Y%m%d-%H%M%S')}"
+    # Numbers only rise within a second, so the name of a pruned backup never comes to mean another.
+    numbers = [int(path.stem[len(stem) + 1 :] or 0) for path in earlier if path.name.startswith(stem)]
+    backup = home.backups / (f"{stem}-{max(numbers) + 1}.yaml" if numbers else f"{stem}.yaml")
+    write_atomically(backup, content)
     for old in earlier[: -(KEPT_BACKUPS - 1)]:
         old.unlink(missing_ok=True)
     return backup

@@ -75,18 +75,23 @@ def snapshot_path(home: Home, platform: str = "") -> Path:
     return home.folder / _LATEST / f"{name}.json" if name else home.folder / f"{_LATEST}.json"
 
 
+def snapshot_paths(home: Home) -> list[Path]:
+    """The file of the latest tools of all, and then each platform's."""
+    return [snapshot_path(home), *sorted((home.folder / _LATEST).glob("*.json"))]
+
+
 def summaries(home: Home) -> list[dict[str, Any]]:
     """What each snapshot is of, and how old it is."""
     found = []
-    for path in (snapshot_path(home), *sorted((home.folder / _LATEST).glob("*.json"))):
+    for path in snapshot_paths(home):
         if snapshot := read(path):
-            context = snapshot.get("context")
+            context = snapshot["context"] if isinstance(snapshot.get("context"), dict) else {}
             updated = path.stat().st_mtime
             found.append(
                 {
                     "label": "latest" if path.stem == _LATEST else path.stem,
                     "path": str(path),
-                    "platform": context.get("platform") if isinstance(context, dict) else None,
+                    **{key: context.get(key) for key in ("platform", "provider", "model", "schema_count")},
                     "total_tools": total_in(snapshot),
                     "checksum": snapshot.get("checksum"),
                     "updated_at": updated,

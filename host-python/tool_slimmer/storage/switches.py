@@ -8,12 +8,11 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from ..binding import resolve_settings
 from ..binding.documents import dumps
 from ..errors import ToolSlimmerError
 from ..rewriting.fallback import read_object
-from .changes import Section, mapping_at, names_in
-from .config import SECTION, canonical, key_in, section_of
+from .changes import Section, applies, names_in, own_section
+from .config import canonical, key_in, section_of
 from .database import SqliteStore
 
 SERVER_LISTS = ("disabled_servers", "disabled_toolsets")
@@ -54,10 +53,6 @@ def entries_for(server: str, key: str, listed: object, shadowed: bool) -> list[s
     return [e for e in names_in(listed) if names_server(e, server) and not (is_other and e == server)]
 
 
-def _own_section(config: Section) -> Section:
-    return config if section_of(config) is config else mapping_at(config, SECTION)
-
-
 @dataclass(frozen=True)
 class Switch:
     """One choice: of a server, or of the dry run where `server` is empty."""
@@ -73,13 +68,13 @@ class Switch:
     def apply(self, config: Section) -> None:
         """Make the choice in `config`. This is a `Change`."""
         if not self.server:
-            self._apply_dry_run(_own_section(config))
+            self._apply_dry_run(own_section(config))
         elif self.on:
             for parent, key in server_lists(config):
                 if entries := entries_for(self.server, key, parent[key], self.shadowed):
                     parent[key] = [name for name in names_in(parent[key]) if name not in entries]
         else:
-            section = _own_section(config)
+            section = own_section(config)
             listed = names_in(section.get(key := key_in(section, "disabled_servers")))
             if not entries_for(self.server, key, listed, self.shadowed):
                 section[key] = [*listed, self.server]
@@ -87,8 +82,7 @@ class Switch:
     def _apply_dry_run(self, section: Section) -> None:
         section[key_in(section, "dry_run")] = self.on
         for name, profile in _dry_run_profiles(section).items():
-            # Only the component knows which profiles apply to a platform.
-            if resolve_settings({"profiles": {name: {"dry_run": True}}}, self.platform).settings["dry_run"]:
+            if applies(name, self.platform):
                 profile[key_in(profile, "dry_run")] = self.on
 
     def basis_in(self, config: Section) -> str:
