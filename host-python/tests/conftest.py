@@ -31,6 +31,7 @@ def home(tmp_path, monkeypatch):
     root = tmp_path / "hermes"
     root.mkdir()
     monkeypatch.setenv("HERMES_HOME", str(root))
+    monkeypatch.setenv("HERMES_INTERACTIVE", "1")
     monkeypatch.setenv("COLUMNS", "300")
     for name in ("HERMES_CONFIG", "TOOL_SLIMMER_ALIASES", "TOOL_SLIMMER_ALIASES_DISABLED", "FORCE_COLOR"):
         monkeypatch.delenv(name, raising=False)

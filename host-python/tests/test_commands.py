@@ -122,7 +122,7 @@ def test_failures_exit_with_1_and_a_wrong_command_line_with_2(run, home, indexed
     assert "whole number" in run("index", "show", "--top", "-1", status=2).err
     home.config.write_text("tool_slimmer:\n  top_k: many\n")
     for command in ("status", "advisor", "privacy", "recommend-config"):
-        assert "top_k" in run(command, status=1).err
+        assert "config.yaml: top_k" in run(command, status=1).err
 
 
 def test_another_config_is_the_one_that_every_command_reads(run, indexed, tmp_path):

@@ -53,6 +53,11 @@ def test_select_without_tools_fails_but_has_its_keys(run, monkeypatch):
     assert (report["schema_source"], report["selected"]) == ("none", [])
 
 
+def test_a_nan_in_its_log_does_not_reach_a_report(run, home, older):
+    home.decisions.write_text('{"timestamp": 1, "context": {}, "metrics": {"selection_ms": NaN}}\n')
+    assert "NaN" not in run("diagnostics").out
+
+
 def test_an_apply_that_changes_nothing_still_names_a_backup(run, home):
     home.config.write_text(before := "plugins: {enabled: [tool-slimmer]}\n")
     first, second = (run("advisor", "--apply").json["apply"] for _ in range(2))

@@ -29,6 +29,11 @@ def test_doctor_proves_slimming_and_leaves_no_trace(make_hermes, install, surfac
     assert not hermes.provider.requests and not hermes.blocked_hosts
 
 
+def test_before_any_conversation_select_has_the_tools_of_a_chat(hermes):
+    report = ask(hermes, "select", "ping me at 7 about the bins")
+    assert report["schema_source"] == "hermes" and "cronjob" in report["selected"]
+
+
 def test_doctor_fails_where_hermes_takes_the_registration_and_never_calls_it(hermes):
     hermes.add_plugin(
         "an-update",

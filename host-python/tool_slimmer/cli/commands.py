@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import reports
-from ..errors import InputError, ToolSlimmerError
+from ..errors import InputError, SettingsError, ToolSlimmerError
 from ..install import steps
 from ..install.setup import setup_steps
 from ..install.uninstall import uninstall_steps
@@ -43,7 +43,7 @@ def execute(options: Namespace, root: Path | None) -> int:
     """Run the command, print its result and return the exit status."""
     as_tables = not options.json and (options.table or sys.stdout.isatty())
     try:
-        output: Output = globals()[f"_{options.handler}"](_home(options, root), options)
+        output = _run(_home(options, root), options)
     except (ToolSlimmerError, OSError) as error:
         terminal.complain(str(error))
         is_text = options.handler == "recommend_config" or getattr(options, "markdown", False)
@@ -60,6 +60,17 @@ def execute(options: Namespace, root: Path | None) -> int:
     return 0 if output.report.get("ok", True) else 1
 
 
+def _run(home: Home, options: Namespace) -> Output:
+    command: Callable[[Home, Namespace], Output] = globals()[f"_{options.handler}"]
+    try:
+        return command(home, options)
+    except SettingsError as error:
+        # The component names the key, but knows of no file.
+        if getattr(options, "mode", ""):
+            raise
+        raise SettingsError(f"{home.config}: {error}") from error
+
+
 def _home(options: Namespace, root: Path | None) -> Home:
     home = Home.find(root, options.config)
     if options.profile:
@@ -69,6 +80,8 @@ def _home(options: Namespace, root: Path | None) -> Home:
         raise InputError(f"{options.config} does not exist; check the path after --config")
     # Some of Hermes's modules fix their paths from this when they are imported.
     os.environ["HERMES_HOME"] = str(home.root)
+    # Without this Hermes would leave out tools that a chat has, such as cronjob. No tool runs here.
+    os.environ.setdefault("HERMES_INTERACTIVE", "1")
     return home
 
 

@@ -93,7 +93,7 @@ def bring_back(home: Home, plugin: Older, *, enable: bool) -> None:
 
 def retired(home: Home) -> list[Older]:
     """What `retire` took out of `home`."""
-    with suppress(OSError, ValueError, TypeError):
+    with suppress(OSError, ValueError, TypeError, RecursionError):
         noted = [Older(**entry) for entry in json.loads(_receipt(home).read_bytes())]
         return [plugin for plugin in noted if plugin.distribution or Path(plugin.aside).exists()]
     return []

@@ -63,7 +63,7 @@ def tools_in(documents: list[Any], source: str, places: _Places | None = None) -
                 continue  # Another message of a captured MCP session.
             document = document.get("result", document.get("toolConfig", document))
         if isinstance(document, dict) and isinstance(document.get("toolsets"), dict):
-            toolsets.update(document["toolsets"])
+            toolsets.update({name: to for name, to in document["toolsets"].items() if isinstance(to, str)})
         for item in _items(document, _TOOL_LISTS):
             tool = _tool(item)
             if not isinstance(tool, dict) or not (
@@ -83,7 +83,12 @@ def read_prompts(path: Path) -> list[Prompt]:
     """A list of prompts or `{prompts}`. Each is `{name, text, expected_any, history}`, or only its text."""
     text = read_text(path)
     places, prompts = _Places(str(path), text), list[Prompt]()
-    for document in _documents(text, path, as_text=True):
+    documents = _documents(text, path, as_text=True)
+    for document in documents:
+        # YAML reads a file of plain lines as one long string, which would pass for a single prompt.
+        listed = _value(document, ("prompts",)) or document
+        if len(documents) == 1 and not isinstance(listed, dict | list):
+            break
         for item in _items(document, ("prompts",)):
             entry, number = item if isinstance(item, dict) else {"text": item}, len(prompts) + 1
             message, history = _value(entry, _TEXT_KEYS), _value(entry, ("history",)) or []
@@ -120,6 +125,9 @@ def _documents(text: str, path: Path, *, as_text: bool = False) -> list[Any]:
     except json.JSONDecodeError as error:
         fix = fix_for(text, error.lineno - 1)
         fault = InputError(f"{path}, line {error.lineno}: not valid JSON ({error.msg}); {fix}")
+    except ValueError as error:
+        line = text.count("\n", 0, at) + 1
+        raise InputError(f"{path}, line {line}: a number from there on is too long; quote it") from error
     # YAML would read a comment of JSON's as part of the next key, and lose that key in silence.
     if looks_like_json and re.search(r"(?m)(^|[\s,{\[])(//|/\*)", text):
         raise fault

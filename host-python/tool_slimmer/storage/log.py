@@ -43,7 +43,10 @@ def append(path: Path, event: dict[str, Any]) -> None:
 
 
 def read(path: Path, limit: int | None = None) -> list[dict[str, Any]]:
-    """The last `limit` events, oldest first. Lines that are torn, or are not objects, are passed over."""
+    """The last `limit` events, oldest first. Lines that are torn, or are not objects, are passed over.
+
+    A NaN becomes null, so that a report which repeats it is still JSON.
+    """
     events: deque[dict[str, Any]] = deque()
     for file in (path, previous(path)):
         with suppress(FileNotFoundError):
@@ -51,6 +54,6 @@ def read(path: Path, limit: int | None = None) -> list[dict[str, Any]]:
                 if len(events) == limit:
                     return list(events)
                 with suppress(ValueError, RecursionError):
-                    if isinstance(event := json.loads(line), dict):
+                    if isinstance(event := json.loads(line, parse_constant=lambda _: None), dict):
                         events.appendleft(event)
     return list(events)

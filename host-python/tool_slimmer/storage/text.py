@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import re
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -73,9 +74,8 @@ def parse_yaml_stream(text: str, path: Path, *, as_text: bool = False) -> list[A
     """The documents in `text`. The error quotes none of it, as it may hold keys."""
     import yaml
 
-    kind = "BaseLoader" if as_text else "SafeLoader"
     try:
-        documents = list(yaml.load_all(text, Loader=getattr(yaml, f"C{kind}", getattr(yaml, kind))))
+        documents = list(yaml.load_all(text, Loader=_loader("BaseLoader" if as_text else "SafeLoader")))
         size = _expanded_size(documents, {}) if "&" in text else 0
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
@@ -86,6 +86,23 @@ def parse_yaml_stream(text: str, path: Path, *, as_text: bool = False) -> list[A
     if size > _LARGEST:
         raise InputError(f"{path} is far too large once its anchors are written out; nest them less deeply")
     return documents
+
+
+@cache
+def _loader(kind: str) -> Any:
+    """PyYAML's loader of that `kind`, made to say where a date or a number is that cannot be one."""
+    import yaml
+
+    base: Any = getattr(yaml, f"C{kind}", getattr(yaml, kind))
+
+    def construct_object(self: Any, node: yaml.Node, deep: bool = False) -> Any:
+        try:
+            return base.construct_object(self, node, deep)
+        except ValueError as error:
+            problem = "an impossible date or number, which needs quotes"
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=node.start_mark) from error
+
+    return type(kind, (base,), {"construct_object": construct_object})
 
 
 def _expanded_size(value: object, known: dict[int, int]) -> int:
