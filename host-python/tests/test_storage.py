@@ -225,6 +225,14 @@ def test_a_torn_line_takes_no_other_with_it(tmp_path):
     assert log.read(path) == [{"n": 0}, {"n": 2}]
 
 
+def test_a_line_that_another_process_is_writing_is_not_taken_for_torn(tmp_path, monkeypatch):
+    path = tmp_path / "decisions.jsonl"
+    path.write_text('{"n":')
+    monkeypatch.setattr(log.time, "sleep", lambda _: path.write_text('{"n":1}\n'))
+    log.append(path, {"n": 2})
+    assert path.read_text() == '{"n":1}\n{"n":2}\n'
+
+
 def test_a_full_log_is_rotated_and_stays_bounded(tmp_path, monkeypatch):
     monkeypatch.setattr(log, "LARGEST_BYTES", 200)
     path = tmp_path / "log.jsonl"

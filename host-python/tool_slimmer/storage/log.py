@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import time
 from collections import deque
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +15,8 @@ from ..files import locked, private_folder
 
 #: Some 5,000 decisions. A full log becomes the previous one, so two of this size are the most kept.
 LARGEST_BYTES = 8 << 20
+
+_SETTLING_SECONDS = 0.05
 
 
 def previous(path: Path) -> Path:
@@ -30,9 +33,8 @@ def append(path: Path, event: dict[str, Any]) -> None:
         descriptor = os.open(private_folder(path.parent) / path.name, flags, 0o600)
     try:
         size = os.lseek(descriptor, 0, os.SEEK_END)
-        os.lseek(descriptor, max(size - 1, 0), os.SEEK_SET)
         # After a crash or a full disk the last line may be torn, and must not take this one with it.
-        start = b"" if os.read(descriptor, 1) in (b"", b"\n") else b"\n"
+        start = b"\n" if _ends_torn(descriptor, size) else b""
         os.write(descriptor, start + encode(dumps(event)) + b"\n")
     finally:
         os.close(descriptor)
@@ -40,6 +42,15 @@ def append(path: Path, event: dict[str, Any]) -> None:
         with locked(path), suppress(FileNotFoundError):
             if path.stat().st_size >= LARGEST_BYTES:
                 path.replace(previous(path))
+
+
+def _ends_torn(descriptor: int, size: int) -> bool:
+    os.lseek(descriptor, max(size - 1, 0), os.SEEK_SET)
+    if os.read(descriptor, 1) in (b"", b"\n"):
+        return False
+    # A line that another process is writing shows a page at a time, and so looks torn for a moment.
+    time.sleep(_SETTLING_SECONDS)
+    return os.lseek(descriptor, 0, os.SEEK_END) == size
 
 
 def read(path: Path, limit: int | None = None) -> list[dict[str, Any]]:
