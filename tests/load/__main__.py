@@ -1,4 +1,4 @@
-"""Prints a line for each round of the load test, and fails if anything went wrong."""
+"""Prints a line each time that a batch of conversations ends, and fails if anything went wrong."""
 
 from __future__ import annotations
 
@@ -13,7 +13,8 @@ from harness import Hermes, Provider
 from .rounds import rounds
 
 parser = argparse.ArgumentParser("python -m load", description=__doc__)
-for option, default in {"processes": 4, "threads": 32, "conversations": 5_000, "turns": 10}.items():
+defaults = {"processes": 4, "threads": 32, "conversations": 5_000, "together": 500, "turns": 10}
+for option, default in defaults.items():
     parser.add_argument(f"--{option}", type=int, default=default, help=f"default: {default}")
 sizes = vars(parser.parse_args())
 
@@ -22,9 +23,11 @@ requests = 0
 row = "{:>8}  {:>16}  {:>9}  {:>11}  {:>7}  {:>6}".format
 print(row("requests", "CPU ms a request", "memory MB", "database MB", "logs MB", "errors"))
 with tempfile.TemporaryDirectory() as root, Provider() as provider:
-    for done in rounds(Hermes(Path(root), provider), **sizes):
+    for number, done in enumerate(rounds(Hermes(Path(root), provider), **sizes), 1):
         errors.update(done.errors)
         requests += done.requests
+        if number % sizes["turns"]:
+            continue
         database, logs = (
             sum(size for name, size in done.files.items() if kind in name) / 1e6 for kind in (".db", ".jsonl")
         )

@@ -8,6 +8,7 @@ import subprocess
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from harness import Hermes
 
 @dataclass
 class Round:
-    """One turn of every conversation."""
+    """One turn of every running conversation."""
 
     requests: int
     #: Processor time in all workers, which includes the building and checking of each request.
@@ -27,8 +28,10 @@ class Round:
     files: dict[str, int]
 
 
-def rounds(hermes: Hermes, processes: int, threads: int, conversations: int, turns: int) -> Iterator[Round]:
-    """Run the conversations side by side. Each moves to the next process at every turn."""
+def rounds(
+    hermes: Hermes, processes: int, threads: int, conversations: int, together: int, turns: int
+) -> Iterator[Round]:
+    """Run the conversations, `together` at a time. Each moves to the next process at every turn."""
     path = os.pathsep.join([hermes.env["PYTHONPATH"], str(Path(__file__).parents[1])])
     command = [str(hermes.install.python), "-m", "load.worker", str(threads)]
     options: Any = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "cwd": hermes.workdir}
@@ -39,9 +42,11 @@ def rounds(hermes: Hermes, processes: int, threads: int, conversations: int, tur
         ]
         assert all(worker.stdout.readline() == "ready\n" for worker in workers), "a worker did not start"
         previous: dict[str, Any] = {}
-        for turn in range(turns):
+        for first, turn in product(range(0, conversations, together), range(turns)):
             for at, worker in enumerate(workers):
-                numbers = range((at + turn) % processes, conversations, processes)
+                numbers = range(
+                    first + (at + turn) % processes, min(first + together, conversations), processes
+                )
                 jobs = [[number, turn, previous.get(str(number))] for number in numbers]
                 print(json.dumps(jobs), file=worker.stdin, flush=True)
             answers = [json.loads(worker.stdout.readline()) for worker in workers]
