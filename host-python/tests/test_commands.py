@@ -117,6 +117,8 @@ def test_eval_counts_hits_leaves_unscored_prompts_out_and_can_gate(run, indexed,
 
 def test_failures_exit_with_1_and_a_wrong_command_line_with_2(run, home, indexed, tmp_path):
     assert "does not exist" in run("--config", tmp_path / "typo.yaml", "status", status=1).err
+    assert "does not exist" in run("--config", "~.hermes/config.yaml", "status", status=1).err
+    assert "not a backup" in run("advisor", "--rollback", "~.hermes/x.yaml", status=1).err
     assert "mode must be one of" in run("select", "x", "--mode", "hybird", status=1).json["error"]
     assert "no profile" in run("status", "--profile", "work", status=1).err
     assert "whole number" in run("index", "show", "--top", "-1", status=2).err

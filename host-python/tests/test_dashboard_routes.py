@@ -126,7 +126,8 @@ def test_rollback_takes_only_our_own_backups(client, home):
         assert "not a backup" in refused(
             client.post("/advisor/rollback", json={"backup_path": str(path)}), 400
         )
-    refused(client.post("/advisor/rollback", json={"backup_path": name}), 404)
+    for missing in (name, str(home.backups / "none.yaml")):
+        refused(client.post("/advisor/rollback", json={"backup_path": missing}), 404)
     assert home.config.read_text() == saved
 
 
@@ -176,7 +177,7 @@ def test_a_tools_standing_takes_effect_whatever_it_was(client, home):
 
 
 def test_requests_are_grouped_by_conversation_and_counted_by_tool(client, home):
-    ok(client.post("/index/rebuild", json={"tools": [{"name": name} for name in "abc"]}))
+    ok(client.post("/index/rebuild", json={"schemas": None, "tools": [{"name": name} for name in "abc"]}))
     note(home, "one", selected=["a", "find_tools"], found=["b"])
     note(home, "two", selected=["a"], revealed=["c"], error="torn \ud800")
     note(home, "one", selected=["a", "find_tools"], called=["b"])

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError
-from pathlib import Path
 from typing import Any
 
 from .. import __version__
+from ..storage.home import expanded
 
 
 def _count(text: str) -> int:
@@ -25,16 +25,12 @@ def _amount(text: str) -> float:
     raise ArgumentTypeError(f"{text!r} is not a number of 0 or more")
 
 
-def _path(text: str) -> Path:
-    return Path(text).expanduser()
-
-
 def _flag(help: str) -> dict[str, Any]:
     return {"action": "store_true", "help": help}
 
 
 def _file(help: str) -> dict[str, Any]:
-    return {"type": _path, "metavar": "FILE", "help": help}
+    return {"type": expanded, "metavar": "FILE", "help": help}
 
 
 def _number(help: str, default: int) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from typing import Any
 from ..errors import InputError
 from ..files import locked, write_atomically
 from .config import parse_config
-from .home import Home
+from .home import Home, expanded
 from .splice import splice
 from .text import decode, encoding_of, read_bytes
 
@@ -56,14 +56,14 @@ def edit(home: Home, change: Change, dry_run: bool = False) -> Edit:
 
 def rollback(home: Home, backup: str | Path) -> Edit:
     """Restore one of `backups(home)`, given by path or name. The present file is backed up first."""
-    given = Path(backup).expanduser()
+    given = expanded(backup)
     given = home.backups / given if given.name == str(backup) else given
     is_inside = os.path.realpath(given.parent) == os.path.realpath(home.backups)
+    if is_inside and not os.path.lexists(given):
+        raise UnknownBackupError(f"{given} does not exist; only the last {KEPT_BACKUPS} backups are kept")
     if not is_inside or not _pattern(home).fullmatch(given.name) or given.is_symlink():
         raise InputError(f"{backup} is not a backup of {home.config}; choose one from {home.backups}")
     with _writing(home):
-        if not given.exists():
-            raise UnknownBackupError(f"{given} does not exist; only the last {KEPT_BACKUPS} backups are kept")
         before, after = _content(home.config), read_bytes(given)
         parse_config(decode(after, given), given)
         return Edit(home.config, before != after, _replace(home, before, after) if before != after else None)

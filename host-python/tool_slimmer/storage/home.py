@@ -12,6 +12,11 @@ from pathlib import Path
 from ..errors import InputError
 
 
+def expanded(path: str | Path) -> Path:
+    """`path` with its `~` written out. `Path.expanduser` would raise on a slip such as `~.hermes`."""
+    return Path(os.path.expanduser(path))
+
+
 def _active_profile(root: Path) -> Path:
     """The profile that `hermes profile use` chose, as plain `hermes` would work in it."""
     with suppress(OSError, ValueError):
@@ -34,9 +39,9 @@ class Home:
         if root is None:
             local = os.environ.get("LOCALAPPDATA") if sys.platform == "win32" else None
             default = Path(local, "hermes") if local else Path.home() / ".hermes"
-            root = Path(os.environ.get("HERMES_HOME", "").strip() or default).expanduser()
+            root = expanded(os.environ.get("HERMES_HOME", "").strip() or default)
             root = _active_profile(root)
-        return cls(root, Path(config or os.environ.get("HERMES_CONFIG") or root / "config.yaml").expanduser())
+        return cls(root, expanded(config or os.environ.get("HERMES_CONFIG") or root / "config.yaml"))
 
     def profiles(self) -> dict[str, Path]:
         """The root of each profile of this Hermes, by name."""
@@ -88,4 +93,4 @@ class Home:
         if os.environ.get("TOOL_SLIMMER_ALIASES_DISABLED", "").strip().lower() in ("1", "true", "yes"):
             return None
         chosen = os.environ.get("TOOL_SLIMMER_ALIASES", "").strip()
-        return Path(chosen).expanduser() if chosen else self.root / "tool-slimmer-it-aliases.yaml"
+        return expanded(chosen) if chosen else self.root / "tool-slimmer-it-aliases.yaml"

@@ -54,7 +54,7 @@ def read_tools(path: Path) -> Tools:
 
 def tools_in(documents: list[Any], source: str, places: _Places | None = None) -> Tools:
     """The tools in parsed `documents`. Raises unless there is at least one, and each has a name."""
-    places = places or _Places(f"the {source}", "")
+    places = places or _Places("the tools given", "")
     schemas: list[Any] = []
     toolsets: dict[str, Any] = {}
     for document in documents:
@@ -145,9 +145,9 @@ def _skip(text: str, at: int) -> int:
 
 
 def _value(mapping: object, keys: tuple[str, ...]) -> Any:
-    """The value of the first of `keys` that `mapping` has, in any spelling."""
+    """The value of the first of `keys` that `mapping` sets, in any spelling."""
     spelt = {canonical(key): value for key, value in mapping.items()} if isinstance(mapping, dict) else {}
-    return next((spelt[key] for key in keys if key in spelt), None)
+    return next((spelt[key] for key in keys if spelt.get(key) is not None), None)
 
 
 def _items(document: Any, keys: tuple[str, ...]) -> list[Any]:
