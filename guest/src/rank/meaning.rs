@@ -71,8 +71,10 @@ pub fn score(
         let mean = cosines.clone().sum::<f32>() / count;
         let deviation =
             (cosines.clone().map(|cosine| (cosine - mean) * (cosine - mean)).sum::<f32>() / count).sqrt();
+        // An encoder that cannot read the text is near to nothing, and its order of the tools is noise.
+        let sureness = (cosines.clone().fold(0.0, f32::max) / w.meaning_sure).min(1.0).powi(2);
         for (near, cosine) in nearness.iter().zip(cosines) {
-            let above = ((cosine - mean) / deviation.max(LEAST_DEVIATION)).max(0.0);
+            let above = sureness * ((cosine - mean) / deviation.max(LEAST_DEVIATION)).max(0.0);
             match role {
                 Role::Message => sheet.add(near.tool, Part::Meaning, w.meaning * above),
                 Role::Sentence => in_a_sentence[near.tool] = in_a_sentence[near.tool].max(above),

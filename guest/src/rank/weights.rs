@@ -78,7 +78,7 @@ weights! {
     /// How far priors give way when a tool without phrasings matches best.
     yielding = 0.5,
     /// What stands in for a prior in a tool that has none, beside tools that do, as a share of its score.
-    stranger = 0.3,
+    stranger = 0.36,
     /// The raw match at which a message counts as half clear, and so half independent of the conversation.
     clear_match = 1.2,
     /// A word that a built-in alias lists beside one that was typed, against an alias.
@@ -123,6 +123,8 @@ weights! {
     meaning_phrasing = 0.7,
     /// What is taken off a phrasing's cosine, since messages resemble messages more than definitions.
     meaning_offset = 0.04,
+    /// The cosine of the nearest tool from which nearness counts in full.
+    meaning_sure = 0.25,
     /// Nearness in meaning to one sentence of a longer message.
     meaning_sentence = 0.27,
     /// Nearness in meaning to the previous exchange.
