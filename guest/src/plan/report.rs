@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::planner::{Planner, Strategy};
 use super::state::State;
-use super::{bridge, two_pass};
+use super::{bridge, head, two_pass};
 use crate::catalog::{Catalog, ToolId};
 use crate::select::Choice;
 use crate::settings::{Delivery, Mode, Variant};
@@ -39,17 +39,38 @@ pub struct Report<'a> {
     skipped: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     skip_reason: Option<&'a str>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    top_candidates: Vec<Candidate<'a>>,
+    #[serde(flatten)]
+    guardrails: Option<Guardrails>,
+    #[serde(flatten)]
+    ranking: Option<Ranking<'a>>,
     #[serde(flatten)]
     of_mode: Value,
 }
+
+/// The settings that may be why nothing is hidden, and what would have been sent otherwise.
+#[derive(Serialize)]
+struct Guardrails {
+    min_total_tools: usize,
+    min_estimated_reduction_percent: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pre_skip_selected: Option<Vec<String>>,
+}
+
+/// The scores, for a request whose message was ranked.
+#[derive(Serialize)]
+struct Ranking<'a> {
+    selected_scores: BTreeMap<&'a str, Parts>,
+    top_candidates: Vec<Candidate<'a>>,
+    expanded_query_token_count: usize,
+}
+
+type Parts = BTreeMap<&'static str, f32>;
 
 #[derive(Serialize)]
 struct Candidate<'a> {
     name: &'a str,
     score: f32,
-    details: BTreeMap<&'static str, f32>,
+    details: Parts,
 }
 
 /// What a report is made from.
@@ -90,7 +111,12 @@ impl<'a> Report<'a> {
             token_estimate_note: "bytes / 4",
             skipped: facts.hides_nothing,
             skip_reason: facts.hides_nothing.then_some(facts.reason),
-            top_candidates: facts.choice.map(|choice| candidates(catalog, choice)).unwrap_or_default(),
+            guardrails: facts.hides_nothing.then(|| Guardrails {
+                min_total_tools: catalog.settings.min_total_tools,
+                min_estimated_reduction_percent: catalog.settings.min_estimated_reduction_percent,
+                pre_skip_selected: facts.choice.map(|choice| catalog.names_of(head::picks(catalog, choice))),
+            }),
+            ranking: facts.choice.map(|choice| ranking(catalog, choice)),
             of_mode: facts.of_mode,
         }
     }
@@ -144,12 +170,16 @@ pub fn of_mode(planner: &Planner, state: &State, obstacle: Option<&str>) -> Valu
     }
 }
 
-fn candidates<'a>(catalog: &'a Catalog, choice: &Choice) -> Vec<Candidate<'a>> {
+fn ranking<'a>(catalog: &'a Catalog, choice: &Choice) -> Ranking<'a> {
     let round = |value: f32| (value * 100.0).round() / 100.0;
-    let candidate = |id: ToolId| Candidate {
-        name: &catalog.tools[id].name,
-        score: round(choice.sheet.scores[id]),
-        details: choice.sheet.parts(id).map(|(label, value)| (label, round(value))).collect(),
-    };
-    choice.sheet.leaders(CANDIDATES, |id| catalog.rankable[id]).into_iter().map(candidate).collect()
+    let name = |id: ToolId| catalog.tools[id].name.as_str();
+    let parts = |id: ToolId| choice.sheet.parts(id).map(|(label, value)| (label, round(value))).collect();
+    let candidate =
+        |id| Candidate { name: name(id), score: round(choice.sheet.scores[id]), details: parts(id) };
+    let leaders = choice.sheet.leaders(CANDIDATES, |id| catalog.rankable[id]);
+    Ranking {
+        selected_scores: head::picks(catalog, choice).into_iter().map(|id| (name(id), parts(id))).collect(),
+        top_candidates: leaders.into_iter().map(candidate).collect(),
+        expanded_query_token_count: choice.sheet.terms,
+    }
 }

@@ -50,6 +50,7 @@ pub fn strength(catalog: &Catalog, best: f32) -> f32 {
 
 /// Scores a message's terms into `sheet`, and returns the strength of the best match.
 pub fn score(catalog: &Catalog, terms: &[QueryTerm<'_>], sheet: &mut Sheet) -> f32 {
+    sheet.terms = terms.len();
     let blank = || Sheet::new(sheet.scores.len(), sheet.is_explaining());
     let mut told = false;
     let last_clause = terms.iter().map(|term| term.clause).max().unwrap_or_default();

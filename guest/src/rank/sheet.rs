@@ -56,6 +56,8 @@ pub struct Sheet {
     pub scores: Vec<f32>,
     /// Empty unless explaining.
     pub grounds: Vec<Grounds>,
+    /// How many terms the message came to, with its expansions.
+    pub terms: usize,
 }
 
 impl Sheet {
@@ -63,6 +65,7 @@ impl Sheet {
         Self {
             scores: vec![0.0; tools],
             grounds: vec![Grounds::default(); if explaining { tools } else { 0 }],
+            terms: 0,
         }
     }
 

@@ -5,5 +5,6 @@
 mod common;
 mod conversation;
 mod deferral;
+mod report;
 mod router;
 mod two_pass;

@@ -13,8 +13,9 @@ CONTEXT_FIELDS = ["provider", "model", "platform", "session_id", "api_mode", "dr
 METRIC_FIELDS = """mode delivery reason total_tools selected_tools selected always_included revealed
     head_change schema_bytes_before schema_bytes_after schema_bytes_saved approx_tokens_before
     approx_tokens_after approx_tokens_saved estimated_reduction_percent token_estimate_note skipped
-    skip_reason top_candidates selection_ms usage called missed found recovery_calls request_failed error
-    fallback""".split()  # noqa: SIM905
+    min_total_tools min_estimated_reduction_percent pre_skip_selected selected_scores
+    expanded_query_token_count skip_reason top_candidates selection_ms usage called missed found
+    recovery_calls request_failed error fallback""".split()  # noqa: SIM905
 
 _ALWAYS = [
     "The logs hold tool names, scores, sizes, token counts and session ids: no message, argument or key.",
