@@ -2,6 +2,7 @@
 
 import json
 import os
+import sqlite3
 import subprocess
 import sys
 import time
@@ -197,3 +198,8 @@ def test_privacy_names_each_opt_in_that_applies(run, home, config, disclosure, w
     assert [each["id"] for each in run("privacy").json["disclosures"]] == [disclosure]
     assert words in run("privacy", "--table").words
     assert "SECRET" not in run("privacy").out + run("diagnostics").out
+
+
+def test_replay_before_any_chat_says_that_there_is_nothing_to_replay(run, home, indexed):
+    sqlite3.connect(home.root / "state.db").close()
+    assert run("replay").json["conversations"] == 0

@@ -43,6 +43,8 @@ def conversations(root: Path, limit: int, since: float = 0.0) -> list[Conversati
         ORDER BY started_at DESC LIMIT ?"""
     try:
         with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as db:
+            if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'sessions'").fetchone():
+                return []
             db.row_factory = sqlite3.Row
             db.text_factory = lambda data: data.decode(errors="replace")
             return [

@@ -6,6 +6,7 @@ import atexit
 import base64
 import ctypes
 import logging
+import os
 import threading
 import time
 import weakref
@@ -35,7 +36,7 @@ class Embedder:
     def __init__(self, model: str, base_url: str, api_key_env: str, timeout_seconds: float) -> None:
         self._settings = (model, base_url, api_key_env, timeout_seconds)
         # A folder's model may be replaced under the same name.
-        files = [] if base_url else sorted(Path(model).expanduser().glob("**/model.onnx"))
+        files = [] if base_url else sorted(Path(os.path.expanduser(model)).glob("**/model.onnx"))
         self._cache = VectorCache(f"{base_url} {model} {[file.stat().st_mtime_ns for file in files]}")
         self._encoder: Encoder | None = None
         self._messages: Recent[str, str] = Recent(_KEPT_MESSAGES)

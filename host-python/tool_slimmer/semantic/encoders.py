@@ -75,7 +75,7 @@ class OnnxEncoder:
 
 def _fetch(model: str, names: Sequence[str]) -> str:
     """The path of the first of `names` that the model has. A hub model is downloaded once."""
-    folder = Path(model).expanduser()
+    folder = Path(os.path.expanduser(model))
     if folder.is_dir() or folder.is_absolute() or model.startswith("."):
         for name in names:
             if (folder / name).is_file():
