@@ -5,12 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from . import legacy
-from .tools import deferred
+from .tools import ROUTER_TASK, deferred
 
 MIDDLEWARE = "llm_execution_middleware"
-
-#: The key under `auxiliary:` in Hermes's config that picks the router's classifier.
-ROUTER_TASK = "tool_slimmer_router"
 
 
 def register(ctx: Any) -> None:

@@ -11,6 +11,9 @@ from .registry import toolset_of
 
 TOOLSET = "tool-slimmer"
 
+#: The key under `auxiliary:` in Hermes's config that picks the router's classifier.
+ROUTER_TASK = "tool_slimmer_router"
+
 # A slimmed request carries the component's definitions instead. These are seen only where nothing is hidden.
 _BRIDGE = {
     "find_tools": (
