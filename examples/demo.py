@@ -13,7 +13,7 @@ HERE = Path(__file__).parent
 
 
 def show(message: str, explanation: Explanation) -> None:
-    """Print what was kept, why, and the tokens before and after."""
+    """Print the selected tools with their grounds, and the saving."""
     print(f'\n"{message}"')
     print("  pinned:", ", ".join(tool.name for tool in explanation.tools if tool.verdict == "pinned"))
     for tool in explanation.tools:

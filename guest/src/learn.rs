@@ -1,4 +1,4 @@
-//! Learning from the tools that really get called. The record is the host's to store and to pass back.
+//! Learns which tools a user's turns call. The record is the host's to store and to pass back.
 
 use std::collections::{BTreeMap, BTreeSet};
 

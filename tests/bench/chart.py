@@ -29,7 +29,7 @@ def draw(results: Json) -> str:
         for result in results["bill"]
     }
     speed: dict[str, list[float]] = {}
-    for row in (row for row in results["speed"] if row["against"] in PEERS):
+    for row in (row for row in results["speed"] if row["against"] in PEERS and row["what"] == "select, ms"):
         speed.setdefault(f"{row['tools']:,} tools", [row["ours"] * 1000]).insert(-1, row["theirs"] * 1000)
 
     systems = [("best peer", _PEER), ("hybrid (default)", _OURS), ("semantic", _BEST)]

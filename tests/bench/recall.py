@@ -1,4 +1,4 @@
-"""Recall@8: the share of a message's gold tools among the first eight selected, averaged over messages."""
+"""Recall@8: how many of the tools that each message needs are in the top eight, as a mean share."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-//! Learning from the tools that really get called.
+//! What is learned from use, and how it bears on ranking.
 
 use serde_json::{Value, json};
 use tool_slimmer_guest::{Catalog, ErrorKind};

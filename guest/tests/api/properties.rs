@@ -77,7 +77,7 @@ fn cases() -> impl Iterator<Item = (Case, Catalog)> {
 }
 
 #[test]
-fn the_same_input_gives_the_same_output_on_every_call_and_instance() {
+fn results_repeat_exactly_across_calls_and_instances() {
     for (case, catalog) in cases() {
         let first: Vec<_> = case.asks.iter().map(|(text, context)| catalog.explain(text, context)).collect();
         let twin = index(&case.tools, case.settings);
