@@ -1,4 +1,4 @@
-"""Random conversations in each wire format, each request judged by the stand-in provider's rules.
+"""Random and awkward conversations, each request judged by the stand-in provider's rules.
 
 The prefix is kept, an excluded tool never appears, and every permitted tool stays reachable.
 """
@@ -7,10 +7,11 @@ import json
 import random
 
 import pytest
-from harness import API_MODES, Call, Provider, Thinking, flat_catalog, mcp_tool
+from harness import API_MODES, Call, Provider, Thinking, assert_each_extends, flat_catalog, mcp_tool
 from harness.agent import Agent, in_shape
+from harness.slimmer import schemas_in
 
-from tool_slimmer import MemoryStore, Rewriter
+from tool_slimmer import MemoryStore, Rewriter, Situation
 
 SEEDS = range(12)
 TURNS = 10
@@ -132,14 +133,89 @@ class Conversation:
         return asked and self.agent.mode != "anthropic_messages"
 
 
+@pytest.fixture
+def provider():
+    with Provider() as running:
+        yield running
+
+
 @pytest.mark.parametrize("mode", API_MODES)
 @pytest.mark.parametrize(
     ("delivery", "seeds"), [("stable", SEEDS), ("grow", SEEDS[:3]), ("per_turn", SEEDS[:3])]
 )
-def test_random_conversations(mode, delivery, seeds):
-    with Provider() as provider:
-        for seed in seeds:
-            print("seed", seed)
-            conversation = Conversation(provider, mode, delivery, seed)
-            for _ in range(TURNS):
-                conversation.turn()
+def test_random_conversations(provider, mode, delivery, seeds):
+    for seed in seeds:
+        print("seed", seed)
+        conversation = Conversation(provider, mode, delivery, seed)
+        for _ in range(TURNS):
+            conversation.turn()
+
+
+def beginning(provider, mode, settings=None):
+    """An agent whose head was picked for a greeting, and so hides every tool."""
+    agent = Agent(provider, mode, Rewriter(settings), [FORBIDDEN, *CATALOG[:60]])
+    agent.say("hi", [Thinking(), "Hello."])
+    return agent
+
+
+def bridged(tool, **options):
+    return Call("use_tool", {"name": tool["name"], "arguments": arguments_for(tool)}, **options)
+
+
+@pytest.mark.parametrize("settings", [{"dry_run": True}, {"enabled": False}], ids=str)
+def test_switching_off_midway_leaves_out_only_the_thinking_signed_under_the_slim_list(provider, settings):
+    agent = beginning(provider, "anthropic_messages")
+    agent.rewriter = Rewriter(settings, store=agent.rewriter.store)
+    for tool in CATALOG[:3]:
+        request = agent.say(tool["description"], [Thinking(), "Done."])
+    assert request.tools == agent.tools
+    assert [item.kind for item in request.messages].count("thinking") == 2
+    assert_each_extends(agent.requests[1:])
+
+
+def test_a_dry_run_answers_no_call(provider):
+    agent = beginning(provider, "chat_completions", {"dry_run": True, "disabled_tools": [FORBIDDEN["name"]]})
+    agent.say("go on", Call(FORBIDDEN["name"]), Call("find_tools"))
+    assert [name for name, _ in agent.ran] == [FORBIDDEN["name"], "find_tools"]
+
+
+def test_a_call_id_that_is_used_again_changes_no_earlier_call(provider):
+    agent, tool = beginning(provider, "chat_completions"), CATALOG[0]
+    direct = Call(tool["name"], arguments_for(tool), "call_0")
+    request = agent.say("go on", direct, bridged(tool, id="call_0"), direct)
+    assert [call.name for call in request.calls] == [tool["name"], "use_tool", tool["name"]]
+    assert_each_extends(agent.requests)
+
+
+@pytest.mark.parametrize("kept", [0, 2], ids=["compaction", "undo"])
+def test_a_tool_that_joined_is_announced_again_once_its_announcement_is_gone(provider, kept):
+    agent = beginning(provider, "chat_completions")
+    agent.tools.append(in_shape(agent.mode, mcp_tool("mcp__house__ring_bell", "Ring the bell.")))
+    assert "ring_bell" in agent.say("thanks").last_user_text
+    del agent.history[kept:]
+    assert "ring_bell" in agent.say("good evening").last_user_text
+    assert "ring_bell" not in agent.say("thanks").last_user_text
+
+
+def test_a_message_that_was_never_answered_keeps_its_reveal_when_the_next_is_joined_to_it(provider):
+    agent, name = beginning(provider, "chat_completions"), CATALOG[0]["name"]
+    agent.say(f"use {name}")
+    del agent.history[2:]
+    agent.situation = Situation(message="hello?")
+    assert name in schemas_in(agent.say(f"use {name}\n\nhello?").last_user_text)
+
+
+@pytest.mark.parametrize("settings", [{"mode": "eager"}, {"delivery": "grow"}], ids=str)
+def test_reveals_go_when_use_tool_does(provider, settings):
+    agent = beginning(provider, "chat_completions")
+    assert b"<tool_schemas>" in agent.say(f"use {CATALOG[0]['name']}").raw
+    agent.rewriter = Rewriter(settings, store=agent.rewriter.store)
+    assert b"<tool_schemas>" not in agent.say("thanks").raw
+
+
+def test_a_history_that_cannot_be_read_still_keeps_an_excluded_tool_out():
+    tools = [in_shape("chat_completions", tool) for tool in (FORBIDDEN, *CATALOG[:3])]
+    request = {"tools": tools, "messages": [{"role": "assistant", "tool_calls": [7]}]}
+    exchange = Rewriter({"disabled_tools": [FORBIDDEN["name"]]}).rewrite(request, "one")
+    assert exchange.request == {**request, "tools": tools[1:]}
+    assert "switched off" in exchange.answer(FORBIDDEN["name"], {})

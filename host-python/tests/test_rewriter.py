@@ -109,6 +109,8 @@ def test_the_openai_sdks_objects_are_unwrapped_and_read_back(shared_provider):
     messages += [message, {"role": "tool", "tool_call_id": call.id, "content": "done"}]
     client.chat.completions.create(**rewriter.rewrite({**request, "messages": messages}, "chat").request)
     assert shared_provider.last.calls[0].name == "use_tool"
+    by_hand = [messages[0], {"role": "assistant", "tool_calls": message.tool_calls}, messages[2]]
+    assert rewriter.rewrite({**request, "messages": by_hand}, "chat").error is None
 
     request = {"model": "m", "tools": [in_shape(RESPONSES, tool) for tool in TOOLS]}
     exchange = rewriter.rewrite({**request, "input": "hi"}, "responses")

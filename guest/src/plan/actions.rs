@@ -27,7 +27,7 @@ pub struct Outcome {
 
 #[derive(Serialize)]
 struct Actions<'a> {
-    /// False where the request must go out as it came.
+    /// False where the request must go out as it came, but for `drop_thinking`.
     apply: bool,
     /// The length of the transcript that was planned for.
     items: usize,
@@ -76,14 +76,17 @@ pub fn write(planner: &Planner, state: &mut State, outcome: Outcome) -> String {
     let deferral = state.head.as_ref().and_then(|head| head.variant).map(|variant| (variant, visible.len()));
     let seed = [system, &defined, &json::write(&deferral)]
         .iter()
-        .fold(apply.into(), |digest, text| json::chain(digest, text.as_bytes()));
+        .fold(1, |digest, text| json::chain(digest, text.as_bytes()));
     let digest = send
         .iter()
         .filter_map(given)
         .fold(seed, |digest, tool| json::chain(digest, &tool.digest.to_le_bytes()));
     state.altered |=
         apply && (state.head.is_some() || send.len() != catalog.tools.len() || !system.is_empty());
-    let drop_thinking = prefix::stale_thinking(state, digest, transcript, &attach);
+    let drop_thinking = match apply {
+        true => prefix::stale_thinking(state, digest, transcript, &attach),
+        false => prefix::stale_thinking(state, 0, transcript, &[]),
+    };
 
     let answers = transcript.results(0).filter(|(_, result)| bridge::is_bridge_name(&result.name));
     let later =

@@ -68,6 +68,10 @@ impl Planner<'_> {
 
     pub fn make_head(&self, state: &mut State) {
         let catalog = self.catalog;
+        if state.shape != self.shape() && !bridge::is_in_use(catalog) {
+            // They tell the model to call `use_tool`.
+            state.reveals.clear();
+        }
         state.shape = self.shape();
         state.head = None;
         let Some((head, reason)) = self.draft(state) else {
@@ -137,7 +141,9 @@ impl Planner<'_> {
         let mut listings = state.reveals.iter().flat_map(|reveal| &reveal.listings);
         if !head.directory.holds(catalog) || listings.any(|listing| !listing.holds(catalog)) {
             head.write_directory(catalog);
-            state.reveals.iter_mut().for_each(|reveal| reveal.listings.clear());
+            for reveal in &mut state.reveals {
+                (reveal.listings, reveal.joined) = Default::default();
+            }
             return Vec::new();
         }
         let gained = |name: &String, now: &(usize, u32)| {
@@ -150,17 +156,20 @@ impl Planner<'_> {
     pub fn deliver(
         &self,
         state: &mut State,
-        joined: &[String],
+        mut joined: Vec<String>,
         needs: &[ToolId],
+        skills: &str,
         is_new_head: bool,
     ) -> Vec<ToolId> {
         let (catalog, transcript) = (self.catalog, &self.transcript);
+        let is_whole = state.head.is_none();
+        joined.extend(state.forget(|at| is_whole || !transcript.anchors.contains(at)));
         if let Some(head) = state.head.as_mut().filter(|_| self.defers()) {
             head.add(catalog, self.required.iter().chain(needs).copied());
             let mut revealer = Revealer::new(catalog, transcript, state);
             // Anthropic's own search needs no directory, and so no additions to it.
             if self.strategy == Strategy::Deferring(Variant::Local) && !is_new_head {
-                revealer.announce(joined);
+                revealer.announce(&joined);
             }
             return revealer.finish();
         }
@@ -178,9 +187,9 @@ impl Planner<'_> {
             }
             head.add(catalog, self.required.iter().copied());
         }
-        if let (Some(_), Some(at)) = (&self.choice, transcript.latest.filter(|&at| at >= transcript.tail)) {
+        if let (Some(_), Some(at)) = (&self.choice, transcript.fresh()) {
             // The user took a message back and sent another that begins alike.
-            state.reveals.retain(|reveal| reveal.at != transcript.anchors[at]);
+            joined.extend(state.forget(|anchor| *anchor == transcript.anchors[at]));
         }
 
         let mut revealer = Revealer::new(catalog, transcript, state);
@@ -198,6 +207,9 @@ impl Planner<'_> {
         revealer.for_results();
         if let Some(choice) = &self.choice {
             revealer.for_needs(needs);
+            if let Some(at) = transcript.open_end() {
+                revealer.for_skill(at, skills);
+            }
             if !is_new_head {
                 revealer.for_pins(choice);
             }
@@ -206,7 +218,7 @@ impl Planner<'_> {
             }
         }
         if !is_new_head {
-            revealer.announce(joined);
+            revealer.announce(&joined);
         }
         let revealed = revealer.finish();
         if let Some(head) = &mut state.head {

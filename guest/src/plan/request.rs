@@ -29,6 +29,7 @@ pub struct Request {
     forced: Vec<String>,
     keep: Vec<String>,
     needs: Vec<String>,
+    skills: String,
     no_recovery: bool,
     unnamed_tools: usize,
     baseline_bytes: Option<usize>,
@@ -49,7 +50,7 @@ pub fn plan(catalog: &Catalog, state: &mut State, request: Request) -> Result<St
     let mut planner = Planner {
         catalog,
         strategy,
-        transcript: Transcript::new(request.transcript),
+        transcript: Transcript::new(request.transcript, request.message),
         bridge,
         required: resolve(&request.forced).into_iter().chain(resolve(&request.keep)).chain(opaque).collect(),
         cap: if capped {
@@ -62,7 +63,7 @@ pub fn plan(catalog: &Catalog, state: &mut State, request: Request) -> Result<St
 
     let turn = planner.transcript.turn();
     let remake = planner.cause_to_remake(state, &turn);
-    let message = planner.transcript.message(request.message.as_deref());
+    let message = planner.transcript.message();
     let may_route = strategy == Strategy::Routed && catalog.reason_to_keep_all().is_none();
     if may_route && (state.route.is_none() || remake == Some("new_turn")) {
         match Route::decide(catalog, message, request.route.as_ref()) {
@@ -87,7 +88,8 @@ pub fn plan(catalog: &Catalog, state: &mut State, request: Request) -> Result<St
     if remake.is_some() {
         planner.make_head(state);
     }
-    let revealed = planner.deliver(state, &joined, &resolve(&request.needs), remake.is_some());
+    let revealed =
+        planner.deliver(state, joined, &resolve(&request.needs), &request.skills, remake.is_some());
     state.turn = turn;
     let outcome = Outcome {
         revealed,

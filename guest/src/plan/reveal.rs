@@ -34,9 +34,8 @@ pub struct Revealer<'a> {
 }
 
 impl<'a> Revealer<'a> {
-    /// Forgets the reveals whose messages are gone, and works out what the model can still read.
+    /// Works out what the model can still read.
     pub fn new(catalog: &'a Catalog, transcript: &'a Transcript, state: &'a mut State) -> Self {
-        state.reveals.retain(|reveal| transcript.anchors.contains(&reveal.at));
         let mut seen =
             state.head.as_ref().map_or_else(|| vec![true; catalog.tools.len()], |head| head.flags(catalog));
         if bridge::is_in_use(catalog) {
@@ -92,17 +91,20 @@ impl<'a> Revealer<'a> {
         }
     }
 
+    /// Delivers the tools that the `text` of a skill names.
+    pub fn for_skill(&mut self, at: usize, text: &str) {
+        let mut named = Vec::new();
+        self.catalog.names.mentioned(text, |id| named.push(id));
+        self.deliver(at, named, self.catalog.settings.budgets.find * 2);
+    }
+
     /// Delivers what the new results call for. Only skills and our own answers are trusted to.
     pub fn for_results(&mut self) {
         let (catalog, transcript) = (self.catalog, self.transcript);
         for (at, result) in transcript.results(transcript.tail) {
-            if catalog.settings.skill_tools.contains(&result.name) {
-                let mut named = Vec::new();
+            if catalog.settings.skill_tools.contains(&result.name) && !self.had_share(at) {
                 // A skill comes as JSON, where a name that begins a line follows the letter of `\n`.
-                catalog
-                    .names
-                    .mentioned(&result.text.replace("\\n", "\n").replace("\\t", "\t"), |id| named.push(id));
-                self.deliver_once(at, named, catalog.settings.budgets.find * 2);
+                self.for_skill(at, &result.text.replace("\\n", "\n").replace("\\t", "\t"));
             } else if bridge::is_bridge_name(&result.name) {
                 self.deliver_once(at, render::written_in(catalog, &result.text, render::promise), usize::MAX);
             }
@@ -128,14 +130,20 @@ impl<'a> Revealer<'a> {
     pub fn announce(&mut self, toolsets: &[String]) {
         let is_new = |&id: &ToolId| !self.seen[id] && toolsets.contains(&self.catalog.tools[id].toolset);
         let ids: Vec<ToolId> = self.catalog.permitted().filter(is_new).collect();
-        if let Some(at) = (self.transcript.tail..self.transcript.items.len()).last() {
+        let end = (self.transcript.tail..self.transcript.items.len()).last();
+        if let Some(at) = end.filter(|_| !toolsets.is_empty() && self.state.head.is_some()) {
             self.list(at, &ids);
+            self.state.reveal_at(&self.transcript.anchors[at]).joined.extend_from_slice(toolsets);
         }
     }
 
-    /// As `deliver`, unless this is a retry and the item has had its share.
+    /// Whether this is a retry, and the item has had its tools.
+    fn had_share(&self, at: usize) -> bool {
+        self.state.reveals.iter().any(|reveal| reveal.at == self.transcript.anchors[at])
+    }
+
     fn deliver_once(&mut self, at: usize, ids: Vec<ToolId>, budget: usize) {
-        if !self.state.reveals.iter().any(|reveal| reveal.at == self.transcript.anchors[at]) {
+        if !self.had_share(at) {
             self.deliver(at, ids, budget);
         }
     }

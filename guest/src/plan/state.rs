@@ -72,6 +72,9 @@ pub struct Reveal {
     /// Tools that appeared after the directory was written, or that did not fit.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub listings: Vec<Listing>,
+    /// The toolsets that were announced here. The directory lacks them, so they must outlive the message.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub joined: Vec<String>,
 }
 
 impl State {
@@ -92,6 +95,13 @@ impl State {
             self.reveals.len() - 1
         });
         &mut self.reveals[at]
+    }
+
+    /// Drops the reveals whose anchors are `gone`, and returns the toolsets that they announced.
+    pub fn forget(&mut self, gone: impl Fn(&String) -> bool) -> Vec<String> {
+        let (lost, kept): (Vec<_>, _) = self.reveals.drain(..).partition(|reveal| gone(&reveal.at));
+        self.reveals = kept;
+        lost.into_iter().flat_map(|reveal| reveal.joined).collect()
     }
 
     /// Whether Anthropic's tool search is engaged.

@@ -45,10 +45,12 @@ pub struct Transcript {
     pub tail: usize,
     /// The latest user message.
     pub latest: Option<usize>,
+    /// What the user typed of it, if the host knows.
+    typed: Option<String>,
 }
 
 impl Transcript {
-    pub fn new(items: Vec<Item>) -> Self {
+    pub fn new(items: Vec<Item>, typed: Option<String>) -> Self {
         let mut seen: FxHashMap<u32, usize> = FxHashMap::default();
         let mut anchor = |item: &Item| {
             // Hosts add context to a message and later take it off, always after a blank line.
@@ -67,6 +69,7 @@ impl Transcript {
             tail: items.iter().rposition(|item| item.role == Role::Assistant).map_or(0, |at| at + 1),
             latest: items.iter().rposition(|item| item.role == Role::User),
             items,
+            typed,
         }
     }
 
@@ -78,10 +81,17 @@ impl Transcript {
         self.latest.map(key).unwrap_or_default()
     }
 
-    /// The latest user message without what the host added; `typed` is that, if the host knows it.
-    pub fn message<'a>(&'a self, typed: Option<&'a str>) -> &'a str {
+    /// The latest user message without what the host added.
+    pub fn message(&self) -> &str {
+        let typed = self.typed.as_deref();
         let text = self.latest.map_or("", |at| &self.items[at].text);
         typed.filter(|typed| !typed.is_empty() && text.contains(typed)).unwrap_or_else(|| own_words(text))
+    }
+
+    /// The latest user message, unless it was answered, or a host has joined it to one that never was.
+    pub fn fresh(&self) -> Option<usize> {
+        self.latest
+            .filter(|&at| at >= self.tail && self.items[at].text.trim().starts_with(self.message().trim()))
     }
 
     /// The recent items other than the latest user message, as the ranker takes them.

@@ -24,9 +24,12 @@ export class Call {
     return typeof this.args === "string" ? this.args : dumps(this.args);
   }
 
-  /** What a record files this call under. Some providers use an id more than once. */
-  get key(): string {
-    return `${this.id} ${this.name}`;
+  /** What a record files this call under, counting it among the `earlier` ones. Some ids repeat. */
+  filed(earlier: Map<string, number>): string {
+    const key = `${this.id} ${this.name}`;
+    const count = (earlier.get(key) ?? 0) + 1;
+    earlier.set(key, count);
+    return count === 1 ? key : `${key} ${String(count)}`;
   }
 
   /** The arguments as an object; an empty one if they are not valid. */

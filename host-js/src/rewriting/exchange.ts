@@ -20,6 +20,8 @@ export interface Sequel {
   conversation: string;
   /** False in a dry run, where the calls are only looked at. */
   applies: boolean;
+  /** The calls of the request's history. */
+  earlier: Map<string, number>;
   route: (calls: Call[]) => Outcome[] | Promise<Outcome[]>;
   /** Called when the turn is over. */
   learn?: () => Promise<void>;
@@ -84,8 +86,9 @@ export class Exchange<Request> {
 
   /** The result of a call that Tool Slimmer answers itself; `undefined` for one that the caller must run. */
   async answer(name: string, args: unknown): Promise<string | undefined> {
-    const outcomes = await this.#sequel?.route([new Call("", name, args || {})]);
-    return outcomes?.[0]?.answer ?? undefined;
+    if (!this.#sequel?.applies) return undefined;
+    const outcomes = await this.#sequel.route([new Call("", name, args || {})]);
+    return outcomes[0]?.answer ?? undefined;
   }
 
   async #follow(sequel: Sequel, found: Slot[]): Promise<void> {
@@ -93,11 +96,13 @@ export class Exchange<Request> {
     Object.assign(this.report, tally(outcomes));
     if (!sequel.applies) return;
     const made: Record<string, string> = {};
+    const earlier = new Map(sequel.earlier);
     for (const [at, slot] of found.entries()) {
       const outcome = outcomes[at];
+      const call = outcome?.made ? slot.call.changed(outcome.name, outcome.arguments) : slot.call;
+      const key = call.filed(earlier);
       if (!outcome?.made) continue;
-      const call = slot.call.changed(outcome.name, outcome.arguments);
-      made[call.key] = outcome.made;
+      made[key] = outcome.made;
       slot.write(call);
     }
     if (Object.keys(made).length) await keep(sequel, made);

@@ -111,7 +111,8 @@ export class Rewriter {
     const wire = wireFor(request, situation.format);
     if (!wire.tools(request).length) return new Exchange({ request }, {});
     const planner = await this.#planner(situation);
-    if (!planner.settings.enabled) return new Exchange({ request }, {});
+    const record = (await this.store.load(conversation)) ?? NEW_RECORD;
+    if (!planner.settings.enabled && !record.state) return new Exchange({ request }, {});
     const view = new View(wire, request);
     const catalog = await planner.index(view);
     const transcript = view.transcript(catalog.summary.trustedResults);
@@ -125,13 +126,13 @@ export class Rewriter {
       forced: view.forced,
       keep: [...(situation.keep ?? []), ...view.referenced()],
       needs: situation.needs,
+      skills: situation.skills,
       no_recovery: situation.canRecover === false,
       unnamed_tools: view.names.filter((name) => !name).length,
       baseline_bytes: situation.baselineBytes,
       servers: situation.servers,
       endpoint: wire.name === "anthropic" ? { url, model, betas, refused: trial.isRefused } : undefined,
     };
-    const record = (await this.store.load(conversation)) ?? NEW_RECORD;
     const [state, plan, parsed] = await planner
       .step(catalog, record.state, "request", event, situation.classifier)
       .catch((error: unknown) => {
@@ -140,9 +141,12 @@ export class Rewriter {
         return planner.step(catalog, "", "request", event, situation.classifier);
       });
     const actions = parsed as Actions;
-    const rewritten = actions.apply ? view.apply(actions, record.calls) : { request };
+    const rewritten = actions.apply
+      ? view.apply(actions, record.calls)
+      : view.withoutThinking(actions.drop_thinking);
     if (state !== record.state || plan !== record.plan)
       await this.store.save(conversation, { ...record, state, plan });
+    if (!planner.settings.enabled) return new Exchange(rewritten, {});
 
     const search = actions.apply ? actions.search : undefined;
     trial.engaged = Boolean(search);
@@ -151,6 +155,7 @@ export class Rewriter {
       ...this.#around,
       conversation,
       applies: actions.apply,
+      earlier: view.calls(),
       anchor: search?.tool ? (search.anchors.at(-1) ?? "") : undefined,
       trial,
       route: (calls) => this.#route(catalog, state, view, situation, calls),
@@ -206,6 +211,7 @@ export class Rewriter {
         ...this.#around,
         conversation,
         applies: true,
+        earlier: view.calls(),
         // With no anchor for this request, only a response that calls a tool can be found again.
         anchor: view.wire.tools(rewritten.request).map(nameIn).some(isSearchTool) ? "unknown" : undefined,
         route,

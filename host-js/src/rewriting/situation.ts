@@ -12,6 +12,8 @@ export interface Situation {
   keep?: readonly string[];
   /** Tools that the latest message is known to need. */
   needs?: readonly string[];
+  /** The text of the skills that are loaded in the system prompt. The tools that it names are revealed. */
+  skills?: string;
   /** False where the framework would not answer `find_tools`. Nothing is hidden then. */
   canRecover?: boolean;
   /** The size of the tools that the framework would have sent, if not that of the catalog. */

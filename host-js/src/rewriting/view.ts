@@ -61,6 +61,19 @@ export class View {
     return this.#searches.filter((block) => hasOwn || !isSearchBlock(block)).flatMap(referenced);
   }
 
+  /** The calls of the history, as `Call.filed` counts them. */
+  calls(): Map<string, number> {
+    const counts = new Map<string, number>();
+    for (const call of this.entries.flatMap((entry) => entry.calls ?? [])) call.filed(counts);
+    return counts;
+  }
+
+  /** The request with no change but the loss of these items' signed thinking. */
+  withoutThinking(items: number[]): Outgoing {
+    const messages = this.#edited({ send: [], define: [], attach: [], drop_thinking: items }, undefined);
+    return { request: items.length ? this.wire.withMessages(this.request, messages) : this.request };
+  }
+
   /** A new request that follows `edits`. `calls` is from the conversation's record. */
   apply(edits: Edits, calls: string): Outgoing {
     const { wire } = this;
@@ -105,7 +118,8 @@ export class View {
       if (layout) edit(item, (message) => restored(message, layout as Json[]));
     }
     for (const item of drop_thinking) edit(item, (message) => wire.withoutThinking(message));
-    return made ? wire.renameCalls(messages, (call) => call.asMade(made[call.key])) : messages;
+    const earlier = new Map<string, number>();
+    return made ? wire.renameCalls(messages, (call) => call.asMade(made[call.filed(earlier)])) : messages;
   }
 
   /** The caller's own objects for `send`, with every nameless entry kept near where it was. */

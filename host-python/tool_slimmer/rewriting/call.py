@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections import Counter
 from typing import Any, NamedTuple
 
 from ..binding.documents import dumps
@@ -25,6 +26,11 @@ class Call(NamedTuple):
     def text(self) -> str:
         """The arguments as JSON text."""
         return self.arguments if isinstance(self.arguments, str) else dumps(self.arguments)
+
+    def filed(self, earlier: Counter[str]) -> str:
+        """What a record files this call under, counting it among the `earlier` ones. Some ids repeat."""
+        earlier[key := f"{self.id} {self.name}"] += 1
+        return key if earlier[key] == 1 else f"{key} {earlier[key]}"
 
     def parsed(self) -> dict[str, Any]:
         """The arguments as an object; an empty one if they are not valid."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -36,11 +37,12 @@ class Desk:
     #: Every tool that the framework offers the conversation, and their catalog unless the component failed.
     tools: Sequence[Any] = ()
     catalog: Catalog | None = None
+    #: False in a dry run, where the calls are only looked at.
+    applies: bool = True
 
     def answer(self, name: str, arguments: object) -> str | None:
         """The result of a call that Tool Slimmer answers itself; `None` for one that the caller must run."""
-        answer: str | None = self.route([Call("", name, arguments or {})])[0]["answer"]
-        return answer
+        return self.route([Call("", name, arguments or {})])[0]["answer"] if self.applies else None
 
 
 @dataclass
@@ -86,8 +88,8 @@ class Sequel:
     store: Store
     conversation: str
     dialects: Sequence[Dialect]
-    #: False in a dry run, where the calls are only looked at.
-    applies: bool
+    #: The calls of the request's history.
+    earlier: Counter[str]
     #: Called when the turn is over.
     learn: Callable[[], None] | None = None
     #: While Anthropic's server may search: the anchor of the item that the response answers.
@@ -116,13 +118,15 @@ class Sequel:
         calls = [self._read(slot.call) for slot in slots]
         outcomes = desk.route(calls)
         report.update(_tally(outcomes))
-        if not self.applies:
+        if not desk.applies:
             return
-        made = {}
+        made, earlier = {}, self.earlier.copy()
         for slot, call, outcome in zip(slots, calls, outcomes, strict=True):
             if outcome["made"]:
                 call = call.changed(outcome["name"], outcome["arguments"])
-                made[f"{call.id} {call.name}"] = outcome["made"]
+            key = call.filed(earlier)
+            if outcome["made"]:
+                made[key] = outcome["made"]
             for dialect in reversed(self.dialects):
                 call = dialect.write_call(call)
             if call is not slot.call:

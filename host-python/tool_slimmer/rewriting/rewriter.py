@@ -103,7 +103,8 @@ class Rewriter:
 
     def _planned(self, request: Json, conversation: str, situation: Situation) -> Exchange:
         wire = wire_for(request, situation.format)
-        if not wire.tools(request) or not self.settings["enabled"]:
+        record = self.store.load(conversation)
+        if not wire.tools(request) or not (self.settings["enabled"] or record.state):
             return Exchange(request, {})
         planner = self._planner if situation.can_bridge else self._bridgeless_planner
         view = View(wire, request, situation.dialects)
@@ -117,6 +118,7 @@ class Rewriter:
             "forced": view.forced,
             "keep": [*situation.keep, *view.referenced(indexed.names)],
             "needs": list(situation.needs),
+            "skills": situation.skills,
             "no_recovery": not situation.can_recover,
             "unnamed_tools": indexed.names.count(None),
             "baseline_bytes": situation.baseline_bytes,
@@ -127,7 +129,6 @@ class Rewriter:
             url, model = trial.endpoint
             betas = search.betas_of(request, situation.betas)
             event["endpoint"] = {"url": url, "model": model, "betas": betas, "refused": trial.is_refused}
-        record = self.store.load(conversation)
         try:
             state, plan, actions = planner.step(catalog, record.state, "request", event, situation.classifier)
         except InputError:
@@ -135,15 +136,20 @@ class Rewriter:
                 raise
             logger.warning("tool-slimmer: a conversation's stored state is damaged; starting it afresh")
             state, plan, actions = planner.step(catalog, "", "request", event, situation.classifier)
-        rewritten = view.apply(actions, indexed.names, record.calls) if actions["apply"] else request
+        rewritten = request
+        if actions["apply"]:
+            rewritten = view.apply(actions, indexed.names, record.calls)
+        elif actions["drop_thinking"]:
+            rewritten = View(wire, request, ()).without_thinking(actions["drop_thinking"])
         if (planned := Record(state, plan, record.calls)) != record:
             self.store.save(conversation, planned)
+        if not self.settings["enabled"]:
+            return Exchange(rewritten, {})
 
         learn = partial(planner.learn, catalog, _turn(transcript, situation)) if situation.learn else None
-        desk = Desk(
-            partial(self._route, catalog, state, view.tools, situation.longest_result), view.tools, catalog
-        )
-        sequel = Sequel(self.store, conversation, situation.dialects, actions["apply"], learn, trial=trial)
+        route = partial(self._route, catalog, state, view.tools, situation.longest_result)
+        desk = Desk(route, view.tools, catalog, actions["apply"])
+        sequel = Sequel(self.store, conversation, situation.dialects, view.calls(), learn, trial=trial)
         if actions["apply"] and (deferral := actions.get("search")):
             trial.engaged = True
             sequel.anchor = "".join(deferral["anchors"][-1:]) if deferral["tool"] else None
@@ -174,17 +180,17 @@ class Rewriter:
         if not policy.applies:
             return Exchange(request, report, error)
         record = self.store.load(conversation)
-        for attempt in (_replay, _send_permitted) if policy.settings["fail_open"] else (_send_permitted,):
+        attempts = (_send_permitted, partial(_send_permitted, tools_only=True))
+        for attempt in (_replay, *attempts) if policy.settings["fail_open"] else attempts:
             try:
                 if made := attempt(request, situation, record, policy):
-                    rewritten, tools, report["fallback"] = made
-                    sequel = Sequel(self.store, conversation, situation.dialects, applies=True)
+                    rewritten, view, report["fallback"] = made
+                    sequel = Sequel(self.store, conversation, situation.dialects, view.calls())
                     # With no anchor for this request, only a response that calls a tool can be found again.
                     if any(map(search.is_search_tool, names_of(rewritten.get("tools") or []))):
                         sequel.anchor = "unknown"
-                    return Exchange(
-                        rewritten, report, error, Desk(partial(_route_by_name, tools, policy), tools), sequel
-                    )
+                    desk = Desk(partial(_route_by_name, view.tools, policy), view.tools)
+                    return Exchange(rewritten, report, error, desk, sequel)
             except Exception as further:
                 logger.warning("tool-slimmer: a fallback failed too: %s", describe(further))
         return Exchange(request, report, error)
@@ -206,7 +212,7 @@ def _route_by_name(tools: list[Any], policy: Policy, calls: list[Call]) -> list[
 
 def _replay(
     request: Json, situation: Situation, record: Record, policy: Policy
-) -> tuple[Json, list[Any], str] | None:
+) -> tuple[Json, View, str] | None:
     if not record.plan:
         return None
     view = View(wire_for(request, situation.format), request, situation.dialects)
@@ -215,13 +221,13 @@ def _replay(
         rewritten := view.apply(actions, names_of(view.tools), record.calls)
     ):
         return None
-    return rewritten, view.tools, "stored_plan"
+    return rewritten, view, "stored_plan"
 
 
 def _send_permitted(
-    request: Json, situation: Situation, record: Record, policy: Policy
-) -> tuple[Json, list[Any], str] | None:
-    view = View(wire_for(request, situation.format), request, ())
+    request: Json, situation: Situation, record: Record, policy: Policy, *, tools_only: bool = False
+) -> tuple[Json, View, str] | None:
+    view = View(wire_for(request, situation.format), request, (), tools_only=tools_only)
     names = names_of(view.tools)
     plain = {name: name for name in names if name}
     for dialect in situation.dialects:
@@ -230,4 +236,4 @@ def _send_permitted(
         return None
     pins_only = not policy.settings["fail_open"]
     actions = fallback.unplanned(view, plain, policy, pins_only=pins_only, had_plan=bool(record.plan))
-    return view.apply(actions, names, ""), view.tools, "pins" if pins_only else "original"
+    return view.apply(actions, names, ""), view, "pins" if pins_only else "original"

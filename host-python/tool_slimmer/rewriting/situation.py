@@ -39,6 +39,8 @@ class Situation:
     keep: Sequence[str] = ()
     #: Tools that the latest message is known to need.
     needs: Sequence[str] = ()
+    #: The text of the skills that are loaded in the system prompt. The tools that it names are revealed.
+    skills: str = ""
     #: False where the framework would not answer `find_tools`. Nothing is hidden then.
     can_recover: bool = True
     #: The size of the tools that the framework would have sent, if not that of the catalog.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import cached_property
 from itertools import chain, repeat
@@ -18,15 +19,17 @@ _SPOKEN_ENTRIES = 12
 
 
 class View:
-    """A request under its tools' plain names."""
+    """A request under its tools' plain names. With `tools_only`, its history is passed on unread."""
 
-    def __init__(self, wire: Wire, request: Json, dialects: Sequence[Dialect]) -> None:
+    def __init__(
+        self, wire: Wire, request: Json, dialects: Sequence[Dialect], *, tools_only: bool = False
+    ) -> None:
         for dialect in dialects:
             request = dialect.read_request(wire, request)
         self.wire, self.request, self._dialects = wire, request, dialects
         self.tools = wire.tools(request)
         self.forced = wire.forced(request)
-        self._messages = wire.messages(request)
+        self._messages = [] if tools_only else wire.messages(request)
         self.entries = list(wire.entries(self._messages))
 
     @cached_property
@@ -41,6 +44,13 @@ class View:
         has_own = bool(self._searches) and any(map(search.is_search_tool, names))
         blocks = (block for block in self._searches if has_own or not search.is_search_block(block))
         return [name for block in blocks for name in search.referenced(block)]
+
+    def calls(self) -> Counter[str]:
+        """The calls of the history, as `Call.filed` counts them."""
+        counts: Counter[str] = Counter()
+        for call in chain.from_iterable(entry.calls for entry in self.entries):
+            call.filed(counts)
+        return counts
 
     def transcript(self, trusted_results: Collection[str]) -> list[Json]:
         """The conversation for the component. Of tool results, only the trusted ones' text is passed."""
@@ -90,6 +100,11 @@ class View:
             request = dialect.write_request(wire, request)
         return request
 
+    def without_thinking(self, items: list[int]) -> Json:
+        """The request with no change but the loss of these items' signed thinking."""
+        edits = {"attach": [], "drop_thinking": items}
+        return self.wire.with_messages(self.request, self._edited(edits, {}))
+
     def _edited(self, actions: Json, made: Json) -> list[Json]:
         """The history as the model knows it."""
         wire, messages = self.wire, list(self._messages)
@@ -116,7 +131,8 @@ class View:
             messages[at] = wire.without_thinking(messages[at])
         if not made:
             return messages
-        return wire.rename_calls(messages, lambda call: call.as_made(made.get(f"{call.id} {call.name}")))
+        earlier: Counter[str] = Counter()
+        return wire.rename_calls(messages, lambda call: call.as_made(made.get(call.filed(earlier))))
 
 
 def _tool_list(

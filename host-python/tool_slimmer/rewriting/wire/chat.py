@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..call import Call
-from .base import Entry, Json, Rename, Wire, with_text
+from .base import Entry, Json, Rename, Wire, as_dict, with_text
 
 
 def _call(made: Json) -> Call:
@@ -26,6 +26,15 @@ class Chat(Wire):
             "type": "function",
             "function": {"name": name, "description": description, "parameters": parameters},
         }
+
+    def messages(self, request: Json) -> list[Json]:
+        def plain(message: Json) -> Json:
+            calls = message.get("tool_calls")
+            if calls and any(type(made) is not dict for made in calls):
+                return {**message, "tool_calls": [as_dict(made) for made in calls]}
+            return message
+
+        return [plain(message) for message in super().messages(request)]
 
     def with_system(self, request: Json, text: str) -> Json:
         messages = self.messages(request)
