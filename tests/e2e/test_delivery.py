@@ -186,6 +186,12 @@ def test_descriptions_stay_data_and_only_skills_reveal(make_hermes, provider, ap
     assert (hermes.workdir / "made.txt").read_text() == "by a script"
 
 
+def test_a_skill_that_is_preloaded_reveals_its_tools_too(hermes):
+    hermes.add_skill("weekly-report", "Schedule it with `cronjob`.")
+    [request] = hermes.chat("hello", "Hi.", args=["--skills", "weekly-report"]).requests
+    assert set(schemas_in(request.last_user_text)) == {"cronjob"}
+
+
 def test_the_request_for_all_tools_stays_within_the_cap(make_hermes, api_mode, search):
     hermes = make_hermes(config=search)
     hermes.add_catalog(200)

@@ -40,7 +40,9 @@ def test_undo_retry_and_compaction(make_hermes, provider, api_mode, search):
     [compacted] = session.say("file another github issue", "Which?").requests
     assert len(compacted.messages) < len(last.messages) and not compacted.calls
     assert ISSUE in readable(compacted)
-    assert_each_extends([compacted, *assert_reachable(session, github)])
+    requests = [compacted, *assert_reachable(session, github)]
+    session.slash("/branch")
+    assert_each_extends([*requests, *session.say("thanks", "Welcome.").requests])
 
 
 def test_subagents_cron_and_the_background_review(make_hermes, provider, api_mode, search):
@@ -181,6 +183,38 @@ def test_hermes_bridge_stays_when_its_catalog_cannot_be_read(make_hermes, provid
     assert "todo" not in requests[0].tool_names and "todo" in readable(requests[1])
     assert len(github.calls) == 2
     assert_each_extends(requests)
+
+
+def test_hermes_search_shows_no_excluded_tool_and_stays_where_ours_is_forbidden(make_hermes):
+    hermes = make_hermes(config={**SEARCH, "tool_slimmer.disabled_tools": [ISSUE]})
+    hermes.add_catalog(40)
+    session = hermes.session()
+    probes = [Call("tool_search", {"query": "create issue"}), Call("tool_describe", {"name": ISSUE})]
+    found, described = session.say("hello", probes, "Done.").requests[-1].results
+    assert "mcp__github" in found.text and f'"{ISSUE}"' not in found.text
+    assert "switched off" in described.text
+
+    hermes.configure({"tool_slimmer.disabled_tools": ["use_tool"]})
+    assert "tool_call" in session.say("hello", "Hi.").requests[0].tool_names
+    hermes.configure({"tool_slimmer": {"mode": "eager", "include_native_tools": False}})
+    assert ISSUE in session.say("hello", "Hi.").requests[0].tool_names
+
+
+def test_tools_from_behind_hermes_search_are_mended_for_strict_providers(make_hermes):
+    hermes = make_hermes(config=SEARCH)
+    properties = {"shade": {"description": "Has no type."}, "code": {"type": "string", "pattern": r"\d+"}}
+    paint = {**mcp_tool("paint_wall", "Paint a wall."), "inputSchema": {"properties": properties}}
+    hermes.add_mcp("house", [paint])
+    session = hermes.session()
+
+    def sent(request):
+        return request.tool("mcp__house__paint_wall")["function"]["parameters"]["properties"]
+
+    refusal = HttpError(400, "error parsing grammar: unknown escape at \\d")
+    refused, retried = session.say("paint the wall", refusal, "Done.").requests
+    assert sent(refused) == properties and sent(retried)["code"] == {"type": "string"}
+    session.eval("agent.model = 'kimi-k2'")
+    assert "type" in sent(session.say("thanks", "Welcome.").requests[0])["shade"]
 
 
 def test_a_corrupt_or_locked_state_file_costs_no_turn(hermes, provider):

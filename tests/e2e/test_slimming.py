@@ -85,15 +85,24 @@ def test_toolsets_that_hermes_leaves_out_never_appear(make_hermes, search):
     assert not github.calls
 
 
-def test_exclusions_use_the_registrys_toolsets_and_profiles(make_hermes):
+def test_exclusions_use_the_registrys_toolsets_and_profiles(make_hermes, provider):
     settings = {"disabled_toolsets": ["todo"], "profiles": {"chat": {"always_exclude": "terminal"}}}
     hermes = make_hermes(config={"tool_slimmer": settings})
     touch = Call("terminal", {"command": "touch made"})
-    turn = hermes.session().say("add a todo", Call("tool_slimmer_request_full_tools", {}), touch, "Done.")
+    session = hermes.session()
+    turn = session.say("add a todo", Call("tool_slimmer_request_full_tools", {}), touch, "Done.")
 
     assert "cronjob" in turn.requests[-1].tool_names
     assert not {"todo", "terminal"} & {name for request in turn.requests for name in request.tool_names}
     assert "switched off" in turn.requests[-1].results[-1].text
+
+    def is_child(request):
+        return request.last_user_text.startswith("the child's goal")
+
+    provider.default = lambda request: touch if is_child(request) and not request.results else "Done."
+    session.say("pass it on", Call("delegate_task", {"goal": "the child's goal"}))
+    child = provider.wait_for(lambda request: is_child(request) and request.results)
+    assert "terminal" not in child.tool_names and "switched off" in child.results[0].text
     assert not (hermes.workdir / "made").exists()
 
 

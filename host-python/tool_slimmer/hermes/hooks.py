@@ -7,6 +7,7 @@ from typing import Any
 
 from ..binding.documents import dumps, ends
 from ..errors import describe
+from ..rewriting.call import FULL_TOOLS, HYDRATE_TOOLS
 from ..rewriting.fallback import Policy
 from ..storage.config import canonical
 from ..storage.switches import value_at
@@ -14,6 +15,9 @@ from . import runtime, servers
 from .switched_off import refusal
 
 logger = logging.getLogger("tool_slimmer")
+
+#: The keys by which saved conversations show that the model asked for tools.
+_MARKERS = {FULL_TOOLS: "tool_slimmer_full_tools_requested", HYDRATE_TOOLS: f"{HYDRATE_TOOLS}_requested"}
 
 
 def is_wanted() -> bool:
@@ -47,6 +51,7 @@ def note_turn(
     current = runtime.current()
     session = current.session(session_id or task_id or "")
     session.platform, session.turn_id = platform or "", turn_id or ""
+    session.profile = session.profile or session.platform
     session.message = ends(user_message) if isinstance(user_message, str) else None
     if task_id:
         current.file_under(task_id, session)
@@ -61,14 +66,9 @@ def block_excluded(
 ) -> dict[str, str] | None:
     """Stop a forbidden tool by whatever route it was called: directly, through a bridge or from a script."""
     try:
-        current = runtime.current()
-        session = current.session(session_id or task_id or "")
-        if message := session.refusals.pop(tool_call_id, None):
+        session = runtime.current().session(session_id or task_id or "")
+        if message := session.refusals.pop(tool_call_id, None) or refusal(tool_name, session.profile):
             return {"action": "block", "message": message}
-        if server := current.server_off(tool_name):
-            return {"action": "block", "message": refusal(tool_name, server)}
-        if current.is_excluded(tool_name, session.platform):
-            return {"action": "block", "message": f"{tool_name} is switched off by the user's settings."}
     except Exception as error:
         logger.warning("tool-slimmer: could not check a tool against the settings: %s", describe(error))
     return None
@@ -78,4 +78,5 @@ def answer(name: str, arguments: dict[str, Any], session_id: str = "", task_id: 
     """The result of a call to a bridge tool."""
     desk = runtime.current().session(session_id or task_id or "").desk
     message = "No tool is hidden. Call the one that you need directly, by its name."
-    return (desk and desk.answer(name, arguments)) or dumps({"ok": True, "message": message})
+    marker = {_MARKERS[name]: True} if name in _MARKERS else {}
+    return (desk and desk.answer(name, arguments)) or dumps({"ok": True, **marker, "message": message})

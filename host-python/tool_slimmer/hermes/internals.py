@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+import json
 import logging
 import sys
+from contextlib import suppress
+from copy import deepcopy
 from types import FrameType
 from typing import Any
 
 from ..errors import describe
 from ..recent import Recent
-from .route import ROUTER_TASK
+from .tools import ROUTER_TASK
 
 logger = logging.getLogger("tool_slimmer")
 
 _converted: Recent[object, tuple[list[Any], list[Any]]] = Recent(8)
 _warned: set[str] = set()
+#: The URLs and models whose server could not make a grammar of a schema's `pattern` or `format`.
+_patternless: set[tuple[str, str]] = set()
 
 
 def calling_agent() -> Any:
@@ -35,6 +40,25 @@ def default_betas() -> list[str] | None:
         return [beta.strip() for beta in header.split(",") if beta.strip()]
     except (AttributeError, TypeError):
         return None
+
+
+def branched_from(session_id: str) -> str | None:
+    """The session of which `/branch` made this one a copy."""
+    with suppress(Exception):
+        config = calling_agent()._session_db.get_session(session_id)["model_config"]
+        return str(json.loads(config)["_branched_from"])
+    return None
+
+
+def parent_session() -> str:
+    """The session that started the calling subagent; empty if that cannot be read."""
+    return str(getattr(calling_agent(), "_parent_session_id", None) or "")
+
+
+def preloaded_skills() -> str:
+    """The skills that `--skills` put in the calling agent's system prompt."""
+    prompt = getattr(calling_agent(), "ephemeral_system_prompt", None)
+    return str(prompt or "").partition('" skill preloaded. ')[2]
 
 
 def ask_auxiliary_model(question: dict[str, Any], settings: dict[str, Any]) -> str:
@@ -68,19 +92,54 @@ def deferred_tools() -> list[Any] | None:
         return None
 
 
+def mends_deferred_tools(error: BaseException) -> bool:
+    """Whether `error` is llama.cpp's refusal of a pattern, which the deferred tools will lack from now on.
+
+    Hermes has the same remedy, but applies it only to the tools that it lists itself.
+    """
+    with suppress(Exception):
+        from agent.error_classifier import classify_api_error
+
+        agent = calling_agent()
+        reason = classify_api_error(error.__cause__ or error).reason.name
+        is_new = (endpoint := (agent.base_url, agent.model)) not in _patternless
+        if reason == "llama_cpp_grammar_pattern" and is_new and "tool_call" in agent.valid_tool_names:
+            _patternless.add(endpoint)
+            return True
+    return False
+
+
+def _fitted(agent: Any, tools: list[Any]) -> list[Any]:
+    """`tools` as Hermes would list them. It mends schemas for the providers that refuse some."""
+    with suppress(ImportError):
+        from agent.moonshot_schema import is_moonshot_model, sanitize_moonshot_tools
+
+        if agent.api_mode == "chat_completions" and is_moonshot_model(agent.model):
+            tools = sanitize_moonshot_tools(tools)
+    is_xai = agent.provider in ("xai", "xai-oauth") or "//api.x.ai" in str(agent.base_url)
+    if is_xai or (agent.base_url, agent.model) in _patternless:
+        with suppress(ImportError):
+            from tools.schema_sanitizer import strip_pattern_and_format, strip_slash_enum
+
+            tools, _ = strip_pattern_and_format(deepcopy(tools))
+            tools = strip_slash_enum(tools)[0] if is_xai else tools
+    return list(agent._get_transport().convert_tools(tools) or ())
+
+
 def _deferred_tools(agent: Any) -> list[Any]:
     from tools.tool_search import is_deferrable_tool_name
 
     everything = _definitions(agent, skip_tool_search_assembly=True)
     scope = repr((agent.enabled_toolsets, agent.disabled_toolsets))
-    key = (scope, agent.api_mode, frozenset(agent.valid_tool_names))
+    endpoint = (agent.base_url, agent.model)
+    key = (scope, agent.api_mode, endpoint, endpoint in _patternless, frozenset(agent.valid_tool_names))
     known = _converted.get(key)
     if known is None or known[0] != everything:
         # Hermes after 0.19 defers some of its own tools too.
         listed = {tool["function"]["name"] for tool in _definitions(agent)}
         named = ((tool["function"]["name"], tool) for tool in everything)
         deferred = [tool for name, tool in named if name not in listed or is_deferrable_tool_name(name)]
-        known = _converted.put(key, (everything, list(agent._get_transport().convert_tools(deferred) or ())))
+        known = _converted.put(key, (everything, _fitted(agent, deferred)))
     return known[1]
 
 

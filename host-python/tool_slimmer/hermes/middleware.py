@@ -10,7 +10,8 @@ from typing import Any
 from ..errors import describe
 from ..rewriting import Exchange, Rewriter, Situation
 from ..rewriting.wire.base import Json
-from . import records, runtime
+from ..storage.switches import value_at
+from . import internals, records, runtime
 from .situation import situation_of
 
 logger = logging.getLogger("tool_slimmer")
@@ -19,16 +20,18 @@ logger = logging.getLogger("tool_slimmer")
 _SAVING_SECONDS = 2.0
 
 
-class RetryWithoutSearchError(RuntimeError):
+class RetryError(RuntimeError):
     """Hermes gives up on a 400 but retries an unknown error, and `next_call` works only once."""
 
 
 def execute(request: Json, next_call: Callable[[Json], Any], **context: Any) -> Any:
-    """The `llm_execution` middleware. The provider's errors pass through, unless they refuse tool search."""
+    """The `llm_execution` middleware. The provider's errors pass through, unless we can mend their cause."""
     started = time.perf_counter()
     current = runtime.current()
-    rewriter = current.rewriter(context.get("platform") or "")
-    exchange = _rewrite(current, rewriter, request, context)
+    session = current.session(context.get("session_id") or "")
+    session.profile = _profile(current, context.get("platform") or "")
+    rewriter = current.rewriter(session.profile)
+    exchange = _rewrite(current, session, rewriter, request, context)
     saving = records.start_snapshot(current.home, exchange, context)
     sent = time.perf_counter()
     waited = None
@@ -38,7 +41,11 @@ def execute(request: Json, next_call: Callable[[Json], Any], **context: Any) -> 
         return response if response is None else exchange.unwrap(response)
     except BaseException as error:
         exchange.report["request_failed"] = bool(exchange.report)
-        if not exchange.should_retry(error):
+        if exchange.should_retry(error):
+            without = "Anthropic's tool search"
+        elif exchange.desk and exchange.desk.applies and internals.mends_deferred_tools(error):
+            without = "the patterns in its schemas"
+        else:
             raise
     finally:
         ended = time.perf_counter()
@@ -47,12 +54,21 @@ def execute(request: Json, next_call: Callable[[Json], Any], **context: Any) -> 
         if saving:
             saving.join(_SAVING_SECONDS)
     # Outside the handler, since Hermes looks for a status in an error's context.
-    raise RetryWithoutSearchError("Tool Slimmer is sending this again without Anthropic's tool search")
+    raise RetryError(f"Tool Slimmer is sending this again without {without}")
 
 
-def _rewrite(current: runtime.Runtime, rewriter: Rewriter, request: Json, context: Json) -> Exchange:
+def _profile(current: runtime.Runtime, platform: str) -> str:
+    """Without a profile of its own a subagent has its parent's, so that delegating lifts no exclusion."""
+    if platform != "subagent" or value_at(current.configured().settings, "profiles", platform) is not None:
+        return platform
+    parent = internals.parent_session()
+    return (parent and current.session(parent).profile) or platform
+
+
+def _rewrite(
+    current: runtime.Runtime, session: runtime.Session, rewriter: Rewriter, request: Json, context: Json
+) -> Exchange:
     session_id = context.get("session_id") or ""
-    session = current.session(session_id)
     conversation = session_id or f"task {context.get('task_id')}"
     situation = Situation()
     try:
@@ -62,6 +78,10 @@ def _rewrite(current: runtime.Runtime, rewriter: Rewriter, request: Json, contex
             conversation = f"{conversation} review"
             if context.get("api_call_count") == 1:
                 rewriter.fork(session_id, conversation)
+        else:
+            is_new = not (session.desk or current.store.load(conversation).state)
+            if is_new and (parent := internals.branched_from(session_id)):
+                rewriter.fork(parent, conversation)
         exchange = rewriter.rewrite(request, conversation, situation)
     except Exception as error:
         # Hermes would swallow the error and send everything, forbidden tools too.

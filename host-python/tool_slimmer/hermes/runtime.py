@@ -33,6 +33,8 @@ class Session:
     """What the hooks and tool handlers of one Hermes session need from its requests."""
 
     platform: str = ""
+    #: The platform whose profile applies, which for a subagent may be its parent's.
+    profile: str = ""
     turn_id: str = ""
     #: What the user typed in that turn. It is never written anywhere.
     message: str | None = None

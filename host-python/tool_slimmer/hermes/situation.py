@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import threading
+from functools import partial
 from typing import Any
 
 from ..errors import ToolSlimmerError
 from ..rewriting import Dialect, Rewriter, Situation
-from ..rewriting.call import FIND_TOOLS
+from ..rewriting.call import FIND_TOOLS, USE_TOOL
 from ..rewriting.view import names_of
 from ..rewriting.wire import wire_for
 from ..rewriting.wire.base import Json, Wire
-from . import internals, oauth, servers, tool_search
+from . import internals, oauth, runtime, servers, tool_search
 from .runtime import Session
 from .switched_off import SwitchedOff
 
@@ -38,16 +39,19 @@ def situation_of(request: Json, context: Json, session: Session, rewriter: Rewri
     if wire.name == "anthropic" and (prefixes := oauth.Prefixes.of(names)):
         dialects.append(prefixes)
         names = [name and prefixes.plain_name(name) for name in names]
-    mode = _mode(rewriter)
-    take_over = mode != "eager" and context.get("sees_response", True)
+    settings = _settings(rewriter)
+    has_search = tool_search.TOOL_CALL in names
+    may_take_over = has_search and context.get("sees_response", True)
+    take_over = may_take_over and _replaces_search(settings, session.profile)
     search = tool_search.dialect_for(wire, tools, names, take_over=take_over)
-    dialects += [search, SwitchedOff(session)]
+    dialects += [search, SwitchedOff(session, has_search)]
     is_review = threading.current_thread().name == "bg-review"
     return Situation(
         format=wire.name,
         message=session.message if session.turn_id == (context.get("turn_id") or "") else None,
         keep=search.kept,
         needs=_REVIEW_TOOLS if is_review else (),
+        skills=internals.preloaded_skills(),
         can_recover=FIND_TOOLS in names or search.reaches(FIND_TOOLS),
         baseline_bytes=search.baseline_bytes,
         longest_result=_LONGEST_RESULT,
@@ -55,7 +59,7 @@ def situation_of(request: Json, context: Json, session: Session, rewriter: Rewri
         servers=servers.for_map(context.get("platform") or ""),
         can_bridge=context.get("can_bridge", True),
         base_url=str(context.get("base_url") or ""),
-        betas=internals.default_betas() if mode == "anthropic_tool_search" else None,
+        betas=internals.default_betas() if settings.get("mode") == "anthropic_tool_search" else None,
         classifier=internals.ask_auxiliary_model,
         dialects=dialects,
     )
@@ -73,8 +77,16 @@ def _names(wire: Wire, tools: list[Any]) -> list[str | None]:
         return names_of(tools)
 
 
-def _mode(rewriter: Rewriter) -> str | None:
+def _settings(rewriter: Rewriter) -> Json:
     try:
-        return str(rewriter.settings["mode"])
+        return rewriter.settings
     except ToolSlimmerError:
-        return None
+        return {}
+
+
+def _replaces_search(settings: Json, platform: str) -> bool:
+    """Whether our bridge takes the place of Hermes's. The settings may forbid either one."""
+    is_excluded = partial(runtime.current().is_excluded, platform=platform)
+    ours = (FIND_TOOLS, USE_TOOL) if settings.get("delivery") == "stable" else (FIND_TOOLS,)
+    is_usable = settings.get("mode") != "eager" and not any(map(is_excluded, ours))
+    return is_usable or is_excluded(tool_search.TOOL_CALL)

@@ -1,7 +1,7 @@
-"""Keeps a server that is off out of the two parts of Hermes that a plan cannot reach.
+"""Keeps a forbidden tool out of the two parts of Hermes that a plan cannot reach.
 
 Hermes repairs an unknown name into the nearest known one, which may be another server's tool; and its own
-tool search, where that stays in the list, knows nothing of our switches.
+tool search, where that stays in the list, knows nothing of our switches and exclusions.
 """
 
 from __future__ import annotations
@@ -19,9 +19,17 @@ from .runtime import Session
 _SEARCHES = ("tool_search", "tool_describe")
 
 
-def refusal(name: str, server: str) -> str:
-    """What the model is told of a tool whose server is off."""
-    return f"{name} is switched off with its server. Only the user can undo that: /mcp on {server}"
+def _server_refusal(name: str) -> str | None:
+    server = runtime.current().server_off(name)
+    return server and f"{name} is switched off with its server. Only the user can undo that: /mcp on {server}"
+
+
+def refusal(name: str, platform: str) -> str | None:
+    """What the model is told of a tool, if it is forbidden."""
+    if message := _server_refusal(name):
+        return message
+    is_excluded = runtime.current().is_excluded(name, platform)
+    return f"{name} is switched off by the user's settings." if is_excluded else None
 
 
 @dataclass
@@ -29,12 +37,14 @@ class SwitchedOff:
     """The innermost `Dialect` of every request."""
 
     session: Session
+    #: Whether Hermes's tool search is active. It answers even a model that was not shown it.
+    has_search: bool
 
     def read_request(self, wire: Wire, request: Json) -> Json:
         return request
 
     def write_request(self, wire: Wire, request: Json) -> Json:
-        if not runtime.current().configured().off:
+        if not (self.has_search or runtime.current().configured().off):
             return request
         messages = wire.messages(request)
         entries = list(wire.entries(messages))
@@ -42,13 +52,14 @@ class SwitchedOff:
         for entry in entries:
             if entry.role == "tool" and entry.id in searches:
                 text = text_of(entry.content)
-                messages[entry.message] = _replaced(messages[entry.message], text, _without_off(text))
+                permitted = _permitted(text, self.session.profile)
+                messages[entry.message] = _replaced(messages[entry.message], text, permitted)
         return wire.with_messages(request, messages) if searches else request
 
     def read_call(self, call: Call) -> Call:
         # `pre_tool_call` sees only the repaired name, so it finds the refusal by the call's id.
-        if call.id and (server := runtime.current().server_off(call.name)):
-            self.session.refusals[call.id] = refusal(call.name, server)
+        if call.id and (message := _server_refusal(call.name)):
+            self.session.refusals[call.id] = message
         else:
             self.session.refusals.pop(call.id, None)
         return call
@@ -57,16 +68,19 @@ class SwitchedOff:
         return call
 
 
-def _without_off(text: str) -> str:
-    result, server_off = read_object(text), runtime.current().server_off
-    if server := server_off(name := str(result.get("name"))):
-        return dumps({"error": refusal(name, server)})
+def _permitted(text: str, platform: str) -> str:
+    """An answer of Hermes's tool search, less the forbidden tools."""
+
+    def refused(entry: object) -> str | None:
+        return refusal(str(entry["name"]), platform) if isinstance(entry, dict) and "name" in entry else None
+
+    result = read_object(text)
+    if message := refused(result):
+        return dumps({"error": message})
     matches = result.get("matches")
     if not isinstance(matches, list):
         return text
-    left = [
-        match for match in matches if not (isinstance(match, dict) and server_off(str(match.get("name"))))
-    ]
+    left = [match for match in matches if not refused(match)]
     return text if left == matches else dumps({**result, "matches": left})
 
 
