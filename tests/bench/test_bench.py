@@ -85,8 +85,8 @@ def test_the_chart_shows_the_best_peer_and_our_figures():
         "recall": {"a & b": {"tools": 9, "recall": {name: {"all": each} for name, each in scores.items()}}},
         "bill": [{"tools": 9, "shares": {name: {"cost": cost} for name, cost in costs.items()}}],
         "speed": [
-            {"tools": 9, "ours": 0.02, "against": "ratel-ai", "theirs": 0.06},
-            {"tools": 9, "ours": 0.02, "against": "bm25s", "theirs": 0.1},
+            {"what": "select, ms", "tools": 9, "ours": 0.02, "against": "ratel-ai", "theirs": 0.06},
+            {"what": "select, ms", "tools": 9, "ours": 0.02, "against": "bm25s", "theirs": 0.1},
         ],
     }
     labels = [
