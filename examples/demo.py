@@ -11,17 +11,21 @@ from tool_slimmer import Explanation, Selector
 
 HERE = Path(__file__).parent
 
+#: A pin's grounds are shown too where it scores this much.
+CLEAR_MATCH = 8
+
 
 def show(message: str, explanation: Explanation) -> None:
     """Print the selected tools with their grounds, and the saving."""
     print(f'\n"{message}"')
     print("  pinned:", ", ".join(tool.name for tool in explanation.tools if tool.verdict == "pinned"))
-    for tool in explanation.tools:
-        if tool.verdict == "kept":
+    for tool in sorted(explanation.tools, key=lambda tool: -tool.score):
+        if tool.verdict == "kept" or tool.score >= CLEAR_MATCH:
+            name = tool.name if tool.verdict == "kept" else f"{tool.name} (pinned)"
             largest = sorted(tool.parts, key=tool.parts.__getitem__, reverse=True)[:2]
             grounds = ", ".join(f"{label} {tool.parts[label]:.1f}" for label in largest) or tool.why
             words = f" ({' '.join(tool.matches[:4])})" if tool.matches else ""
-            print(f"  {tool.score:5.1f}  {tool.name:<38} {grounds}{words}")
+            print(f"  {tool.score:5.1f}  {name:<38} {grounds}{words}")
     before, after = explanation.tokens_before, explanation.tokens_after
     print(
         f"  {explanation.reason}: {before:,} tokens before, {after:,} after ({1 - after / before:.0%} fewer)"
