@@ -20,7 +20,7 @@ from .tool_search import HERMES_BRIDGE, TOOL_CALL
 _BLOCKS = "\x00json:"
 
 #: Calls that only looked for other tools. They belong to the settings of the day, not to the task.
-_DETOURS = (*BRIDGE_TOOLS, *HERMES_BRIDGE, "tool_slimmer_hydrate_tools", "request_toolset")
+_DETOURS = (*BRIDGE_TOOLS, *HERMES_BRIDGE, "request_toolset")
 
 
 @dataclass(frozen=True)
