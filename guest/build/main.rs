@@ -25,6 +25,8 @@ struct Hint {
     also: Vec<String>,
     signature: String,
     prior: f32,
+    #[serde(default)]
+    habit: bool,
     companions: Vec<String>,
     #[serde(default)]
     requires: Vec<String>,
@@ -80,6 +82,8 @@ fn write_classes(out: &mut String) {
             "assent" => Class::Assent,
             "generic" => Class::Generic,
             "look_up" => Class::LookUp,
+            "main_verb" => Class::MainVerb,
+            "rare_verb" => Class::RareVerb,
             "joining" => Class::Joining,
             _ => panic!("data/words.toml: unknown list {list}"),
         };
@@ -156,12 +160,12 @@ fn write_hints(out: &mut String, spellings: &mut BTreeSet<String>) {
         let names: Vec<_> = [name].into_iter().chain(&hint.also).collect();
         let signature: Vec<_> = words(&hint.signature).iter().map(|word| text::term(word)).collect();
         let (companions, requires) = (positions(&hint.companions), positions(&hint.requires));
-        let Hint { toolset, prior, keywords, .. } = hint;
+        let Hint { toolset, prior, habit, keywords, .. } = hint;
         let examples = hint.examples.join("\n");
         writeln!(
             out,
             "Hint {{ names: &{names:?}, toolset: {toolset:?}, signature: &{signature:?}, prior: {prior:?}, \
-             companions: &{companions:?}, requires: &{requires:?}, examples: {examples:?} }},"
+             habit: {habit}, companions: &{companions:?}, requires: &{requires:?}, examples: {examples:?} }},"
         )
         .unwrap();
         let document = format!("{examples}\n{}", keywords.replace(' ', "\n"));

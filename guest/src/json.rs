@@ -2,7 +2,10 @@
 
 use std::borrow::Cow;
 
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 use serde::{Serialize, de::DeserializeOwned};
+use serde_json::value::RawValue;
 
 use crate::error::{Error, ErrorKind};
 
@@ -16,6 +19,18 @@ pub fn parse<T: DeserializeOwned>(document: &str, what: &str, shape: &str) -> Re
         let message = format!("the {what} {fault} at line {line}, column {column}; pass {shape}");
         Error::new(ErrorKind::InvalidInput, message)
     })
+}
+
+/// An object in its own order, with each value left as text. It may be of any depth.
+pub type Object<'a> = IndexMap<Cow<'a, str>, &'a RawValue, FxBuildHasher>;
+
+pub fn object(text: &str) -> Option<Object<'_>> {
+    serde_json::from_str(text).ok()
+}
+
+/// The items of an array, each as text.
+pub fn array(text: &str) -> Option<Vec<&str>> {
+    Some(serde_json::from_str::<Vec<&RawValue>>(text).ok()?.into_iter().map(RawValue::get).collect())
 }
 
 /// Writes one of our own types, all of which have string keys and so cannot fail.

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::catalog::{Catalog, ToolId};
 use crate::error::{Error, ErrorKind};
+use crate::habits::Habits;
 use crate::json;
 use crate::lexicon::Classes;
 use crate::plan::bridge;
@@ -41,12 +42,17 @@ struct Record {
     pairs: BTreeMap<String, Counts>,
     /// The turns in which a word came with a tool. Empty unless the user opted in.
     words: BTreeMap<String, Counts>,
+    habits: Habits,
 }
 
 #[derive(Deserialize)]
 struct Observation {
     tools: BTreeSet<String>,
     message: Option<String>,
+    /// The tools called in the conversation's earlier turns; absent in its first.
+    earlier: Option<BTreeSet<String>>,
+    /// Seconds since 1970. Without it the turn does not count toward habits.
+    time: Option<f64>,
 }
 
 /// A record as it bears on one catalog.
@@ -54,6 +60,9 @@ struct Observation {
 pub struct Learned {
     /// What each tool's prior, shipped and learned, adds to its score.
     pub priors: Vec<(ToolId, f32)>,
+    /// The tools that the user needs in most conversations, and those in any, the most needed first.
+    pub usual: Vec<ToolId>,
+    pub frequent: Vec<ToolId>,
     companions: FxHashMap<ToolId, Vec<(ToolId, f32)>>,
     words: FxHashMap<Term, Vec<(ToolId, f32)>>,
 }
@@ -110,12 +119,19 @@ impl Catalog {
         let observations: Vec<Observation> =
             json::parse(observations, "observations", "a list of {tools, message}")?;
         record.version = VERSION;
-        for Observation { tools, message } in
+        for Observation { tools, message, earlier, time } in
             observations.into_iter().filter(|_| self.settings.learning.enabled)
         {
             let real = |name: &&String| self.find(name).is_some_and(|id| !bridge::is_ours(&self.tools[id]));
             let tools: Vec<&String> = tools.iter().filter(real).take(MOST_TOOLS_A_TURN).collect();
             let words = message.filter(|_| self.settings.learning.words).map(|message| plain_words(&message));
+            if let Some(time) = time {
+                let is_listed = |name| {
+                    self.settings.always_include.contains(name) || self.settings.ambient_tools.contains(name)
+                };
+                let hidden: Vec<&String> = tools.iter().copied().filter(|name| !is_listed(name)).collect();
+                record.habits.observe(&hidden, earlier.as_ref(), time);
+            }
             record.turns = record.turns.saturating_add(1);
             for &tool in &tools {
                 count(&mut record.uses, tool);
@@ -146,7 +162,9 @@ impl Catalog {
             };
             counts.iter().filter_map(share).collect::<Vec<_>>()
         };
-        let mut learned = Learned::default();
+        let present = |names: &[String]| names.iter().filter_map(|name| self.find_permitted(name)).collect();
+        let (usual, frequent) = (present(&record.habits.usual()), present(record.habits.frequent()));
+        let mut learned = Learned { usual, frequent, ..Learned::default() };
         for id in self.permitted() {
             let turns = SHIPPED_TURNS + record.turns as f32;
             let prior = (self.hints.priors[id] * SHIPPED_TURNS + uses(&self.tools[id].name)) / turns;

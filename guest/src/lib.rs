@@ -8,6 +8,7 @@ mod catalog;
 mod component;
 mod error;
 mod explain;
+mod habits;
 mod json;
 mod learn;
 mod lexicon;

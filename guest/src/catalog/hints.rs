@@ -73,6 +73,12 @@ impl Hints {
         hints
     }
 
+    /// Whether the lexicon or the user has phrasings for the tool.
+    pub fn is_phrased(&self, id: ToolId) -> bool {
+        self.hinted.binary_search(&id).is_ok()
+            || self.phrasings.values().flatten().any(|posting| posting.0 as usize == id)
+    }
+
     pub fn has_phrasings(&self) -> bool {
         !(self.hinted.is_empty() && self.phrasings.is_empty())
     }

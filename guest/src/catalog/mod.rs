@@ -1,5 +1,7 @@
 //! A list of tools, indexed under one set of settings.
 
+pub mod card;
+mod demand;
 mod hints;
 mod index;
 mod names;
@@ -9,6 +11,8 @@ mod schema;
 mod suppliers;
 mod tool;
 mod vectors;
+
+use std::sync::OnceLock;
 
 pub use hints::Hints;
 pub use index::{Found, Index};
@@ -48,6 +52,8 @@ pub struct Catalog {
     pub(crate) checksum: u64,
     /// The size of all the definitions together.
     pub(crate) bytes: usize,
+    /// Worked out when first needed, since selecting never does.
+    standings: OnceLock<Vec<demand::Standing>>,
     warnings: Vec<String>,
 }
 
@@ -118,6 +124,7 @@ impl Catalog {
             bytes: tools.iter().map(|tool| tool.bytes).sum(),
             learned: Learned::default(),
             vectors: None,
+            standings: OnceLock::new(),
             settings,
             weights,
             tools,
@@ -169,6 +176,13 @@ impl Catalog {
 
     pub(crate) fn permitted(&self) -> impl Iterator<Item = ToolId> {
         (0..self.tools.len()).filter(|&id| self.tools[id].is_permitted())
+    }
+
+    /// The tools in the toolset of `id`; only itself if it has none.
+    pub(crate) fn toolset_of<'a>(&'a self, id: &'a ToolId) -> &'a [ToolId] {
+        let toolset = &self.tools[*id].toolset;
+        let found = self.toolsets.binary_search_by(|members| self.tools[members[0]].toolset.cmp(toolset));
+        found.ok().filter(|_| !toolset.is_empty()).map_or(std::slice::from_ref(id), |at| &self.toolsets[at])
     }
 
     pub(crate) fn names_of(&self, ids: impl IntoIterator<Item = ToolId>) -> Vec<String> {

@@ -11,10 +11,14 @@ impl Names {
     pub fn new(tools: &[Tool]) -> Self {
         let mut names: FxHashMap<String, Vec<ToolId>> = FxHashMap::default();
         for (id, tool) in tools.iter().enumerate().filter(|(_, tool)| tool.is_permitted()) {
+            names.entry(tool.short_name().to_lowercase()).or_default().push(id);
+        }
+        // A full name is never a short one too, even if its tool is excluded: `read_file` is the built-in.
+        for tool in tools {
+            names.remove(&tool.name.to_lowercase());
+        }
+        for (id, tool) in tools.iter().enumerate().filter(|(_, tool)| tool.is_permitted()) {
             names.entry(tool.name.to_lowercase()).or_default().push(id);
-            if tool.short_name() != tool.name {
-                names.entry(tool.short_name().to_lowercase()).or_default().push(id);
-            }
         }
         Self(names)
     }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -36,6 +37,7 @@ pub struct Tool {
     pub opaque: bool,
     /// The setting that forbids it.
     pub excluded_by: Option<&'static str>,
+    card: OnceLock<String>,
 }
 
 impl Tool {
@@ -47,6 +49,15 @@ impl Tool {
         self.bytes.div_ceil(4)
     }
 
+    /// The definition as it is shown in a conversation.
+    pub fn card(&self) -> &str {
+        self.card.get_or_init(|| super::card::write(self))
+    }
+
+    pub fn card_tokens(&self) -> usize {
+        self.card().len() / 4 + 1
+    }
+
     /// The description without the preamble.
     pub fn own_description(&self) -> &str {
         &self.description[self.preamble..]
@@ -55,6 +66,18 @@ impl Tool {
     /// The toolset without the mark of MCP: the name of the server, for a tool that has one.
     pub fn source(&self) -> &str {
         ["mcp-", "mcp:"].iter().find_map(|mark| self.toolset.strip_prefix(mark)).unwrap_or(&self.toolset)
+    }
+
+    /// Whether `name` is its toolset or server, in any letter case. Tool names spell `my-server` as
+    /// `my_server`, and may be all that the toolset is known from.
+    pub fn is_from(&self, name: &str) -> bool {
+        let spelt = |text: &str| {
+            text.to_lowercase().replace(|c: char| c.is_ascii() && !c.is_ascii_alphanumeric(), "_")
+        };
+        let prefix = self.name.strip_suffix(self.short_name()).unwrap_or_default().trim_end_matches('_');
+        let same =
+            |other: &str| !other.is_empty() && other.len() == name.len() && spelt(other) == spelt(name);
+        [&self.toolset, self.source(), prefix].into_iter().any(same)
     }
 
     /// The name without the prefix that says which server it is from.
@@ -177,6 +200,7 @@ fn read(entry: &str, position: usize, toolsets: &BTreeMap<String, Option<String>
         mcp,
         opaque,
         excluded_by: None,
+        card: OnceLock::new(),
     })
 }
 

@@ -19,6 +19,8 @@ pub struct Hint {
     pub signature: &'static [Term],
     /// The share of messages that need it.
     pub prior: f32,
+    /// Whether a new user is assumed to need it in most conversations.
+    pub habit: bool,
     /// Positions in `HINTS` of the tools that are often called with it.
     pub companions: &'static [usize],
     /// Positions in `HINTS` of the tools that it is of no use without.
@@ -46,8 +48,9 @@ impl Classes {
         self.0 & class as u16 != 0
     }
 
+    /// Whether it is too common to say what a message is about.
     pub fn is_listed(self) -> bool {
-        self.0 != 0
+        self.0 & !(Class::MainVerb as u16 | Class::RareVerb as u16) != 0
     }
 }
 

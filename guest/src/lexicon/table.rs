@@ -23,6 +23,8 @@ pub enum Class {
     Generic = 32,
     Joining = 64,
     LookUp = 128,
+    MainVerb = 256,
+    RareVerb = 512,
 }
 
 /// A read-only map from a hash to a few numbers.

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::baseline::Baseline;
 use super::bridge::{self, Definition};
 use super::deferral::Search;
 use super::planner::Planner;
@@ -17,9 +18,7 @@ use crate::json;
 pub struct Outcome {
     pub revealed: Vec<ToolId>,
     pub head_change: Option<&'static str>,
-    /// The map of MCP servers.
-    pub system: String,
-    pub baseline_bytes: Option<usize>,
+    pub baseline: Baseline,
     pub endpoint: Endpoint,
     /// Why Anthropic's tool search is not used, if it was asked for.
     pub obstacle: Option<&'static str>,
@@ -57,7 +56,7 @@ fn everything(planner: &Planner) -> (Vec<String>, Vec<Definition>) {
 }
 
 pub fn write(planner: &Planner, state: &mut State, outcome: Outcome) -> String {
-    let (catalog, transcript, system) = (planner.catalog, &planner.transcript, &outcome.system);
+    let (catalog, transcript, system) = (planner.catalog, &planner.transcript, &planner.map.text);
     let (visible, define) = match &state.head {
         Some(head) => (head.tools.clone(), head.definitions()),
         None => everything(planner),
@@ -88,9 +87,8 @@ pub fn write(planner: &Planner, state: &mut State, outcome: Outcome) -> String {
         false => prefix::stale_thinking(state, 0, transcript, &[]),
     };
 
-    let answers = transcript.results(0).filter(|(_, result)| bridge::is_bridge_name(&result.name));
     let later =
-        attach.iter().map(|attachment| &attachment.text).chain(answers.map(|(_, result)| &result.text));
+        attach.iter().map(|attachment| attachment.text.len()).sum::<usize>() + transcript.answered_bytes();
     let own = system.len() + if define.is_empty() { 0 } else { defined.len() };
     let listed: usize = visible.iter().filter_map(given).map(|tool| tool.bytes).sum();
     let facts = Facts {
@@ -98,10 +96,8 @@ pub fn write(planner: &Planner, state: &mut State, outcome: Outcome) -> String {
         sent: &visible,
         revealed: outcome.revealed,
         head_change: outcome.head_change,
-        bytes: (
-            outcome.baseline_bytes.unwrap_or(catalog.bytes),
-            listed + own + later.map(String::len).sum::<usize>(),
-        ),
+        baseline: outcome.baseline,
+        bytes: listed + own + later,
         hides_nothing: state.head.is_none(),
         choice: planner.choice.as_ref(),
         of_mode: report::of_mode(planner, state, outcome.obstacle),

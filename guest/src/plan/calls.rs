@@ -88,7 +88,7 @@ pub fn plan(catalog: &Catalog, state: &State, event: Calls) -> Result<String, Er
     }
     for outcome in &mut outcomes {
         let answer = outcome.answer.as_deref().unwrap_or_default();
-        outcome.found.extend(catalog.names_of(render::written_in(catalog, answer, render::line)));
+        outcome.found.extend(catalog.names_of(render::delivered_in(catalog, answer)));
     }
     Ok(json::write(&BTreeMap::from([("calls", outcomes)])))
 }
@@ -135,7 +135,7 @@ fn unwrap(catalog: &Catalog, arguments: &str, room: usize) -> Result<(Call, Made
     };
     let outer = object(arguments).ok_or_else(usage)?;
     let name = json::member(&outer, "name").and_then(json::string).ok_or_else(usage)?.trim().to_owned();
-    let id = match catalog.find_permitted(&name) {
+    let id = match catalog.find_permitted(&name).or(find::only_tool_called(catalog, &name)) {
         _ if name == USE_TOOL => return Err(usage()),
         _ if is_ours(catalog, &name) => None,
         Some(id) if !catalog.tools[id].opaque => Some(id),
@@ -150,14 +150,19 @@ fn unwrap(catalog: &Catalog, arguments: &str, room: usize) -> Result<(Call, Made
         None => (Some(beside_name(&outer)), Made::Bridged),
     };
     let refuse = |fault: String| {
-        let schema = id.map(|id| find::schemas(catalog, &[id], room)).unwrap_or_default();
+        let schema = id
+            .map(|id| render::block_or_announcement(catalog, &[id], room.saturating_sub(fault.len() + 100)))
+            .unwrap_or_default();
         format!(
             "Nothing was run: {fault}. Call use_tool again with arguments that fit this schema.\n{schema}"
         )
     };
     let arguments = arguments.ok_or_else(|| refuse("the arguments are not a JSON object".to_owned()))?;
     match id.map(|id| missing(catalog, id, &arguments)).unwrap_or_default() {
-        lacking if lacking.is_empty() => Ok((Call { name, arguments }, made)),
+        lacking if lacking.is_empty() => {
+            let real = id.map_or(name.clone(), |id| catalog.tools[id].name.clone());
+            Ok((Call { name: real, arguments }, made))
+        }
         lacking => Err(refuse(format!("required arguments are missing ({})", lacking.join(", ")))),
     }
 }

@@ -59,8 +59,8 @@ fn may_defer(catalog: &Catalog, id: ToolId) -> bool {
 
 impl Head {
     /// The picks of `choice` and the tools that may not be deferred, with all others deferred.
-    pub fn deferring(catalog: &Catalog, choice: &Choice, variant: Variant) -> Self {
-        let picked = head::picks(catalog, choice);
+    pub fn deferring(catalog: &Catalog, choice: &Choice, ambient: &[ToolId], variant: Variant) -> Self {
+        let picked = [&head::picks(catalog, choice), ambient].concat();
         let is_hot = |&id: &ToolId| {
             !may_defer(catalog, id)
                 || choice.pins.iter().any(|&(pin, _)| pin == id)
@@ -105,9 +105,7 @@ impl<'a> Search<'a> {
         };
         let answers = transcript.results(0).filter(|(_, result)| result.name == bridge::FIND_TOOLS);
         let refer = answers.filter_map(|(item, result)| {
-            let written =
-                [render::line, render::promise].map(|form| render::written_in(catalog, &result.text, form));
-            let mut tools = catalog.names_of(written.concat());
+            let mut tools = catalog.names_of(render::delivered_in(catalog, &result.text));
             tools.retain(|name| head.deferred.contains(name));
             (!tools.is_empty()).then(|| Referral { item, tools, rest: render::after_block(&result.text) })
         });

@@ -1,15 +1,18 @@
-//! Lists tools within a budget: names with a few words, then names, then one line a server.
+//! Lists tools within a budget. Each toolset gets a line, then the most needed tools get their names, and
+//! what room is left goes to hints.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
 use crate::catalog::{Catalog, Tool, ToolId};
-use crate::lexicon::Classes;
-use crate::text;
 
-const BLURB_WORDS: usize = 6;
-const TOPIC_WORDS: usize = 5;
+/// A hint is the whole first clause of a description. A longer clause gives none, rather than half of one.
+const LONGEST_HINT: usize = 80;
+
+/// The bytes kept for the count of what is left out: at the end of a line, and at the end of the listing.
+const LINE_END: usize = 12;
+const LISTING_END: usize = 48;
 
 /// A list as it was written, with what it speaks of.
 #[derive(Clone, Default, Deserialize, Serialize)]
@@ -20,80 +23,74 @@ pub struct Listing {
     pub toolsets: Vec<String>,
 }
 
-/// How fully a toolset is listed.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Detail {
-    Blurbs,
-    Names,
-    ShortNames,
-    Topics,
-    Count,
-    Omitted,
-}
-
-struct Group<'a> {
-    tools: Vec<&'a Tool>,
-    detail: Detail,
-    line: String,
+/// One toolset's line.
+#[derive(Default)]
+struct Line<'a> {
+    members: Vec<&'a Tool>,
+    /// What all the names begin with, where that is written only once.
+    prefix: &'a str,
+    is_open: bool,
+    /// The tools that are named, each with its hint.
+    entries: Vec<(&'a Tool, String)>,
 }
 
 impl Listing {
-    /// Lists `ids` in at most `budget` tokens. The toolsets that take most room lose detail first.
+    /// Lists `ids` in at most `budget` tokens.
     pub fn new(catalog: &Catalog, ids: &[ToolId], budget: usize) -> Self {
-        // A blurb takes at least some 30 bytes, so in a large catalog none is worth writing.
-        let detail = if ids.len() * 30 > room(budget) * 4 { Detail::Names } else { Detail::Blurbs };
-        Self::from_detail(catalog, ids, budget, detail)
+        Self::beside(catalog, ids, budget, &Self::default())
     }
 
-    /// As `new`, with at most one short line a toolset.
-    pub fn summary(catalog: &Catalog, ids: &[ToolId], budget: usize) -> Self {
-        Self::from_detail(catalog, ids, budget, Detail::Topics)
+    /// As `new`, without repeating the tools and toolsets that the model can read in `known`.
+    pub fn beside(catalog: &Catalog, ids: &[ToolId], budget: usize, known: &Self) -> Self {
+        Self::write(catalog, ids, budget, known, true)
     }
 
-    fn from_detail(catalog: &Catalog, ids: &[ToolId], budget: usize, detail: Detail) -> Self {
-        let mut members: BTreeMap<&str, Vec<&Tool>> = BTreeMap::new();
-        for tool in ids.iter().map(|&id| &catalog.tools[id]) {
-            members.entry(&tool.toolset).or_default().push(tool);
-        }
-        let room = room(budget);
-        let mut groups: Vec<Group> =
-            members.into_values().map(|tools| Group { line: line(&tools, detail), tools, detail }).collect();
+    /// As `new`, with only the name and the size of each toolset.
+    pub fn toolsets(catalog: &Catalog, ids: &[ToolId], budget: usize) -> Self {
+        Self::write(catalog, ids, budget, &Self::default(), false)
+    }
 
-        let mut size: usize = groups.iter().map(|group| group.line.len()).sum();
-        let steps = [Detail::Names, Detail::ShortNames, Detail::Topics, Detail::Count, Detail::Omitted];
-        for detail in steps.into_iter().filter(|&step| step > detail) {
-            let mut order: Vec<usize> = (0..groups.len()).collect();
-            // The agent's own tools are named in its system prompt, so they keep their names longest.
-            order.retain(|&at| groups[at].tools[0].mcp || detail != Detail::Topics);
-            order.sort_by_key(|&at| (!groups[at].tools[0].mcp, std::cmp::Reverse(groups[at].line.len())));
-            for group in order {
-                let group = &mut groups[group];
-                if size <= room {
-                    break;
-                }
-                let shorter = line(&group.tools, detail);
-                if shorter.len() < group.line.len() {
-                    size -= group.line.len() - shorter.len();
-                    (group.line, group.detail) = (shorter, detail);
-                }
+    fn write(catalog: &Catalog, ids: &[ToolId], budget: usize, known: &Self, with_names: bool) -> Self {
+        let mut tools: Vec<&Tool> = catalog.by_demand(ids).into_iter().map(|id| &catalog.tools[id]).collect();
+        tools.retain(|tool| !known.tools.contains(&tool.name));
+        let mut lines: BTreeMap<&str, Line> = BTreeMap::new();
+        tools.iter().for_each(|tool| lines.entry(&tool.toolset).or_default().members.push(tool));
+
+        let mut room = (budget * 4).saturating_sub(LISTING_END);
+        let in_full: usize = tools.iter().map(|tool| tool.name.len() + 2).sum();
+        let headings: usize = lines.values().map(|line| line.heading().len() + LINE_END).sum();
+        let all_names_fit = in_full + headings <= room;
+        if with_names && !all_names_fit {
+            lines.values_mut().for_each(Line::share_prefix);
+        }
+        let mut spend = |bytes: usize| room.checked_sub(bytes).map(|left| room = left).is_some();
+        for tool in tools.iter().filter(|tool| !known.toolsets.contains(&tool.toolset)) {
+            lines.entry(&tool.toolset).and_modify(|line| line.open(&mut spend));
+        }
+        for tool in tools.iter().filter(|_| with_names) {
+            let line = lines.entry(&tool.toolset).or_default();
+            line.name(tool, &mut spend);
+            // A name such as `process` says too little alone.
+            if !all_names_fit && tool.name.chars().all(char::is_lowercase) {
+                line.hint(tool, &mut spend);
             }
         }
+        for tool in &tools {
+            lines.entry(&tool.toolset).and_modify(|line| line.hint(tool, &mut spend));
+        }
 
-        let mut listing = Self::default();
-        let mut omitted = 0;
-        for group in groups {
-            listing.text.push_str(&group.line);
-            match group.detail {
-                Detail::Omitted => omitted += group.tools.len(),
-                Detail::Topics | Detail::Count => listing.toolsets.push(group.tools[0].toolset.clone()),
-                _ => listing.tools.extend(group.tools.iter().map(|tool| tool.name.clone())),
+        let (mut listing, mut texts, mut omitted) = (Self::default(), Vec::new(), 0);
+        for (toolset, line) in lines {
+            if !line.is_open {
+                omitted += line.members.len();
+                continue;
             }
+            texts.push(line.text());
+            listing.tools.extend(line.entries.iter().map(|(tool, _)| tool.name.clone()));
+            listing.toolsets.extend(line.entries.is_empty().then(|| toolset.to_owned()));
         }
-        if omitted > 0 {
-            listing.text.push_str(&format!("and {omitted} more tools, found by query"));
-        }
-        listing.text.truncate(listing.text.trim_end().len());
-        listing
+        texts.extend((omitted > 0).then(|| format!("and {omitted} more tools, found by query")));
+        Self { text: texts.join("\n"), ..listing }
     }
 
     /// Whether all that it speaks of is still there and permitted.
@@ -104,30 +101,53 @@ impl Listing {
     }
 }
 
-/// The bytes for the toolsets' lines, leaving some for a count of the omitted.
-fn room(budget: usize) -> usize {
-    (budget * 4).saturating_sub(64)
-}
+impl<'a> Line<'a> {
+    fn share_prefix(&mut self) {
+        let first = self.members[0];
+        let prefix = first.name.strip_suffix(first.short_name()).unwrap_or_default();
+        if self.members.iter().all(|tool| tool.name.starts_with(prefix)) {
+            self.prefix = prefix;
+        }
+    }
 
-fn line(tools: &[&Tool], detail: Detail) -> String {
-    let first = tools[0];
-    let source = if first.toolset.is_empty() { "other".to_owned() } else { plain(first.source()) };
-    let list =
-        |entry: &dyn Fn(&Tool) -> String| tools.iter().map(|tool| entry(tool)).collect::<Vec<_>>().join(", ");
-    let prefix = first.name.strip_suffix(first.short_name()).unwrap_or_default();
-    match detail {
-        Detail::Blurbs => {
-            format!("{source}: {}\n", list(&|tool| plain(&tool.name) + &blurb(tool.own_description())))
+    fn heading(&self) -> String {
+        match self.members[0] {
+            _ if !self.prefix.is_empty() => plain(self.prefix) + "*",
+            tool if tool.toolset.is_empty() => "other".to_owned(),
+            tool => plain(tool.source()),
         }
-        Detail::ShortNames
-            if !prefix.is_empty() && tools.iter().all(|tool| tool.name.starts_with(prefix)) =>
+    }
+
+    fn open(&mut self, spend: &mut impl FnMut(usize) -> bool) {
+        self.is_open = self.is_open || spend(self.heading().len() + LINE_END + 3);
+    }
+
+    fn name(&mut self, tool: &'a Tool, spend: &mut impl FnMut(usize) -> bool) {
+        let opening = if self.is_open { 0 } else { self.heading().len() + LINE_END + 3 };
+        if spend(opening + tool.name.len() - self.prefix.len() + 2) {
+            self.is_open = true;
+            self.entries.push((tool, String::new()));
+        }
+    }
+
+    fn hint(&mut self, tool: &Tool, spend: &mut impl FnMut(usize) -> bool) {
+        if let Some(entry) =
+            self.entries.iter_mut().find(|(named, hint)| named.name == tool.name && hint.is_empty())
         {
-            format!("{}*: {}\n", plain(prefix), list(&|tool| plain(&tool.name[prefix.len()..])))
+            entry.1 = hint(tool.own_description()).filter(|hint| spend(hint.len())).unwrap_or_default();
         }
-        Detail::Names | Detail::ShortNames => format!("{source}: {}\n", list(&|tool| plain(&tool.name))),
-        Detail::Topics => format!("{source}: {} tools ({})\n", tools.len(), topics(tools)),
-        Detail::Count => format!("{source} ({})\n", tools.len()),
-        Detail::Omitted => String::new(),
+    }
+
+    fn text(&self) -> String {
+        let entry = |(tool, hint): &(&Tool, String)| plain(&tool.name[self.prefix.len()..]) + hint;
+        let mut entries: Vec<String> = self.entries.iter().map(entry).collect();
+        match self.members.len() - entries.len() {
+            0 => {}
+            1 if entries.is_empty() => entries.push("1 tool".to_owned()),
+            rest if entries.is_empty() => entries.push(format!("{rest} tools")),
+            rest => entries.push(format!("+{rest} more")),
+        }
+        format!("{}: {}", self.heading(), entries.join(", "))
     }
 }
 
@@ -136,28 +156,17 @@ pub fn plain(text: &str) -> String {
     text.chars().filter(|&c| c.is_alphanumeric() || "_-./'".contains(c)).take(128).collect()
 }
 
-/// The first words of a description, in brackets.
-fn blurb(description: &str) -> String {
-    let sentence = description.trim().split(['\n', '。', '(', '—']).next().unwrap_or_default();
-    let sentence: String = sentence.split(". ").next().unwrap_or_default().chars().take(60).collect();
-    let mut words: Vec<String> = sentence.split_whitespace().take(BLURB_WORDS).map(plain).collect();
-    while words.len() > 2 && words.last().is_some_and(|word| Classes::of(text::hash(word)).is_listed()) {
-        words.pop();
-    }
-    if words.is_empty() { String::new() } else { format!(" ({})", words.join(" ").trim_end_matches('.')) }
-}
-
-/// The commonest telling words of the tools' names.
-fn topics(tools: &[&Tool]) -> String {
-    let mut counts: BTreeMap<String, usize> = BTreeMap::new();
-    for tool in tools {
-        text::words(tool.short_name(), |word| {
-            if word.len() > 2 && !Classes::of(text::hash(word)).is_listed() && !tool.source().contains(word) {
-                *counts.entry(word.to_owned()).or_default() += 1;
-            }
-        });
-    }
-    let mut words: Vec<_> = counts.into_iter().collect();
-    words.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
-    words.into_iter().take(TOPIC_WORDS).map(|(word, _)| word).collect::<Vec<_>>().join(", ")
+/// The first clause of a description, in brackets.
+fn hint(description: &str) -> Option<String> {
+    let ends = ["\n\n", "\n-", "。", " (", " —", ". ", ".\n", "; ", ": ", ":\n", " - "];
+    let clause = ends.iter().fold(description.trim(), |text, end| text.split(end).next().unwrap_or_default());
+    // A line that ends without punctuation goes on in the next, unless that begins a sentence.
+    let next_sentence =
+        clause.match_indices('\n').find(|(at, _)| clause[at + 1..].starts_with(char::is_uppercase));
+    let clause = &clause[..next_sentence.map_or(clause.len(), |(at, _)| at)];
+    let clause = clause.replace(['(', ')', '='], " ");
+    let word = |word: &str| plain(word) + if word.ends_with(',') { "," } else { "" };
+    let words: Vec<String> = clause.split_whitespace().map(word).filter(|word| !word.is_empty()).collect();
+    let text = words.join(" ");
+    (!text.is_empty() && clause.len() <= LONGEST_HINT).then(|| format!(" ({})", text.trim_end_matches('.')))
 }

@@ -5,15 +5,18 @@ use serde_json::Value;
 use super::directory::{Listing, plain};
 use super::state::State;
 use super::{bridge, head, pick, render};
-use crate::catalog::{Catalog, ToolId};
+use crate::catalog::{Catalog, Tool, ToolId};
 use crate::error::Error;
 use crate::rank::{self, Context};
 
 const MOST_HITS: usize = 12;
 const MOST_CORRECTIONS: usize = 4;
 
-/// Of the hits for a query, only this many come with their schemas.
-const FULL_HITS: usize = 5;
+/// Of the hits for a query, and of the tools of a server, only this many come with their schemas.
+const FULL_HITS: usize = 4;
+
+/// The most tokens of those, and of the tools that come unasked.
+const GUESSED_BUDGET: usize = 1_500;
 
 /// The tokens for listing what else matches, or what there is when nothing does.
 const LISTING_BUDGET: usize = 250;
@@ -44,9 +47,12 @@ impl Search {
 }
 
 /// What a search comes to.
+#[derive(Default)]
 pub struct Matches {
     /// The tools that it names.
     asked: Vec<ToolId>,
+    /// The tools of the servers that it names, the most needed first.
+    served: Vec<ToolId>,
     /// Those that fit its query, best first.
     hits: Vec<ToolId>,
     /// What to say of the names that are no tool's.
@@ -56,33 +62,35 @@ pub struct Matches {
 impl Matches {
     /// The named tools and the best hits, with those that they require.
     pub fn best(&self, catalog: &Catalog) -> Vec<ToolId> {
-        let ids = self.asked.iter().chain(self.hits.iter().take(FULL_HITS)).copied();
+        let ids = self.asked.iter().chain(self.hits.iter().take(FULL_HITS)).chain(&self.served).copied();
         pick::unseen(catalog, ids, &head::bridge_flags(catalog))
     }
 }
 
 pub fn matches(catalog: &Catalog, search: &Search, context: &Context) -> Result<Matches, Error> {
-    let offered: Vec<ToolId> =
-        catalog.permitted().filter(|&id| !bridge::is_bridge(&catalog.tools[id])).collect();
-    let (mut asked, mut corrections) = (Vec::new(), Vec::new());
-    for name in &search.names {
-        let in_source =
-            |&id: &ToolId| [&catalog.tools[id].toolset, catalog.tools[id].source()].contains(&name.as_str());
-        match catalog.find_permitted(name).map_or_else(|| catalog.names.get(name).to_vec(), |id| vec![id]) {
-            named if !named.is_empty() => asked.extend(named),
-            _ if offered.iter().any(in_source) => asked.extend(offered.iter().copied().filter(in_source)),
-            _ if corrections.len() < MOST_CORRECTIONS => corrections.push(correction(catalog, name)),
-            _ => {}
-        }
-    }
-    asked.extend(catalog.names.get(&search.query));
-    catalog.names.mentioned(&search.query, |id| asked.push(id));
-    let hits = if search.query.is_empty() {
-        Vec::new()
-    } else {
-        rank::search(catalog, &search.query, context, MOST_HITS)?
+    let served_by = |name: &str| -> Vec<ToolId> {
+        let name = name.trim_end_matches(['*', '_']);
+        let is_served = |tool: &Tool| tool.is_from(name) && !bridge::is_bridge(tool);
+        catalog
+            .by_demand(&catalog.permitted().filter(|&id| is_served(&catalog.tools[id])).collect::<Vec<_>>())
     };
-    Ok(Matches { asked, hits, corrections })
+    let mut found = Matches { served: served_by(&search.query), ..Matches::default() };
+    if found.served.is_empty() && !search.query.is_empty() {
+        found.hits = rank::search(catalog, &search.query, context, MOST_HITS)?;
+    }
+    for name in &search.names {
+        let named =
+            catalog.find_permitted(name).map_or_else(|| catalog.names.get(name).to_vec(), |id| vec![id]);
+        let served = if named.is_empty() { served_by(name) } else { Vec::new() };
+        if named.is_empty() && served.is_empty() && found.corrections.len() < MOST_CORRECTIONS {
+            found.corrections.push(correction(catalog, name));
+        }
+        found.asked.extend(named);
+        found.served.extend(served);
+    }
+    found.asked.extend(catalog.names.get(&search.query));
+    catalog.names.mentioned(&search.query, |id| found.asked.push(id));
+    Ok(found)
 }
 
 /// The result of a search, in about `room` bytes at most.
@@ -93,59 +101,106 @@ pub fn answer(
     context: &Context,
     room: usize,
 ) -> Result<String, Error> {
-    let flags = head::bridge_flags(catalog);
     let hidden = || state.head.as_ref().map(|head| head.hidden(catalog)).unwrap_or_default();
     let budget = catalog.settings.budgets.find;
     if search.query.is_empty() && search.names.is_empty() {
         let listing = Listing::new(catalog, &hidden(), budget.min(room / 5));
         return Ok(format!("Pass a query or names to see schemas. Not in your tool list:\n{}", listing.text));
     }
-
-    let Matches { asked, hits, corrections } = matches(catalog, search, context)?;
-    let is_listed = |id: &ToolId| state.is_in_head(&catalog.tools[*id].name);
-    let (listed, hits): (Vec<_>, Vec<_>) =
-        hits.into_iter().filter(|id| !asked.contains(id)).partition(is_listed);
-    let (full, further) = hits.split_at(hits.len().min(FULL_HITS));
-    let wanted = pick::unseen(catalog, [&asked[..], full, &listed].concat(), &flags);
-    let (listed, wanted): (Vec<_>, Vec<_>) = wanted.into_iter().partition(is_listed);
-    let (fitting, mut rest) = pick::within(catalog, &wanted, budget);
-    rest.extend(further.iter().filter(|id| !wanted.contains(id)));
-
-    if state.defers() && !fitting.is_empty() {
+    let found = matches(catalog, search, context)?;
+    let cards = choose_cards(catalog, state, &found);
+    if state.defers() && !cards.is_empty() {
         // It becomes a list of references, which may not share a result with text.
-        return Ok(schemas(catalog, &fitting, room));
+        return Ok(render::block_or_announcement(catalog, &cards, room));
     }
-    let mut paragraphs = Vec::from_iter((!fitting.is_empty()).then(|| schemas(catalog, &fitting, room)));
-    if !listed.is_empty() {
-        let names: Vec<String> =
-            listed.iter().take(MOST_HITS).map(|&id| plain(&catalog.tools[id].name)).collect();
-        paragraphs.push(format!("Already in your tool list: {}.", names.join(", ")));
-    }
+
+    let mut rest = pick::unseen(
+        catalog,
+        [found.asked, found.hits, found.served.clone()].concat(),
+        &head::bridge_flags(catalog),
+    );
+    rest.retain(|id| !cards.contains(id));
+    let mut notes = Vec::new();
+    let mut set_aside = |heading: &str, applies: &dyn Fn(&String) -> bool| {
+        let ids = rest.extract_if(.., |id| applies(&catalog.tools[*id].name));
+        let names: Vec<String> = ids.map(|id| plain(&catalog.tools[id].name)).collect();
+        notes.extend(
+            (!names.is_empty())
+                .then(|| format!("{heading}: {}.", names[..names.len().min(MOST_HITS)].join(", "))),
+        );
+    };
+    set_aside("Already in your tool list", &|name| state.is_in_head(name));
+    set_aside("Shown earlier in this conversation", &|name| state.shown.contains(name));
     if !rest.is_empty() {
-        let listing = Listing::new(catalog, &rest, LISTING_BUDGET);
-        paragraphs.push(format!("These match too; ask for them by name:\n{}", listing.text));
+        let names: usize = found.served.iter().map(|&id| catalog.tools[id].short_name().len() + 2).sum();
+        let listing =
+            Listing::new(catalog, &rest, LISTING_BUDGET + (names / 4).min(budget / 2).min(room / 8));
+        notes.push(format!("These match too; ask for them by name:\n{}", listing.text));
     }
-    if paragraphs.is_empty() {
-        let listing = Listing::new(catalog, &hidden(), LISTING_BUDGET);
-        paragraphs.push(format!(
+    if cards.is_empty() && notes.is_empty() {
+        let listing = Listing::toolsets(catalog, &hidden(), LISTING_BUDGET);
+        notes.push(format!(
             "No tool matches. Besides your tool list, only these are connected:\n{}",
             listing.text
         ));
     }
-    paragraphs.extend(corrections);
-    Ok(paragraphs.join("\n"))
+    notes.extend(found.corrections);
+    let left = room.saturating_sub(notes.iter().map(|note| note.len() + 1).sum());
+    let block = (!cards.is_empty()).then(|| render::block_or_announcement(catalog, &cards, left));
+    Ok(block.into_iter().chain(notes).collect::<Vec<_>>().join("\n"))
 }
 
-/// A block with the schemas of `ids`. Those that would take it past `room` bytes follow separately.
-pub fn schemas(catalog: &Catalog, ids: &[ToolId], room: usize) -> String {
-    let mut left = room.saturating_sub(LISTING_BUDGET * 4 + 1500);
-    let mut line = |&id: &ToolId| {
-        let line = render::line(&catalog.tools[id]);
-        let line = if line.len() <= left { line } else { render::promise(&catalog.tools[id]) };
-        left = left.saturating_sub(line.len());
-        line
+/// The tools whose schemas answer a search: those that it names, its best hits, and the tools that are
+/// likely enough to be needed with them to spare another look-up.
+fn choose_cards(catalog: &Catalog, state: &State, found: &Matches) -> Vec<ToolId> {
+    let budget = catalog.settings.budgets.find;
+    let tokens = |id: &ToolId| catalog.tools[*id].card_tokens();
+    let mut seen =
+        state.head.as_ref().map_or_else(|| vec![true; catalog.tools.len()], |head| head.flags(catalog));
+    let asked = pick::unseen(catalog, found.asked.iter().copied(), &seen);
+    let (mut cards, _) = pick::within(catalog, &asked, budget, Tool::card_tokens);
+    let shown = state.shown.iter().filter_map(|name| catalog.find(name));
+    shown.chain(cards.clone()).for_each(|id| seen[id] = true);
+
+    let mut left = budget.saturating_sub(cards.iter().map(tokens).sum());
+    let mut guessed = GUESSED_BUDGET;
+    let mut add = |cards: &mut Vec<ToolId>, id: ToolId, is_best: bool| {
+        let ids = pick::unseen(catalog, [id], &seen);
+        let size: usize = ids.iter().map(tokens).sum();
+        if !seen[id] && (size <= left.min(guessed) || (is_best && (size <= left || cards.is_empty()))) {
+            left = left.saturating_sub(size);
+            guessed -= if is_best { 0 } else { size };
+            ids.iter().for_each(|&id| seen[id] = true);
+            cards.extend(ids);
+        }
     };
-    render::block(catalog, &ids.iter().map(&mut line).collect::<Vec<_>>())
+    for (place, &id) in found.hits.iter().take(FULL_HITS).enumerate() {
+        add(&mut cards, id, place == 0);
+    }
+    for (place, &id) in found.served.iter().enumerate() {
+        let toolset = &catalog.tools[id].toolset;
+        if found.served[..place].iter().rev().take_while(|&&id| catalog.tools[id].toolset == *toolset).count()
+            < FULL_HITS
+        {
+            add(&mut cards, id, false);
+        }
+    }
+    let sure: Vec<ToolId> =
+        found.asked.iter().chain(found.hits.first()).copied().filter(|id| cards.contains(id)).collect();
+    for (id, chance) in catalog.needed_with(&sure) {
+        if state.stakes.favour(chance, tokens(&id)) {
+            add(&mut cards, id, false);
+        }
+    }
+    cards
+}
+
+/// The one tool that has `name` as its short name, or as its name in other letter case.
+pub fn only_tool_called(catalog: &Catalog, name: &str) -> Option<ToolId> {
+    <[ToolId; 1]>::try_from(catalog.names.get(name))
+        .ok()
+        .map(|[id]| id)
+        .filter(|_| catalog.find(name).is_none())
 }
 
 /// Says that `name` cannot be used, and what it may have been meant for.
@@ -155,6 +210,11 @@ pub fn correction(catalog: &Catalog, name: &str) -> String {
         return format!(
             "{shown} is switched off by the user's settings. Do not retry or work around it; tell the user."
         );
+    }
+    if let twins @ [_, _, ..] = catalog.names.get(name) {
+        let names: Vec<String> =
+            twins.iter().take(MOST_HITS).map(|&id| plain(&catalog.tools[id].name)).collect();
+        return format!("Several tools are called {shown}. Use a full name: {}.", names.join(", "));
     }
     let likeness = |id: ToolId| {
         let tool = &catalog.tools[id];

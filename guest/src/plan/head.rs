@@ -3,9 +3,16 @@
 use super::directory::Listing;
 use super::state::Head;
 use super::{bridge, pick, two_pass};
-use crate::catalog::{Catalog, ToolId};
+use crate::catalog::{Catalog, Tool, ToolId};
 use crate::json;
 use crate::select::Choice;
+
+/// The tokens of the list for tools that are there only because the user usually needs them.
+const USUAL_BUDGET: usize = 3_000;
+
+/// The directory takes at most one token for this many that it stands for, or else the least useful size.
+const DIRECTORY_RATIO: usize = 6;
+const SMALLEST_DIRECTORY: usize = 200;
 
 /// One flag a tool: the bridge tools, which a plan defines itself and so never picks.
 pub fn bridge_flags(catalog: &Catalog) -> Vec<bool> {
@@ -25,29 +32,45 @@ pub fn by_priority(catalog: &Catalog, first: &[ToolId], scores: &[f32]) -> Vec<T
 /// The names of `ids` in the order that the host gave them.
 pub fn in_host_order(catalog: &Catalog, mut ids: Vec<ToolId>) -> Vec<String> {
     ids.sort_by_key(|&id| catalog.tools[id].position);
+    ids.dedup();
     catalog.names_of(ids)
 }
 
-/// The pins and the worthwhile picks of `choice`.
+/// Whether the list is made for a message, and so differs from one conversation to the next.
+pub fn takes_picks(catalog: &Catalog) -> bool {
+    let settings = &catalog.settings;
+    settings.budgets.head > 0 || !bridge::is_in_use(catalog)
+}
+
+/// The pins of `choice`, and the picks that a list made for its message has room for.
 pub fn picks(catalog: &Catalog, choice: &Choice) -> Vec<ToolId> {
-    let flags = bridge_flags(catalog);
-    let picks = pick::worthwhile(catalog, choice, &flags, catalog.settings.budgets.head);
+    let (flags, budgets) = (bridge_flags(catalog), &catalog.settings.budgets);
+    let picks =
+        pick::for_list(catalog, choice, &flags, if budgets.head > 0 { budgets.head } else { budgets.reveal });
     pick::unseen(catalog, choice.pins.iter().map(|&(id, _)| id).chain(picks), &flags)
+}
+
+/// The pins, and the tools that the user needs in most conversations.
+pub fn shared(catalog: &Catalog) -> Vec<ToolId> {
+    let pins: Vec<ToolId> = catalog.pins.iter().map(|&(id, _)| id).collect();
+    let is_wanted = |id: &ToolId| catalog.settings.top_k > 0 && !pins.contains(id);
+    let usual: Vec<ToolId> = catalog.learned.usual.iter().copied().filter(is_wanted).collect();
+    let (usual, _) = pick::within(catalog, &usual, USUAL_BUDGET, Tool::tokens);
+    pick::unseen(catalog, [pins, usual].concat(), &bridge_flags(catalog))
 }
 
 impl Head {
     /// As many of `wanted` as `cap` and the budget allow, and the `bridge` tools that are still of use.
     pub fn wide(catalog: &Catalog, wanted: &[ToolId], bridge: &[&str], cap: usize) -> Self {
-        let (mut ids, _) = pick::within(catalog, wanted, catalog.settings.budgets.full);
+        let (mut ids, _) = pick::within(catalog, wanted, catalog.settings.budgets.full, Tool::tokens);
         ids.truncate(cap.saturating_sub(bridge.len()));
         Self { wide: true, ..Self::of(catalog, ids, bridge) }
     }
 
-    /// The tools `ids`, then the `bridge` tools.
+    /// The tools `ids`, then the `bridge` tools. Its directory is still to be written.
     pub fn of(catalog: &Catalog, ids: Vec<ToolId>, bridge: &[&str]) -> Self {
         let mut head = Self { tools: in_host_order(catalog, ids), ..Self::default() };
         head.tools.extend(bridge.iter().map(|&name| name.to_owned()));
-        head.write_directory(catalog);
         head
     }
 
@@ -71,11 +94,15 @@ impl Head {
         catalog.permitted().filter(|&id| !flags[id]).collect()
     }
 
-    pub fn write_directory(&mut self, catalog: &Catalog) {
+    /// Lists the hidden tools, but for those on the map of servers, which shares the directory's budget.
+    pub fn write_directory(&mut self, catalog: &Catalog, map: &Listing) {
+        let hidden = self.hidden(catalog);
         self.directory = if self.has(bridge::HYDRATE_TOOLS) {
-            two_pass::catalogue(catalog, &self.hidden(catalog))
+            two_pass::catalogue(catalog, &hidden)
         } else if self.has(bridge::FIND_TOOLS) {
-            Listing::new(catalog, &self.hidden(catalog), catalog.settings.budgets.directory)
+            let share = hidden.iter().map(|&id| catalog.tools[id].tokens()).sum::<usize>() / DIRECTORY_RATIO;
+            let budget = catalog.settings.budgets.directory.min(share.max(SMALLEST_DIRECTORY));
+            Listing::beside(catalog, &hidden, budget.saturating_sub(map.text.len() / 4).max(budget / 2), map)
         } else {
             Listing::default()
         };
@@ -100,14 +127,10 @@ impl Head {
 
     /// Drops tools until at most `cap` are left: the oldest first, and those in `keep` or pinned last.
     pub fn shrink(&mut self, catalog: &Catalog, cap: usize, keep: &[ToolId]) {
-        if self.tools.len() <= cap {
-            return;
-        }
         let mut ids = self.ids(catalog);
         ids.sort_by_key(|id| (keep.contains(id), catalog.pins.iter().any(|(pin, _)| pin == id)));
-        ids.truncate(self.tools.len() - cap);
+        ids.truncate(self.tools.len().saturating_sub(cap));
         self.tools.retain(|name| !ids.iter().any(|&id| catalog.tools[id].name == *name));
-        self.write_directory(catalog);
     }
 
     /// The bridge tools in the list, for the host to add.

@@ -1,12 +1,14 @@
 //! Plans a conversation so that its cached prefix survives. docs/planning.md specifies the documents.
 
 mod actions;
+mod baseline;
 pub mod bridge;
 mod calls;
 mod deferral;
 mod directory;
 mod find;
 mod head;
+mod message_parts;
 mod pick;
 mod planner;
 mod prefix;
@@ -16,16 +18,19 @@ mod request;
 mod reveal;
 mod router;
 mod servers;
+mod stakes;
 mod state;
 mod support;
 mod transcript;
 mod two_pass;
+mod v1;
 
 use serde::Deserialize;
 
 use crate::catalog::Catalog;
 use crate::error::Error;
 use crate::json;
+use crate::settings::Prices;
 
 /// The outcome of an event in a conversation.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -42,6 +47,7 @@ enum Event {
     Request(Box<request::Request>),
     Calls(calls::Calls),
     Servers(servers::Servers),
+    Prices { model: String },
 }
 
 impl Catalog {
@@ -51,6 +57,7 @@ impl Catalog {
         let actions = match json::parse(event, "event", r#"{"request": {...}} or {"calls": {...}}"#)? {
             Event::Request(request) => request::plan(self, &mut state, *request)?,
             Event::Servers(servers) => json::write(&serde_json::json!({"map": servers.map(self).text})),
+            Event::Prices { model } => json::write(&Prices::of(&model, &self.settings.prices)),
             Event::Calls(calls) => calls::plan(self, &state, calls)?,
         };
         Ok(Step { state: json::write(&state), actions })

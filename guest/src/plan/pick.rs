@@ -1,41 +1,55 @@
 //! Decides which of a message's best tools are worth their tokens.
 
-use crate::catalog::{Catalog, ToolId};
+use super::stakes::Stakes;
+use crate::catalog::{Catalog, Tool, ToolId};
+use crate::rank;
 use crate::select::Choice;
 
-/// A needless tool misleads the model however small it is, which is counted as this many tokens more.
-const DISTRACTION: usize = 400;
-
-/// A tool with this chance of being needed is worth any size.
-const LIKELY: f32 = 0.25;
+/// A list that is made for a message takes every pick with this chance. Missing one may cost the cache.
+const LISTED_CHANCE: f32 = 0.04;
 
 /// After "go on", what the last message did not get stays hidden, unless it scores this share of the best.
 const FOLLOW_UP_SHARE: f32 = 0.7;
 
-/// The picks worth sending that the model has not `seen`, within `budget` tokens. A tool is worth it when
-/// its chance of being needed outweighs its size; the best one is sent even if it alone is over budget.
-pub fn worthwhile(catalog: &Catalog, choice: &Choice, seen: &[bool], budget: usize) -> Vec<ToolId> {
-    let (scores, w, best) = (&choice.sheet.scores, &catalog.weights, choice.sheet.best());
-    let least = if choice.is_follow_up { FOLLOW_UP_SHARE * best } else { 0.0 };
-    let (mut picked, mut spent) = (Vec::new(), 0);
-    for &id in choice.picks.iter().filter(|&&id| !seen[id] && scores[id] >= least) {
-        let tokens = catalog.tools[id].tokens();
-        let chance = 1.0 / (1.0 + ((w.even_odds + w.rivalry * best - scores[id]) / w.doubt).exp());
-        let fits = spent + tokens <= budget || (budget > 0 && id == choice.picks[0]);
-        if fits && chance >= (w.price * (tokens + DISTRACTION) as f32 / 1000.0).min(LIKELY) {
-            picked.push(id);
-            spent += tokens;
-        }
-    }
-    picked
+/// The picks that the model has not `seen`, best first, each with its chance of being needed.
+fn candidates(choice: &Choice, seen: &[bool]) -> Vec<(ToolId, f32)> {
+    let scores = &choice.sheet.scores;
+    let least = if choice.is_follow_up { FOLLOW_UP_SHARE * choice.sheet.best() } else { 0.0 };
+    let rival = (0..scores.len()).filter(|&id| seen[id]).map(|id| scores[id]).fold(0.0, f32::max);
+    let picks = choice.picks.iter().filter(|&&id| !seen[id] && scores[id] >= least);
+    picks.map(|&id| (id, rank::chance(&choice.sheet, id, rival))).collect()
 }
 
-/// Splits `ids` into those that fit `budget` tokens, at least one, and the rest.
-pub fn within(catalog: &Catalog, ids: &[ToolId], budget: usize) -> (Vec<ToolId>, Vec<ToolId>) {
+/// The picks for a tool list, within `budget` tokens. The best one is sent even if it alone is over budget.
+pub fn for_list(catalog: &Catalog, choice: &Choice, seen: &[bool], budget: usize) -> Vec<ToolId> {
+    let likely = candidates(choice, seen).into_iter().filter(|&(_, chance)| chance >= LISTED_CHANCE);
+    let likely: Vec<ToolId> = likely.map(|(id, _)| id).take_while(|_| budget > 0).collect();
+    within(catalog, &likely, budget, Tool::tokens).0
+}
+
+/// The picks whose cards pay for themselves, when each chance is multiplied by `trust`.
+pub fn paying(catalog: &Catalog, choice: &Choice, seen: &[bool], stakes: Stakes, trust: f32) -> Vec<ToolId> {
+    let best = choice.sheet.best();
+    let is_explained = catalog.pins.iter().any(|&(id, _)| choice.sheet.scores[id] == best);
+    let pays = |&(id, chance): &(ToolId, f32)| {
+        let cards = unseen(catalog, [id], seen).into_iter().map(|id| catalog.tools[id].card_tokens());
+        !is_explained && stakes.favour(chance * trust, cards.sum())
+    };
+    candidates(choice, seen).into_iter().filter(pays).map(|(id, _)| id).collect()
+}
+
+/// Splits `ids` into those whose `size` fits `budget` tokens, at least one, and the rest.
+pub fn within(
+    catalog: &Catalog,
+    ids: &[ToolId],
+    budget: usize,
+    size: fn(&Tool) -> usize,
+) -> (Vec<ToolId>, Vec<ToolId>) {
     let mut spent = 0;
     ids.iter().partition(|&&id| {
-        let fits = spent == 0 || spent + catalog.tools[id].tokens() <= budget;
-        spent += if fits { catalog.tools[id].tokens() } else { 0 };
+        let tokens = size(&catalog.tools[id]);
+        let fits = spent == 0 || spent + tokens <= budget;
+        spent += if fits { tokens } else { 0 };
         fits
     })
 }

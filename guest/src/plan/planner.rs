@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use super::directory::Listing;
+use super::message_parts;
 use super::reveal::{self, Revealer};
 use super::state::{Head, State};
 use super::transcript::Transcript;
@@ -33,6 +35,10 @@ pub struct Planner<'a> {
     pub bridge: Option<Vec<&'static str>>,
     /// The tools that must be in the list itself.
     pub required: Vec<ToolId>,
+    /// The tools that the model uses unasked.
+    pub ambient: Vec<ToolId>,
+    /// What the map of servers in the system prompt speaks of.
+    pub map: Listing,
     pub cap: usize,
     /// The ranking of the latest user message, where this request needs one.
     pub choice: Option<Choice>,
@@ -74,10 +80,11 @@ impl Planner<'_> {
         }
         state.shape = self.shape();
         state.head = None;
-        let Some((head, reason)) = self.draft(state) else {
+        let Some((mut head, reason)) = self.draft(state) else {
             state.reason = catalog.reason_to_keep_all().map_or("no_recovery_tool".to_owned(), code);
             return;
         };
+        head.write_directory(catalog, &self.map);
         let hides_nothing =
             head.hidden(catalog).is_empty().then_some(Reason::BelowMinEstimatedReductionPercent);
         let declined = state.route.as_ref().filter(|_| self.strategy == Strategy::Routed);
@@ -98,21 +105,29 @@ impl Planner<'_> {
     /// The head before any guardrail and the reason for it, unless the model could not recover from it.
     fn draft(&self, state: &State) -> Option<(Head, String)> {
         let (catalog, choice) = (self.catalog, self.choice.as_ref()?);
+        let with_ambient = |ids: Vec<ToolId>| [ids, self.ambient.clone()].concat();
         Some(match (self.strategy, self.bridge.as_deref(), &state.route) {
             (Strategy::Deferring(variant), ..) => {
-                (Head::deferring(catalog, choice, variant), code(choice.reason))
+                (Head::deferring(catalog, choice, &self.ambient, variant), code(choice.reason))
             }
             (_, None, _) => return None,
             (Strategy::Routed, Some(bridge), Some(route)) => {
-                (Head::wide(catalog, &route.tools(catalog, choice), bridge, self.cap), "routed".to_owned())
+                let mut wanted = route.tools(catalog, choice);
+                wanted.extend(self.ambient.iter().filter(|id| !wanted.contains(id)).collect::<Vec<_>>());
+                (Head::wide(catalog, &wanted, bridge, self.cap), "routed".to_owned())
             }
             (Strategy::TwoPass, Some(bridge), _) => {
                 let pins = choice.pins.iter().map(|&(id, _)| id);
                 let ids = pick::unseen(catalog, pins, &head::bridge_flags(catalog));
-                (Head::of(catalog, ids, bridge), "two_pass".to_owned())
+                (Head::of(catalog, with_ambient(ids), bridge), "two_pass".to_owned())
             }
             (_, Some(bridge), _) => {
-                (Head::of(catalog, head::picks(catalog, choice), bridge), code(choice.reason))
+                let ids = if head::takes_picks(catalog) {
+                    head::picks(catalog, choice)
+                } else {
+                    head::shared(catalog)
+                };
+                (Head::of(catalog, with_ambient(ids), bridge), code(choice.reason))
             }
         })
     }
@@ -120,7 +135,10 @@ impl Planner<'_> {
     fn widened(&self, first: &[ToolId]) -> Head {
         let scores = self.choice.as_ref().map_or(&[][..], |choice| &choice.sheet.scores);
         let wanted = head::by_priority(self.catalog, &[&self.required, first].concat(), scores);
-        Head::wide(self.catalog, &wanted, self.bridge.as_deref().unwrap_or_default(), self.cap)
+        let mut head =
+            Head::wide(self.catalog, &wanted, self.bridge.as_deref().unwrap_or_default(), self.cap);
+        head.write_directory(self.catalog, &self.map);
+        head
     }
 
     /// Removes all mention of withdrawn tools, and returns the toolsets that gained some.
@@ -140,7 +158,7 @@ impl Planner<'_> {
         }
         let mut listings = state.reveals.iter().flat_map(|reveal| &reveal.listings);
         if !head.directory.holds(catalog) || listings.any(|listing| !listing.holds(catalog)) {
-            head.write_directory(catalog);
+            head.write_directory(catalog, &self.map);
             for reveal in &mut state.reveals {
                 (reveal.listings, reveal.joined) = Default::default();
             }
@@ -208,21 +226,19 @@ impl Planner<'_> {
         if let Some(choice) = &self.choice {
             revealer.for_needs(needs);
             if let Some(at) = transcript.open_end() {
-                revealer.for_skill(at, skills);
+                revealer
+                    .for_skill(at, &[skills, message_parts::split(transcript.message()).skill].join("\n"));
             }
-            if !is_new_head {
-                revealer.for_pins(choice);
-            }
-            if !is_new_head && self.strategy != Strategy::TwoPass {
-                revealer.for_picks(choice);
-            }
+            let has_picks = is_new_head && (head::takes_picks(catalog) || self.strategy == Strategy::Routed);
+            revealer.for_message(choice, !has_picks && self.strategy != Strategy::TwoPass);
         }
         if !is_new_head {
             revealer.announce(&joined);
         }
         let revealed = revealer.finish();
-        if let Some(head) = &mut state.head {
+        if let Some(head) = state.head.as_mut().filter(|head| head.tools.len() > self.cap) {
             head.shrink(catalog, self.cap, &self.required);
+            head.write_directory(catalog, &self.map);
         }
         revealed
     }

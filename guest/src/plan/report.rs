@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::baseline::Baseline;
 use super::planner::{Planner, Strategy};
 use super::state::State;
 use super::{bridge, head, two_pass};
@@ -23,8 +24,12 @@ pub struct Report<'a> {
     selected_tools: usize,
     selected: &'a [String],
     always_included: Vec<String>,
-    /// The tools delivered by this request after the head was made.
+    /// The tools delivered by this request beyond the head, and the size of each.
     revealed: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    revealed_tokens: Vec<usize>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    baseline_looked_up: bool,
     /// Why the tool list was made or changed, if it was.
     #[serde(skip_serializing_if = "Option::is_none")]
     head_change: Option<&'a str>,
@@ -79,8 +84,9 @@ pub struct Facts<'a> {
     pub sent: &'a [String],
     pub revealed: Vec<ToolId>,
     pub head_change: Option<&'a str>,
-    /// The bytes that the host would have sent, and those of the head and of every schema shown later.
-    pub bytes: (usize, usize),
+    pub baseline: Baseline,
+    /// The bytes of the head and of every schema shown later.
+    pub bytes: usize,
     pub hides_nothing: bool,
     pub choice: Option<&'a Choice>,
     pub of_mode: Value,
@@ -88,7 +94,7 @@ pub struct Facts<'a> {
 
 impl<'a> Report<'a> {
     pub fn new(catalog: &'a Catalog, facts: Facts<'a>) -> Self {
-        let (before, after) = facts.bytes;
+        let (before, after) = (facts.baseline.bytes, facts.bytes);
         let saved = before as i64 - after as i64;
         Self {
             mode: catalog.settings.mode,
@@ -99,7 +105,9 @@ impl<'a> Report<'a> {
             selected: facts.sent,
             always_included: catalog
                 .names_of(catalog.pins.iter().filter(|pin| pin.1 == "always_include").map(|pin| pin.0)),
+            revealed_tokens: facts.revealed.iter().map(|&id| catalog.tools[id].card_tokens()).collect(),
             revealed: catalog.names_of(facts.revealed),
+            baseline_looked_up: facts.baseline.looked_up,
             head_change: facts.head_change,
             schema_bytes_before: before,
             schema_bytes_after: after,

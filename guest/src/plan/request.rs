@@ -6,18 +6,20 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::actions::{self, Outcome};
-use super::bridge;
+use super::baseline::Baseline;
 use super::planner::{Planner, Strategy};
 use super::router::{Reply, Route};
 use super::servers::Servers;
+use super::stakes::Stakes;
 use super::state::State;
 use super::support::Endpoint;
 use super::transcript::{Item, Transcript};
+use super::{bridge, message_parts, reveal};
 use crate::catalog::Catalog;
 use crate::error::Error;
 use crate::json;
 use crate::rank::{self, Context};
-use crate::settings::{Mode, Variant};
+use crate::settings::{Mode, Prices, Variant};
 
 /// A request about to be sent. docs/planning.md describes each key.
 #[derive(Default, Deserialize)]
@@ -33,6 +35,10 @@ pub struct Request {
     no_recovery: bool,
     unnamed_tools: usize,
     baseline_bytes: Option<usize>,
+    deferred_from: Option<usize>,
+    model: String,
+    no_skills: bool,
+    unattended: bool,
     servers: Option<Servers>,
     endpoint: Option<Endpoint>,
     route: Option<Reply>,
@@ -47,7 +53,15 @@ pub fn plan(catalog: &Catalog, state: &mut State, request: Request) -> Result<St
     let capped = request.format == "chat" && settings.max_chat_tools > 0;
     let bridge = bridge::tools(catalog).filter(|_| !request.no_recovery);
     let (strategy, obstacle) = strategy(catalog, state, &request, bridge.is_some());
+    let is_idle = |name: &str| match name {
+        "clarify" => request.unattended,
+        _ => request.no_skills && settings.skill_tools.iter().any(|skill_tool| skill_tool == name),
+    };
+    let ambient = settings.ambient_tools.iter().filter(|name| !is_idle(name));
+    let map = request.servers.map(|servers| servers.frozen(catalog, state)).unwrap_or_default();
     let mut planner = Planner {
+        ambient: ambient.filter_map(|name| catalog.find_permitted(name)).collect(),
+        map,
         catalog,
         strategy,
         transcript: Transcript::new(request.transcript, request.message),
@@ -72,6 +86,7 @@ pub fn plan(catalog: &Catalog, state: &mut State, request: Request) -> Result<St
         }
     }
     if remake.is_some() || (state.head.is_some() && state.turn != turn) {
+        let message = &message_parts::split(message).request;
         let mut context = Context { history: planner.transcript.history(), ..Context::default() };
         let passages = rank::passages(catalog, message, &context);
         context.vectors = match request.vectors {
@@ -88,14 +103,19 @@ pub fn plan(catalog: &Catalog, state: &mut State, request: Request) -> Result<St
     if remake.is_some() {
         planner.make_head(state);
     }
+    let transcript = &planner.transcript;
+    if state.head.is_some() && (planner.choice.is_some() || state.stakes == Stakes::default()) {
+        let (prices, carried) =
+            (Prices::of(&request.model, &settings.prices), reveal::carried_bytes(catalog, transcript, state));
+        state.stakes = Stakes::new(catalog, prices, carried / 4, transcript.items.len());
+    }
     let revealed =
         planner.deliver(state, joined, &resolve(&request.needs), &request.skills, remake.is_some());
     state.turn = turn;
     let outcome = Outcome {
         revealed,
         head_change: remake.or((listed_before != listed(state)).then_some("tools_changed")),
-        system: request.servers.map(|servers| servers.frozen(catalog, state)).unwrap_or_default(),
-        baseline_bytes: request.baseline_bytes,
+        baseline: Baseline::new(catalog, transcript, request.baseline_bytes, request.deferred_from),
         endpoint: request.endpoint.unwrap_or_default(),
         obstacle,
     };

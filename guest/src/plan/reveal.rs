@@ -7,13 +7,16 @@ use serde::Serialize;
 use super::directory::Listing;
 use super::state::State;
 use super::transcript::Transcript;
-use super::{bridge, head, pick, render, router, two_pass};
+use super::{bridge, head, pick, render, router, two_pass, v1};
 use crate::catalog::{Catalog, Tool, ToolId};
 use crate::json;
 use crate::select::Choice;
 
 /// The tokens for a list of tools that joined or did not fit.
 const LISTING_BUDGET: usize = 300;
+
+/// The chances are halved once this many reveals have gone unused, and none was used.
+const PATIENCE: usize = 6;
 
 /// Text for the host to append to an item of the transcript.
 #[derive(Serialize)]
@@ -41,23 +44,37 @@ impl<'a> Revealer<'a> {
         if bridge::is_in_use(catalog) {
             let revealed =
                 state.reveals.iter().flat_map(|reveal| &reveal.tools).filter_map(|name| catalog.find(name));
-            revealed.chain(found(catalog, transcript, 0, render::line)).for_each(|id| seen[id] = true);
+            revealed.chain(found(catalog, transcript, 0)).for_each(|id| seen[id] = true);
         }
         Self { catalog, transcript, state, seen, delivered: Vec::new() }
     }
 
-    /// Delivers the tools that the latest user message names.
-    pub fn for_pins(&mut self, choice: &Choice) {
+    /// Delivers the tools that the latest user message names and, `with_picks`, those that it is likely to
+    /// need. Together they stay within the budgets.
+    pub fn for_message(&mut self, choice: &Choice, with_picks: bool) {
+        let (catalog, budgets) = (self.catalog, &self.catalog.settings.budgets);
         let Some(at) = self.transcript.open_end() else { return };
-        let budgets = &self.catalog.settings.budgets;
-        self.deliver(at, choice.pins.iter().map(|&(id, _)| id).collect(), budgets.find.max(budgets.reveal));
-    }
+        let revealed = self.state.reveals.iter().flat_map(|reveal| &reveal.tools);
+        let (used, unused): (Vec<_>, Vec<_>) = revealed.partition(|name| self.transcript.has_called(name));
+        let trust = ((used.len() + PATIENCE) as f32 / (unused.len() + PATIENCE) as f32).min(1.0);
+        let tokens = |ids: &[ToolId]| ids.iter().map(|&id| catalog.tools[id].card_tokens()).sum::<usize>();
+        let wasted = tokens(&unused.iter().filter_map(|name| catalog.find(name)).collect::<Vec<_>>());
+        let below_catalog =
+            catalog.bytes.saturating_sub(carried_bytes(catalog, self.transcript, self.state)) / 4;
+        let room = budgets.reveal.min(budgets.unused.saturating_sub(wasted)).min(below_catalog);
+        let mut left = room.saturating_sub(render::BLOCK_BYTES / 4);
 
-    /// Delivers the tools that the latest user message is likely to need.
-    pub fn for_picks(&mut self, choice: &Choice) {
-        let Some(at) = self.transcript.open_end() else { return };
-        let picks = pick::worthwhile(self.catalog, choice, &self.seen, self.catalog.settings.budgets.reveal);
-        self.deliver(at, picks, usize::MAX);
+        let mut wanted: Vec<ToolId> = choice.pins.iter().map(|&(id, _)| id).collect();
+        if with_picks {
+            wanted.extend(pick::paying(catalog, choice, &self.seen, self.state.stakes, trust));
+        }
+        for id in wanted {
+            let ids = pick::unseen(catalog, [id], &self.seen);
+            if let Some(rest) = left.checked_sub(tokens(&ids)).filter(|_| !self.seen[id]) {
+                left = rest;
+                self.deliver(at, ids, usize::MAX);
+            }
+        }
     }
 
     /// Delivers the toolset of each tool that was just called from outside the list.
@@ -106,18 +123,14 @@ impl<'a> Revealer<'a> {
                 // A skill comes as JSON, where a name that begins a line follows the letter of `\n`.
                 self.for_skill(at, &result.text.replace("\\n", "\n").replace("\\t", "\t"));
             } else if bridge::is_bridge_name(&result.name) {
-                self.deliver_once(at, render::written_in(catalog, &result.text, render::promise), usize::MAX);
+                self.deliver_once(at, render::announced_in(catalog, &result.text), usize::MAX);
             }
         }
         if !bridge::is_in_use(catalog) {
             let turn = transcript.latest.unwrap_or_default();
             let called =
                 transcript.results(turn).filter_map(|(_, result)| catalog.find_permitted(&result.name));
-            self.deliver(
-                turn,
-                called.chain(found(catalog, transcript, turn, render::line)).collect(),
-                usize::MAX,
-            );
+            self.deliver(turn, called.chain(found(catalog, transcript, turn)).collect(), usize::MAX);
         }
     }
 
@@ -150,7 +163,8 @@ impl<'a> Revealer<'a> {
 
     fn deliver(&mut self, at: usize, ids: Vec<ToolId>, budget: usize) {
         let catalog = self.catalog;
-        let (fitting, rest) = pick::within(catalog, &pick::unseen(catalog, ids, &self.seen), budget);
+        let (fitting, rest) =
+            pick::within(catalog, &pick::unseen(catalog, ids, &self.seen), budget, Tool::card_tokens);
         if fitting.is_empty() {
             return;
         }
@@ -179,10 +193,10 @@ impl<'a> Revealer<'a> {
     }
 }
 
-/// The tools written by `write` in our own answers, from item `from` on.
-fn found(catalog: &Catalog, transcript: &Transcript, from: usize, write: fn(&Tool) -> String) -> Vec<ToolId> {
+/// The tools shown in our own answers, from item `from` on.
+fn found(catalog: &Catalog, transcript: &Transcript, from: usize) -> Vec<ToolId> {
     let answers = transcript.results(from).filter(|(_, result)| bridge::is_bridge_name(&result.name));
-    answers.flat_map(|(_, result)| render::written_in(catalog, &result.text, write)).collect()
+    answers.flat_map(|(_, result)| render::shown_in(catalog, &result.text)).collect()
 }
 
 /// The text of every reveal, from the schemas as they are now, in the transcript's order.
@@ -190,17 +204,28 @@ pub fn attachments(catalog: &Catalog, transcript: &Transcript, state: &State) ->
     let mut attachments = Vec::new();
     for reveal in &state.reveals {
         let tools = reveal.tools.iter().filter_map(|name| catalog.find_permitted(name));
-        let mut lines: Vec<String> = tools.map(|id| render::line(&catalog.tools[id])).collect();
-        lines.extend(reveal.listings.iter().map(|listing| {
+        let ids: Vec<ToolId> = tools.collect();
+        let also = |listing: &Listing| {
             format!("Also available, through {}:\n{}", bridge::finder(catalog), listing.text)
-        }));
+        };
+        let lines: Vec<String> = reveal.listings.iter().map(also).collect();
+        let block = if reveal.cards { render::block } else { v1::block };
         let item = transcript.anchors.iter().position(|anchor| *anchor == reveal.at);
-        if let Some(item) = item.filter(|_| !lines.is_empty()) {
-            attachments.push(Attachment { item, text: format!("\n\n{}", render::block(catalog, &lines)) });
+        if let Some(item) = item.filter(|_| !(ids.is_empty() && lines.is_empty())) {
+            attachments.push(Attachment { item, text: format!("\n\n{}", block(catalog, &ids, &lines)) });
         }
     }
     attachments.sort_by_key(|attachment| attachment.item);
     attachments
+}
+
+/// The bytes of the list, of the map of servers and of every schema shown in the conversation.
+pub fn carried_bytes(catalog: &Catalog, transcript: &Transcript, state: &State) -> usize {
+    let listed = state.head.as_ref().map_or(catalog.bytes, |head| head.bytes(catalog));
+    let map = state.servers.as_ref().map_or(0, |(_, map)| map.text.len());
+    let attached: usize =
+        attachments(catalog, transcript, state).iter().map(|attachment| attachment.text.len()).sum();
+    listed + map + attached + transcript.answered_bytes()
 }
 
 /// The number of permitted tools in each toolset, and a digest of their names.

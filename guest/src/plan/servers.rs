@@ -59,24 +59,27 @@ impl Servers {
 
     /// The conversation's map. It sits in the cached prefix, so only a switch or a withdrawn tool rewrites
     /// it: a server that drops its connection and comes back does not.
-    pub fn frozen(&self, catalog: &Catalog, state: &mut State) -> String {
+    pub fn frozen(&self, catalog: &Catalog, state: &mut State) -> Listing {
         let mut off: Vec<String> =
             self.servers.iter().filter(|s| s.state == "off").map(|s| s.name.clone()).collect();
         off.sort();
         if state.servers.as_ref().is_none_or(|(was_off, map)| *was_off != off || !map.holds(catalog)) {
             state.servers = Some((off, self.map(catalog)));
         }
-        state.servers.as_ref().map(|(_, map)| map.text.clone()).unwrap_or_default()
+        let map = state.servers.as_ref().map(|(_, map)| map.clone()).unwrap_or_default();
+        let mapped =
+            self.servers.iter().filter(|server| map.text.contains(&format!("\n- {} (", plain(&server.name))));
+        Listing { toolsets: mapped.map(|server| format!("mcp-{}", server.name)).collect(), ..map }
     }
 }
 
 impl Server {
     fn write(&self, catalog: &Catalog, names: usize, words: usize, map: &mut Listing) {
         let toolset = format!("mcp-{}", self.name);
-        let tools = catalog.permitted().map(|id| &catalog.tools[id]);
         // The map outlasts a connection attempt, so it says what that is expected to come to.
         let state = if self.state == "connecting" { "active" } else { &self.state };
-        let tools: Vec<&Tool> = tools.filter(|tool| state == "active" && tool.toolset == toolset).collect();
+        let is_served = |&id: &usize| state == "active" && catalog.tools[id].toolset == toolset;
+        let tools = catalog.by_demand(&catalog.permitted().filter(is_served).collect::<Vec<_>>());
         // Behind a host's own bridge there may be tools that the catalog lacks.
         let is_whole = !catalog.tools.is_empty() && catalog.find("tool_call").is_none();
         let count = match tools.len() {
@@ -88,9 +91,7 @@ impl Server {
         let about: String =
             self.description.split_whitespace().take(words).map(|word| format!(" {}", plain(word))).collect();
         map.text.push_str(&format!("- {} ({}{count}){about}", plain(&self.name), plain(state)));
-        // Evenly spaced, since neighbours in name order tend to do the same kind of thing.
-        let samples: Vec<&Tool> =
-            tools.iter().copied().step_by(tools.len().div_ceil(names.max(1)).max(1)).take(names).collect();
+        let samples: Vec<&Tool> = tools.iter().take(names).map(|&id| &catalog.tools[id]).collect();
         if !samples.is_empty() {
             let listed: Vec<String> = samples.iter().map(|tool| plain(tool.short_name())).collect();
             let more = if samples.len() < tools.len() { ", ..." } else { "" };

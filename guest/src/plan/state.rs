@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::directory::Listing;
 use super::router::Route;
+use super::stakes::Stakes;
 use crate::error::{Error, ErrorKind};
 use crate::json;
 use crate::settings::Variant;
@@ -32,6 +33,8 @@ pub struct State {
     pub reveals: Vec<Reveal>,
     /// The hidden tools whose schemas the last request held.
     pub shown: Vec<String>,
+    /// What a look-up and a token cost at the last request.
+    pub stakes: Stakes,
     /// The servers that were off when the map of servers was written, and that map.
     pub servers: Option<(Vec<String>, Listing)>,
     /// Digests of the requests sent so far, which signed thinking is bound to.
@@ -69,6 +72,8 @@ pub struct Reveal {
     /// The message's anchor.
     pub at: String,
     pub tools: Vec<String>,
+    /// False for what release 1.0.0 revealed, which stays in JSON.
+    pub cards: bool,
     /// Tools that appeared after the directory was written, or that did not fit.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub listings: Vec<Listing>,
@@ -91,7 +96,7 @@ impl State {
     pub fn reveal_at(&mut self, anchor: &str) -> &mut Reveal {
         let found = self.reveals.iter().position(|reveal| reveal.at == anchor);
         let at = found.unwrap_or_else(|| {
-            self.reveals.push(Reveal { at: anchor.to_owned(), ..Reveal::default() });
+            self.reveals.push(Reveal { at: anchor.to_owned(), cards: true, ..Reveal::default() });
             self.reveals.len() - 1
         });
         &mut self.reveals[at]

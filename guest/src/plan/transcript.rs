@@ -3,11 +3,9 @@
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
+use super::{bridge, message_parts};
 use crate::json;
-use crate::rank::Earlier;
-
-/// Hermes appends recalled memories to a user's message under this tag.
-const INJECTED: &str = "<memory-context>";
+use crate::rank::{Earlier, RECENT_TURNS};
 
 /// How many earlier items the ranker is given.
 const RECENT_ITEMS: usize = 120;
@@ -85,7 +83,9 @@ impl Transcript {
     pub fn message(&self) -> &str {
         let typed = self.typed.as_deref();
         let text = self.latest.map_or("", |at| &self.items[at].text);
-        typed.filter(|typed| !typed.is_empty() && text.contains(typed)).unwrap_or_else(|| own_words(text))
+        typed
+            .filter(|typed| !typed.is_empty() && text.contains(typed))
+            .unwrap_or_else(|| message_parts::typed(text))
     }
 
     /// The latest user message, unless it was answered, or a host has joined it to one that never was.
@@ -97,9 +97,11 @@ impl Transcript {
     /// The recent items other than the latest user message, as the ranker takes them.
     pub fn history(&self) -> Vec<Earlier> {
         let earlier = |item: &Item| match item.role {
-            Role::User => {
-                Earlier { role: "user".into(), content: Some(own_words(&item.text).into()), tools: None }
-            }
+            Role::User => Earlier {
+                role: "user".into(),
+                content: Some(message_parts::split(&item.text).request),
+                tools: None,
+            },
             Role::Assistant => {
                 Earlier { role: "assistant".into(), content: Some(item.text.clone()), tools: None }
             }
@@ -107,7 +109,9 @@ impl Transcript {
                 Earlier { role: "assistant".into(), content: None, tools: Some(vec![item.name.clone()]) }
             }
         };
-        let recent = self.items.len().saturating_sub(RECENT_ITEMS)..self.items.len();
+        let users = self.items.iter().enumerate().filter(|(_, item)| item.role == Role::User);
+        let start = users.rev().nth(RECENT_TURNS).map_or(0, |(at, _)| at);
+        let recent = start.max(self.items.len().saturating_sub(RECENT_ITEMS))..self.items.len();
         recent.filter(|&at| Some(at) != self.latest).map(|at| earlier(&self.items[at])).collect()
     }
 
@@ -129,11 +133,17 @@ impl Transcript {
         self.latest.filter(|&at| at >= self.tail).or((self.tail..self.items.len()).last())
     }
 
+    /// The size of our own answers.
+    pub fn answered_bytes(&self) -> usize {
+        let answers = self.results(0).filter(|(_, result)| bridge::is_bridge_name(&result.name));
+        answers.map(|(_, result)| result.text.len()).sum()
+    }
+
+    pub fn has_called(&self, name: &str) -> bool {
+        self.results(0).any(|(_, result)| result.name == name)
+    }
+
     pub fn has_thinking(&self) -> bool {
         self.items.iter().any(|item| item.thinking)
     }
-}
-
-fn own_words(text: &str) -> &str {
-    text.split(INJECTED).next().unwrap_or_default()
 }

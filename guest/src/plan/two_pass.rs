@@ -38,7 +38,7 @@ pub fn catalogue(catalog: &Catalog, hidden: &[ToolId]) -> Listing {
     if !rest.is_empty() {
         listing.text.push_str(&format!("\nand {} more tools, found by query", rest.len()));
         if settings.include_toolsets {
-            let summary = Listing::summary(catalog, rest, REST_BUDGET);
+            let summary = Listing::toolsets(catalog, rest, REST_BUDGET);
             listing.text.push_str(&format!(":\n{}", summary.text));
             listing.toolsets.extend(summary.toolsets);
         }

@@ -13,7 +13,7 @@ use crate::catalog::Catalog;
 pub const CONTEXT_CHARACTERS: usize = 500;
 
 /// Turns further back than this say nothing about the next one.
-const RECENT_TURNS: usize = 6;
+pub const RECENT_TURNS: usize = 6;
 
 /// Everything besides the message that a selection depends on.
 #[derive(Default, Deserialize)]

@@ -36,12 +36,7 @@ pub fn score(catalog: &Catalog, sheet: &mut Sheet) {
 
 /// Adds `value` to every tool in the toolset of `member`; less in a large one, whose tools are less alike.
 pub fn lift_toolset(catalog: &Catalog, member: ToolId, value: f32, sheet: &mut Sheet) {
-    let toolset = &catalog.tools[member].toolset;
-    let found = catalog.toolsets.binary_search_by(|members| catalog.tools[members[0]].toolset.cmp(toolset));
-    let members = found
-        .ok()
-        .filter(|_| !toolset.is_empty())
-        .map_or(std::slice::from_ref(&member), |at| &catalog.toolsets[at]);
+    let members = catalog.toolset_of(&member);
     let size = catalog.weights.affinity_size;
     let share = value * size / (size + members.len() as f32);
     members.iter().for_each(|&id| sheet.add(id, Part::Toolset, share));

@@ -1,6 +1,7 @@
 //! Scores every tool for a message. Each stage adds its part to one sheet, in the order written here.
 
 mod balance;
+mod chance;
 mod context;
 mod kin;
 mod lexical;
@@ -11,7 +12,8 @@ mod search;
 mod sheet;
 mod weights;
 
-pub use context::{Context, Earlier};
+pub use chance::chance;
+pub use context::{Context, Earlier, RECENT_TURNS};
 pub use message::READ_CHARACTERS;
 pub use search::search;
 pub use sheet::Sheet;

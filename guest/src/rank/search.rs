@@ -2,11 +2,14 @@
 
 use super::context::Context;
 use super::message::{Message, READ_CHARACTERS};
+use super::query::QueryTerm;
 use super::sheet::{Part, Sheet};
 use super::{lexical, meaning, query};
-use crate::catalog::{Catalog, ToolId};
+use crate::catalog::{Catalog, Tool, ToolId};
 use crate::error::Error;
+use crate::lexicon::{self, Class, Classes};
 use crate::settings::Mode;
+use crate::text::{self, Term};
 
 /// A tool must account for more than this share of the query's telling words.
 const LEAST_COVERAGE: f32 = 0.34;
@@ -16,6 +19,9 @@ const SOLID_MATCH: f32 = 3.0;
 
 /// A tool whose meaning scores this much matches, whatever words it shares.
 const SOLID_MEANING: f32 = 9.0;
+
+/// A tool with phrasings that scores this much matches, whatever its definition says.
+const SOLID_PHRASING: f32 = 6.0;
 
 /// A hit must score this share of the best one.
 const LEAST_SHARE: f32 = 0.4;
@@ -44,9 +50,48 @@ pub fn search(catalog: &Catalog, text: &str, context: &Context, count: usize) ->
         meaning::score(catalog, text, (context, &[]), 1.0, &mut meant)?;
         sheet.add_sheet(&meant, 1.0);
     }
-    let matches = |id: ToolId| covered.scores[id] >= needed || meant.scores[id] >= SOLID_MEANING;
+    let subjects = subjects(&terms);
+    let is_on_subject = |id: ToolId| {
+        let is_phrased = catalog.hints.is_phrased(id) && sheet.scores[id] >= SOLID_PHRASING;
+        subjects.is_empty() || is_phrased || is_about(&catalog.tools[id], &subjects)
+    };
+    let matches =
+        |id: ToolId| (covered.scores[id] >= needed && is_on_subject(id)) || meant.scores[id] >= SOLID_MEANING;
     let mut hits = sheet.leaders(count, |id| catalog.tools[id].is_permitted() && matches(id));
     let bar = hits.first().map_or(0.0, |&id| sheet.scores[id] * LEAST_SHARE);
     hits.retain(|&id| sheet.scores[id] >= bar);
     Ok(hits)
+}
+
+/// What a query is about: its telling words and what they stand for, without the verb that it opens with.
+fn subjects(terms: &[QueryTerm<'_>]) -> Vec<Term> {
+    let is_verb = |word: &str| {
+        [Class::MainVerb, Class::RareVerb].iter().any(|&verb| Classes::of(text::hash(word)).has(verb))
+    };
+    let (typed, implied): (Vec<_>, Vec<_>) =
+        terms.iter().filter(|term| term.telling).partition(|term| term.origin == Part::Text);
+    let nouns = typed.iter().filter(|term| !(is_verb(term.word) && term.term == terms[0].term));
+    let (mut subjects, mut broader) = (Vec::new(), Vec::new());
+    for noun in nouns.map(|term| term.term) {
+        subjects.push(noun);
+        subjects.extend(lexicon::siblings(noun).flatten().map(|target| target.0));
+        // Tools that deal with email say so, or say "mail". That it is a kind of message does not count.
+        if lexicon::siblings(noun).len() > 0 {
+            broader.extend(lexicon::aliases(noun).flatten().map(|target| target.0));
+        }
+    }
+    let implied = implied.iter().filter(|term| !is_verb(term.word) && !broader.contains(&term.term));
+    subjects.extend(implied.map(|term| term.term));
+    subjects
+}
+
+/// Whether a subject is in what says most about the tool: its name, its server or its first sentence.
+/// Jira's tools take an email address here and there, but none of them is about email.
+fn is_about(tool: &Tool, subjects: &[Term]) -> bool {
+    let opening = tool.own_description().trim().split(". ").next().and_then(|text| text.lines().next());
+    let mut found = false;
+    for part in [&tool.name, tool.source(), opening.unwrap_or_default()] {
+        text::words(part, |word| found |= subjects.contains(&text::term(word)));
+    }
+    found
 }

@@ -119,6 +119,11 @@ impl Sheet {
         LABELS.into_iter().zip(self.grounds[tool].parts).filter(|&(_, value)| value > 0.0)
     }
 
+    /// One part of a tool's score, when explaining.
+    pub fn part(&self, tool: ToolId, part: Part) -> f32 {
+        self.grounds[tool].parts[part as usize]
+    }
+
     pub fn is_explaining(&self) -> bool {
         !self.grounds.is_empty()
     }

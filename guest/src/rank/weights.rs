@@ -129,12 +129,4 @@ weights! {
     meaning_sentence = 0.27,
     /// Nearness in meaning to the previous exchange.
     meaning_context = 0.2,
-    /// For delivery: the score at which a tool without rivals is as likely needed as not.
-    even_odds = 9.1,
-    /// For delivery: the share of the best tool's score that is added to that.
-    rivalry = 0.27,
-    /// For delivery: the fall in score that divides the odds by e.
-    doubt = 2.3,
-    /// For delivery: the chance of being needed at which 1,000 tokens of schema are worth sending.
-    price = 0.021,
 }

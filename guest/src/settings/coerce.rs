@@ -13,8 +13,14 @@ const CHOICES: &[(&str, &[&str])] = &[
 ];
 
 /// The numbers that have an upper bound.
-const CEILINGS: &[(&str, f64)] =
-    &[("min_estimated_reduction_percent", 100.0), ("prior", 1.0), ("confidence_threshold", 1.0)];
+const CEILINGS: &[(&str, f64)] = &[
+    ("min_estimated_reduction_percent", 100.0),
+    ("prior", 1.0),
+    ("confidence_threshold", 1.0),
+    ("cache_read", 100.0),
+    ("cache_write", 100.0),
+    ("output", 100.0),
+];
 
 /// The counts that cannot be 0.
 const POSITIVE: &[&str] = &["max_catalog_tools", "hydrate_limit"];
@@ -105,6 +111,10 @@ fn coerce(
         _ if key == "hints" => each_entry(path, value, |path, hint| {
             let shape = json!({"examples": [], "companions": [], "prior": 0.5});
             section(path, entries(path, hint)?, &shape, warnings).map(Value::Object)
+        }),
+        _ if key == "prices" => each_entry(path, value, |path, row| {
+            let shape = json!(super::Prices::of("", &Default::default()));
+            section(path, entries(path, row)?, &shape, warnings).map(Value::Object)
         }),
         _ if key == "defer_loading" => each_entry(path, value, boolean),
         // YAML reads a bare `off` as false.

@@ -1,6 +1,7 @@
 //! The settings, validated once for every host. docs/configuration.md describes each key.
 
 mod coerce;
+mod prices;
 mod profiles;
 
 use std::collections::BTreeMap;
@@ -8,6 +9,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub use self::prices::Prices;
 use crate::error::{Error, ErrorKind};
 use crate::json;
 
@@ -42,6 +44,7 @@ pub struct Settings {
     pub delivery: Delivery,
     pub top_k: usize,
     pub always_include: Vec<String>,
+    pub ambient_tools: Vec<String>,
     pub disabled_tools: Vec<String>,
     pub disabled_toolsets: Vec<String>,
     pub disabled_servers: Vec<String>,
@@ -56,6 +59,8 @@ pub struct Settings {
     pub max_chat_tools: usize,
     pub dry_run: bool,
     pub budgets: Budgets,
+    pub lookup_cost: usize,
+    pub prices: prices::PriceTable,
     pub learning: Learning,
     pub never_defer: Vec<String>,
     pub anthropic: Anthropic,
@@ -79,6 +84,7 @@ pub struct Budgets {
     pub head: usize,
     pub directory: usize,
     pub reveal: usize,
+    pub unused: usize,
     pub find: usize,
     pub full: usize,
 }

@@ -46,9 +46,11 @@ pub fn tools() -> Vec<Value> {
     TOOLS.iter().map(|(name, toolset, description)| tool(name, toolset, description)).collect()
 }
 
-/// `tools` under `settings`, which pin nothing unless they say so.
+/// `tools` under `settings`, which have no pins or ambient tools unless they say so.
 pub fn index(tools: &[Value], mut settings: Value) -> Catalog {
-    settings.as_object_mut().unwrap().entry("always_include").or_insert(json!([]));
+    for key in ["always_include", "ambient_tools"] {
+        settings.as_object_mut().unwrap().entry(key).or_insert(json!([]));
+    }
     Catalog::new(&json!(tools).to_string(), &settings.to_string()).unwrap()
 }
 

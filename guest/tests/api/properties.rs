@@ -140,7 +140,7 @@ fn an_excluded_tool_is_in_no_selection_and_no_plan() {
             let attached = actions["attach"].to_string();
             for name in &forbidden {
                 assert!(!actions["send"].as_array().unwrap().contains(&json!(name)), "seed {seed}: {name}");
-                assert!(!attached.contains(&format!(r#"\"{name}\""#)), "seed {seed}: {name}");
+                assert!(!attached.contains(&format!("\\n{name} ")), "seed {seed}: {name}");
             }
             state = step.state;
             transcript.push(json!({"role": "assistant", "text": "Done."}));

@@ -107,7 +107,7 @@ fn a_search_for_what_does_not_exist_says_so_and_lists_what_does() {
     let catalog = catalog(json!({"min_estimated_reduction_percent": 0}));
     let answer = search(&catalog, "send a fax to the office");
     assert!(answer.starts_with("No tool matches") && answer.contains("github"), "{answer}");
-    assert!(search(&catalog, "send an email to the office").contains(r#"{"name":"mcp__mail__send_email""#));
+    assert!(search(&catalog, "send an email to the office").contains("\nmcp__mail__send_email - "));
 }
 
 #[test]

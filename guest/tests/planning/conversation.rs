@@ -13,6 +13,7 @@ pub struct Conversation {
     pub state: String,
     /// The keys of every `request` event besides the transcript.
     pub event: Value,
+    pub longest_result: Option<usize>,
     transcript: Vec<Value>,
 }
 
@@ -33,6 +34,7 @@ impl Conversation {
             catalog: common::index(&tools(), settings),
             state: String::new(),
             event,
+            longest_result: None,
             transcript: Vec::new(),
         }
     }
@@ -48,7 +50,8 @@ impl Conversation {
 
     /// The outcome of a call, and the actions for the request that carries its result.
     pub fn call(&mut self, name: &str, arguments: Value) -> (Value, Value) {
-        let event = json!({"calls": {"calls": [{"name": name, "arguments": arguments.to_string()}]}});
+        let calls = json!([{"name": name, "arguments": arguments.to_string()}]);
+        let event = json!({"calls": {"calls": calls, "longest_result": self.longest_result}});
         let outcome = self.plan(&event).1["calls"][0].take();
         let is_trusted =
             self.catalog.summary().trusted_results.iter().any(|trusted| outcome["name"] == *trusted);

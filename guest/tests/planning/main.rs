@@ -5,6 +5,7 @@
 mod common;
 mod conversation;
 mod deferral;
+mod delivery;
 mod report;
 mod router;
 mod two_pass;

@@ -48,7 +48,10 @@ fn a_short_catalogue_loses_no_toolset_and_can_leave_their_names_out() {
 #[test]
 fn without_the_hydrate_tool_it_ranks_or_sends_everything() {
     let ranked = start(json!({}), &[HYDRATE]).say("open a github issue");
-    assert!(names(&ranked["send"]).contains(&ISSUE) && names(&ranked["send"]).contains(&"find_tools"));
+    assert!(
+        names(&ranked["report"]["revealed"]).contains(&ISSUE)
+            && names(&ranked["send"]).contains(&"find_tools")
+    );
     let all = start(json!({"fallback_to_keyword": false}), &[HYDRATE]).say("hi");
     assert_eq!(names(&all["send"]).len(), tools().len());
 }

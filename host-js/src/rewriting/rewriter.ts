@@ -131,6 +131,7 @@ export class Rewriter {
       unnamed_tools: view.names.filter((name) => !name).length,
       baseline_bytes: situation.baselineBytes,
       servers: situation.servers,
+      model: model || string(request.modelId),
       endpoint: wire.name === "anthropic" ? { url, model, betas, refused: trial.isRefused } : undefined,
     };
     const [state, plan, parsed] = await planner
@@ -232,14 +233,16 @@ export class Rewriter {
 
 /** The latest user message and the tools called since. */
 function latestTurn(transcript: Item[], situation: Situation): Json {
-  const turn = transcript.slice(
-    Math.max(
-      transcript.findLastIndex((item) => item.role === "user"),
-      0,
-    ),
+  const start = Math.max(
+    transcript.findLastIndex((item) => item.role === "user"),
+    0,
   );
+  const turn = transcript.slice(start);
+  const called = (items: Item[]) => items.filter((item) => item.role === "tool").map((item) => item.name);
   return {
     message: ends(situation.message || (turn[0]?.text ?? "")),
-    tools: turn.filter((item) => item.role === "tool").map((item) => item.name),
+    tools: called(turn),
+    earlier: start ? called(transcript.slice(0, start)) : null,
+    time: Date.now() / 1000,
   };
 }

@@ -61,6 +61,17 @@ def preloaded_skills() -> str:
     return str(prompt or "").partition('" skill preloaded. ')[2]
 
 
+def lacks_skills() -> bool:
+    """Whether the calling agent's system prompt is known to list no skill."""
+    prompt = getattr(calling_agent(), "_cached_system_prompt", None)
+    return isinstance(prompt, str) and "<available_skills>" not in prompt
+
+
+def is_unattended() -> bool:
+    """Whether the calling agent is known to have nobody whom it could ask a question."""
+    return getattr(calling_agent(), "clarify_callback", True) is None
+
+
 def ask_auxiliary_model(question: dict[str, Any], settings: dict[str, Any]) -> str:
     """The router's `Classifier` on the model that Hermes uses for side jobs."""
     from agent.auxiliary_client import call_llm

@@ -62,6 +62,9 @@ def situation_of(request: Json, context: Json, session: Session, rewriter: Rewri
         betas=internals.default_betas() if settings.get("mode") == "anthropic_tool_search" else None,
         classifier=internals.ask_auxiliary_model,
         dialects=dialects,
+        deferred_from=search.deferred_from,
+        no_skills=internals.lacks_skills(),
+        unattended=internals.is_unattended(),
     )
 
 

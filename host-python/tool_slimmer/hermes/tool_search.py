@@ -38,6 +38,8 @@ class ToolSearch:
     baseline_bytes: int | None = None
     #: Whether `tool_call` takes a list of `calls`, as it does after 0.19.
     batches: bool = False
+    #: Where the `restored` tools begin in the list.
+    deferred_from: int | None = None
 
     def reaches(self, name: str) -> bool:
         return name in self.wrapped
@@ -97,4 +99,4 @@ def dialect_for(wire: Wire, tools: list[Any], names: Sequence[str | None], *, ta
         return ToolSearch(kept=HERMES_BRIDGE)
     key = (wire.name, *names)
     size = _sizes.get(key) or _sizes.put(key, len(encode(dumps(tools))))
-    return ToolSearch(deferred, wrapped, (), size, batches)
+    return ToolSearch(deferred, wrapped, (), size, batches, len(tools) - len(HERMES_BRIDGE))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import time
 from collections.abc import Callable, Mapping
 from functools import cached_property, partial
 from typing import Any
@@ -123,6 +124,10 @@ class Rewriter:
             "unnamed_tools": indexed.names.count(None),
             "baseline_bytes": situation.baseline_bytes,
             "servers": situation.servers,
+            "deferred_from": situation.deferred_from,
+            "no_skills": situation.no_skills,
+            "unattended": situation.unattended,
+            "model": str(request.get("model") or request.get("modelId") or ""),
         }
         trial = Trial(self._verdicts, (situation.base_url, str(request.get("model", ""))))
         if wire.name == "anthropic":
@@ -200,9 +205,12 @@ def _turn(transcript: list[Json], situation: Situation) -> Json:
     """The latest user message and the tools called since."""
     start = max((at for at, item in enumerate(transcript) if item["role"] == "user"), default=0)
     message = situation.message or (transcript[start].get("text", "") if transcript else "")
+    earlier = transcript[:start]
     return {
         "message": ends(message),
         "tools": [item["name"] for item in transcript[start:] if item["role"] == "tool"],
+        "earlier": [item["name"] for item in earlier if item["role"] == "tool"] if earlier else None,
+        "time": time.time(),
     }
 
 

@@ -61,3 +61,12 @@ class Situation:
     classifier: Classifier | None = None
     #: Outermost first.
     dialects: Sequence[Dialect] = ()
+    #: The place in the list from which on the framework would have kept the tools behind its own search.
+    deferred_from: int | None = None
+    #: True where no skill exists, and where nobody can answer a question. Their tools are then not ambient.
+    no_skills: bool = False
+    unattended: bool = False
+
+
+#: The fields that hold for every request with the same tools, under the names that the component knows.
+LASTING_FACTS = ("baseline_bytes", "deferred_from", "no_skills", "unattended", "servers")

@@ -1,0 +1,42 @@
+//! What the framework would have sent for a request without Tool Slimmer.
+
+use std::collections::BTreeSet;
+
+use super::bridge;
+use super::transcript::Transcript;
+use crate::catalog::{Catalog, Tool};
+
+pub struct Baseline {
+    /// Its own list, and the schemas that its own search would have described so far.
+    pub bytes: usize,
+    /// Whether it would have needed a look-up for the calls that this request answers.
+    pub looked_up: bool,
+}
+
+impl Baseline {
+    /// The framework's list has `listed_bytes`, and its search hides the tools from `deferred_from` on.
+    /// It is given the benefit of the doubt: one look-up a turn, which finds exactly what is then called.
+    pub fn new(
+        catalog: &Catalog,
+        transcript: &Transcript,
+        listed_bytes: Option<usize>,
+        deferred_from: Option<usize>,
+    ) -> Self {
+        let is_deferred = |tool: &Tool| deferred_from.is_some_and(|from| tool.position >= from);
+        let theirs = || catalog.tools.iter().filter(|tool| !bridge::is_ours(tool));
+        // A search that hides only our tools would not be there without us.
+        let has_search = deferred_from.is_none() || theirs().any(is_deferred);
+        let mut bytes =
+            listed_bytes.filter(|_| has_search).unwrap_or_else(|| theirs().map(|tool| tool.bytes).sum());
+
+        let (mut described, mut first_of_turn) = (BTreeSet::new(), None);
+        for (at, result) in transcript.results(0).filter(|_| deferred_from.is_some()) {
+            let Some(tool) = catalog.find(&result.name).map(|id| &catalog.tools[id]) else { continue };
+            if is_deferred(tool) && !bridge::is_ours(tool) && described.insert(tool.position) {
+                bytes += tool.bytes;
+                first_of_turn = first_of_turn.or(Some(at).filter(|&at| Some(at) > transcript.latest));
+            }
+        }
+        Self { bytes, looked_up: first_of_turn.is_some_and(|at| at >= transcript.tail) }
+    }
+}

@@ -1,0 +1,45 @@
+//! What a model's tokens cost, from the table in `prices.json` and the user's `prices` over it.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use serde::{Deserialize, Serialize};
+
+/// Prices by a part of a model's id. The key `default` is part of every id.
+pub type PriceTable = BTreeMap<String, BTreeMap<String, f64>>;
+
+static SHIPPED: LazyLock<PriceTable> =
+    LazyLock::new(|| serde_json::from_str(include_str!("prices.json")).unwrap_or_default());
+
+/// Multiples of the price of an input token that no cache touches.
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+pub struct Prices {
+    pub cache_read: f64,
+    pub cache_write: f64,
+    pub output: f64,
+    /// How long the provider keeps a prefix that is not read again.
+    pub cache_seconds: f64,
+}
+
+impl Prices {
+    /// For each price, the user's table beats the shipped one, and within a table the longest key wins.
+    pub fn of(model: &str, own: &PriceTable) -> Self {
+        let spelt = |id: &str| id.to_lowercase().replace(['.', '_', ' '], "-");
+        let model = spelt(model);
+        let price = |name: &str| {
+            let in_table = |table: &PriceTable| {
+                let rows =
+                    table.iter().filter(|(key, row)| row.contains_key(name) && model.contains(&spelt(key)));
+                let row = rows.max_by_key(|(key, _)| key.len()).map(|(_, row)| row).or(table.get("default"));
+                row?.get(name).copied()
+            };
+            in_table(own).or_else(|| in_table(&SHIPPED)).unwrap_or_default()
+        };
+        Self {
+            cache_read: price("cache_read"),
+            cache_write: price("cache_write"),
+            output: price("output"),
+            cache_seconds: price("cache_seconds"),
+        }
+    }
+}
