@@ -35,7 +35,7 @@ def main() -> None:
     present = sets.names_in(data)
     needs = {
         "recall": options.sets or present or [sets.NATIVE],
-        "bill": [sets.SESSIONS, sets.MCP],
+        "bill": list(bill.TARGETS),
         "speed": [sets.SESSIONS, sets.MCP, sets.LARGE],
     }
     if missing := [name for part in parts for name in needs.get(part, ()) if name not in present]:

@@ -1,84 +1,118 @@
-"""A simulated bill for input tokens, as a share of what sending every tool costs."""
+"""A simulated bill for input tokens, as a share of what Hermes alone costs."""
 
 from __future__ import annotations
 
-from bisect import bisect_left
+from collections import Counter
 from pathlib import Path
 
 from harness.cache import BYTES_PER_TOKEN
 from harness.request import compact
 
 from . import sets, table
-from .agents import Everything, HermesSearch, Slimmer
+from .agents import Everything, HermesAlone, Slimmer
 from .replay import Agent, replay
 from .sets import Json
 
 CACHED_PRICE = 0.1
 FRESH_PRICE = 1.25
 
-#: For `stable`, by the number of MCP tools that are added to Hermes's own.
-TARGETS = {0: 0.55, 120: 0.33, 527: 0.15}
-MOST_REQUESTS = 1.10
+#: Kept within a conversation; also kept from one conversation to the next; lost before each user message.
+CACHES = ("warm", "shared", "idle")
 
-DELIVERIES = ("stable", "grow", "per_turn")
-
-
-def charge(requests: list[Json]) -> Json:
-    """One conversation's `cost` with a prompt cache, its `tokens` without one, and its `requests`."""
-    previous, cost, size = b"", 0.0, 0
-    for request in requests:
-        prompt = b"".join(map(compact, [*request["tools"], *request["messages"]]))
-        shared = _shared_bytes(previous, prompt)
-        cost += shared * CACHED_PRICE + (len(prompt) - shared) * FRESH_PRICE
-        previous, size = prompt, size + len(prompt)
-    return {"cost": cost / BYTES_PER_TOKEN, "tokens": size / BYTES_PER_TOKEN, "requests": len(requests)}
+#: The most that each figure may be with the default settings, for a whole set and for each kind in it.
+TARGETS = {
+    sets.WORKDAYS: {**dict.fromkeys(CACHES, 0.80), "lookups": 1.0},
+    sets.SESSIONS: {"warm": 0.55, "shared": 0.70},
+}
+KIND_TARGETS = dict.fromkeys(CACHES, 0.90)
 
 
-def _shared_bytes(old: bytes, new: bytes) -> int:
-    return bisect_left(range(len(old)), True, key=lambda at: not new.startswith(old[: at + 1]))
+class Meter:
+    """Prices conversations, one after the other, under each of the caches."""
+
+    def __init__(self) -> None:
+        self._shared: set[int] = set()
+        self._measured: dict[int, tuple[Json, int, int]] = {}
+
+    def charge(self, requests: list[Json]) -> Counter[str]:
+        """One conversation's cost by cache, its `requests`, its `lookups` and its `broken` prefixes."""
+        caches = {"warm": set[int](), "shared": self._shared, "idle": set[int]()}
+        totals, last = Counter(requests=len(requests)), None
+        for request in requests:
+            if request["messages"][-1]["role"] == "user":
+                caches["idle"].clear()
+            prefixes = self._prefixes([*request["tools"], *request["messages"]])
+            for name, cache in caches.items():
+                read = max((size for digest, size in prefixes.items() if digest in cache), default=0)
+                fresh = max(prefixes.values()) - read
+                totals[name] += (read * CACHED_PRICE + fresh * FRESH_PRICE) / BYTES_PER_TOKEN
+                cache.update(prefixes)
+            totals["broken"] += last is not None and last not in prefixes
+            last = next(reversed(prefixes))
+        calls = (call for message in requests[-1]["messages"] for call in message.get("tool_calls", ()))
+        totals["lookups"] = sum(call["function"]["name"] in ("find_tools", "tool_search") for call in calls)
+        self._measured.clear()
+        return totals
+
+    def _prefixes(self, parts: list[Json]) -> dict[int, int]:
+        """The bytes of each prefix that ends with a tool or a message, by its digest."""
+        prefixes, digest, size = {}, 0, 0
+        for part in parts:
+            if id(part) not in self._measured:
+                self._measured[id(part)] = (part, hash(text := compact(part)), len(text))
+            _, own, length = self._measured[id(part)]
+            digest, size = hash((digest, own)), size + length
+            prefixes[digest] = size
+        return prefixes
 
 
-def total(agent: Agent, tools: list[Json], sessions: list[Json]) -> Json:
-    """`charge` over all the conversations, each of which starts with a cold cache."""
-    charges = [charge(replay(agent, tools, session)) for session in sessions]
-    return {key: sum(each[key] for each in charges) for key in charges[0]}
+def totals(agent: Agent, chosen: sets.Set) -> dict[str, Counter[str]]:
+    """The charges for `all` the conversations of a set, and for each kind of them."""
+    meter, kinds = Meter(), {"all": Counter[str]()}
+    for session in chosen.sessions:
+        charged = meter.charge(replay(agent, chosen.tools, session))
+        for kind in filter(None, ("all", session.get("kind"))):
+            kinds.setdefault(kind, Counter()).update(charged)
+    return kinds
 
 
 def run(data: Path, settings: Json) -> list[Json]:
-    native, extra = sets.load(data, sets.SESSIONS), sets.load(data, sets.MCP).tools
     results = []
-    for added, target in TARGETS.items():
-        tools = native.tools + extra[:added]
-        agents: dict[str, Agent] = {
-            "everything": Everything(tools),
-            "hermes": HermesSearch(tools),
-            **{delivery: Slimmer(tools, {**settings, "delivery": delivery}) for delivery in DELIVERIES},
-        }
-        totals = {name: total(agent, tools, native.sessions) for name, agent in agents.items()}
-        base = totals["everything"]
-        shares = {name: {key: each[key] / base[key] for key in base} for name, each in totals.items()}
-        results.append({"tools": len(tools), "target": target, "totals": totals, "shares": shares})
+    for name in TARGETS:
+        chosen = sets.load(data, name)
+        agents = (HermesAlone(chosen.tools), Slimmer(chosen.tools, settings), Everything(chosen.tools))
+        alone, ours, everything = (totals(agent, chosen) for agent in agents)
+        for kind, base in alone.items():
+            results.append(
+                {
+                    "set": name,
+                    "kind": kind,
+                    "shares": {key: ours[kind][key] / base[key] for key in (*CACHES, "lookups") if base[key]},
+                    "every_tool": everything[kind]["warm"] / base["warm"],
+                    "totals": {"hermes": base, "ours": ours[kind]},
+                }
+            )
     return results
 
 
 def show(results: list[Json]) -> None:
     rows = []
     for result in results:
-        for name, share in result["shares"].items():
-            verdicts = [
-                table.verdict(f"{most:.2f}", share[key] <= most) if name == "stable" else None
-                for key, most in (("cost", result["target"]), ("requests", MOST_REQUESTS))
-            ]
-            figures = [share["cost"], share["tokens"], share["requests"], result["totals"][name]["requests"]]
-            rows.append([result["tools"], name, *figures, *verdicts])
+        shares, ours, alone = result["shares"], result["totals"]["ours"], result["totals"]["hermes"]
+        targets = TARGETS[result["set"]] if result["kind"] == "all" else KIND_TARGETS
+        missed = [f"{key} over {most:.2f}" for key, most in targets.items() if shares[key] > most]
+        missed += ["a broken prefix"] * bool(ours["broken"])
+        figures = [*(shares[cache] for cache in CACHES), f"{ours['lookups']} / {alone['lookups']}"]
+        verdict = f"MISSED: {', '.join(missed)}" if missed else "met"
+        rows.append([result["set"], result["kind"], *figures, result["every_tool"], verdict])
     head = [
-        "Tools",
-        "Delivery",
-        "Bill",
-        "Without a cache",
-        "Requests",
-        "Count",
-        "Bill target",
-        "Requests target",
+        "Set",
+        "Kind",
+        "Warm",
+        "Shared",
+        "Idle",
+        "Look-ups, ours / Hermes's",
+        "Every tool, warm",
+        "Targets",
     ]
-    table.show("Simulated bill, against sending everything", head, rows)
+    table.show("Simulated bill, as a share of Hermes alone", head, rows)

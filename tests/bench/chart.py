@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from html import escape
 
+from .bill import CACHES
 from .peers import PEERS
 from .sets import Json
 
@@ -23,8 +24,8 @@ def draw(results: Json) -> str:
         for name, result in results["recall"].items()
     }
     bill = {
-        f"{result['tools']} tools": [
-            result["shares"][way]["cost"] for way in ("per_turn", "hermes", "stable")
+        result["set"] if result["kind"] == "all" else f"· {result['kind']}": [
+            result["shares"][cache] for cache in CACHES
         ]
         for result in results["bill"]
     }
@@ -33,7 +34,7 @@ def draw(results: Json) -> str:
         speed.setdefault(f"{row['tools']:,} tools", [row["ours"] * 1000]).insert(-1, row["theirs"] * 1000)
 
     systems = [("best peer", _PEER), ("hybrid (default)", _OURS), ("semantic", _BEST)]
-    ways = [("per_turn", _PEER), ("Hermes's tool search", _OTHER), ("stable (default)", _OURS)]
+    ways = [(f"{cache} cache", colour) for cache, colour in zip(CACHES, (_OURS, _BEST, _OTHER), strict=True)]
     engines = [("ratel-ai", _PEER), ("bm25s", _OTHER), ("Tool Slimmer", _OURS)]
     lower = 32 + _height(bill) + 56
     height = max(32 + _height(recall), lower + _height(speed)) + 8
@@ -43,7 +44,7 @@ def draw(results: Json) -> str:
         "<title>Tool Slimmer and its peers: recall, simulated bill and time to select</title>",
         f'<rect width="{WIDTH}" height="{height}" rx="8" fill="#fff"/>',
         *_panel(24, 32, "Needed tools found", "Recall@8; higher is better", systems, recall, ".2f"),
-        *_panel(480, 32, "Simulated bill", "Sending every tool is 1; lower is better", ways, bill, ".2f"),
+        *_panel(480, 32, "Simulated bill", "Hermes alone is 1; lower is better", ways, bill, ".2f"),
         *_panel(480, lower, "Time to select", "Median microseconds; lower is better", engines, speed, ".0f"),
         "</svg>",
     ]

@@ -1,21 +1,22 @@
-"""Replays a labelled conversation between an agent and a scripted model that calls each gold tool."""
+"""Replays a labelled conversation between an agent and a scripted model that makes each turn's calls."""
 
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Protocol
 
 from harness.cache import BYTES_PER_TOKEN
 
-from .peers import spaced
 from .sets import Json
 
-SYSTEM_TOKENS = 4_000
-RESULT_TOKENS = 600
+SYSTEM_TOKENS = 4_600
+RESULT_TOKENS = 400
 
-#: A model that needs more requests than this to reach one tool will never reach it.
-_MOST_LOOKUPS = 4
+#: A model that needs more look-ups than this in one turn will never reach its tools.
+_MOST_LOOKUPS = 3
 
 Send = Callable[[Json], Json]
 
@@ -31,20 +32,23 @@ class Agent(Protocol):
 
 
 class Model:
-    """Knows which tools each turn needs, but nothing of a tool's schema until a request shows it.
+    """Knows which calls a turn needs, but nothing of a tool's schema until a request shows it.
 
-    It makes one call a request, and looks for one missing tool at a time.
+    It makes one call a request. At the first tool that it lacks, it looks up all that the turn still lacks.
     """
 
     def __init__(self, tools: list[Json]) -> None:
         self._tools = {tool["name"]: tool for tool in tools}
         self.requests: list[Json] = []
-        self._needed: list[str] = []
+        #: For each call still to make, the tools that would do.
+        self._needed: list[list[str]] = []
         self._reply = ""
         self._lookups = 0
 
     def begin(self, turn: Json) -> None:
-        self._needed, self._reply = list(turn["gold"]), turn.get("assistant", "Done.")
+        alts = turn.get("alts", {})
+        self._needed = [[name, *alts.get(name, ())] for name in turn.get("calls", turn["gold"])]
+        self._reply, self._lookups = turn.get("assistant", "Done."), 0
 
     def __call__(self, request: Json) -> Json:
         self.requests.append(request)
@@ -57,37 +61,44 @@ class Model:
         return {"choices": [{"message": message}]}
 
     def _next_call(self, request: Json) -> tuple[str, Json]:
-        name = self._needed[0]
-        listed = {tool["function"]["name"]: tool["function"]["description"] for tool in request["tools"]}
+        listed = {tool["function"]["name"] for tool in request["tools"]}
         texts = [message["content"] or "" for message in request["messages"]]
-        if name in listed or any(_shows_schema(text, name) for text in texts):
-            self._needed, self._lookups = self._needed[1:], 0
+
+        def in_view(names: list[str]) -> str | None:
+            shown = (name for name in names if name in listed or shows(texts, self._tools[name]))
+            return next(shown, None)
+
+        if name := in_view(self._needed[0]):
+            del self._needed[0]
             arguments = dict.fromkeys(self._tools[name]["parameters"].get("required", ()), "x")
             if name in listed:
                 return name, arguments
             return "use_tool" if "use_tool" in listed else "tool_call", {"name": name, "arguments": arguments}
-
         self._lookups += 1
+        missing = list(dict.fromkeys(names[0] for names in self._needed if not in_view(names)))
         if self._lookups > _MOST_LOOKUPS:
-            raise RuntimeError(f"the model could not reach {name}")
-        # It searches by the words of the name, unless the request spells the name out or a search has failed.
-        ours = "find_tools" in listed
-        directory = listed["find_tools"] if ours else ""
-        if self._lookups > 1 or name in directory or any(f'"{name}"' in text for text in texts):
-            return ("find_tools", {"names": [name]}) if ours else ("tool_describe", {"name": name})
-        return "find_tools" if ours else "tool_search", {"query": spaced(name)}
+            raise RuntimeError(f"the model could not reach {missing}")
+        return "find_tools" if "find_tools" in listed else "tool_search", {"names": missing}
 
 
-def _shows_schema(text: str, name: str) -> bool:
-    """Tool Slimmer and Hermes both write a schema as one line of JSON."""
-    lines = (line for line in text.splitlines() if line.startswith('{"name":'))
-    return any(shown["name"] == name and "parameters" in shown for shown in map(json.loads, lines))
+def shows(texts: list[str], tool: Json) -> bool:
+    """Whether a text holds the tool's full name, description and parameters' names, in whatever notation."""
+    name, properties = tool["name"], tool["parameters"].get("properties", ())
+    naming = (text for text in texts if name in text and re.search(rf"\b{re.escape(name)}\b", text))
+    parts = [_letters(part) for part in (tool["description"], *properties)]
+    return any(all(part in _letters(text) for part in parts) for text in naming)
+
+
+@lru_cache(maxsize=4_096)
+def _letters(text: str) -> str:
+    """`text` without what a notation may change: punctuation, white space and JSON's escapes."""
+    return re.sub(r"\\+(u[0-9a-f]{4}|[nrt])|\W", "", text)
 
 
 def replay(agent: Agent, tools: list[Json], session: Json) -> list[Json]:
     """The requests that the provider receives in the course of `session`."""
     model = Model(tools)
-    messages = [{"role": "system", "content": _filler(SYSTEM_TOKENS)}]
+    messages = [{"role": "system", "content": filler(SYSTEM_TOKENS)}]
     for turn in session["turns"]:
         model.begin(turn)
         messages.append({"role": "user", "content": turn["user"]})
@@ -98,10 +109,10 @@ def replay(agent: Agent, tools: list[Json], session: Json) -> list[Json]:
                 break
             (call,) = message["tool_calls"]
             answer = agent.answer(call["function"]["name"], json.loads(call["function"]["arguments"]))
-            result = answer or _filler(RESULT_TOKENS)
+            result = answer or filler(RESULT_TOKENS)
             messages.append({"role": "tool", "tool_call_id": call["id"], "content": result})
     return model.requests
 
 
-def _filler(tokens: int) -> str:
+def filler(tokens: int) -> str:
     return "x" * BYTES_PER_TOKEN * tokens

@@ -12,6 +12,7 @@ Json = dict[str, Any]
 
 NATIVE = "hermes-native"
 SESSIONS = "hermes-sessions"
+WORKDAYS = "workdays"
 MCP = "livemcpbench"
 LARGE = "mcp-scale"
 

@@ -7,7 +7,7 @@ import pytest
 from harness.request import compact
 
 from bench import bill, chart, recall, sets
-from bench.agents import Everything, Slimmer
+from bench.agents import Everything, HermesAlone, Slimmer
 from bench.peers import PEERS
 from bench.replay import replay
 
@@ -58,32 +58,39 @@ def test_a_turn_has_the_earlier_turns_for_history_and_nothing_of_its_own():
     ]
 
 
-def test_a_shared_prefix_is_cheap_and_a_changed_tool_bills_all_that_follows():
-    # With its quotes each string is 100 bytes. The last two requests share only the opening quote.
-    a, b, c = (letter * 98 for letter in "abc")
-    requests = [{"tools": t, "messages": m} for t, m in [([a], [b]), ([a], [b, b]), ([c], [b, b])]]
-    cost = 200 * 1.25 + (200 * 0.1 + 100 * 1.25) + (1 * 0.1 + 299 * 1.25)
-    assert bill.charge(requests) == {"cost": pytest.approx(cost / 4), "tokens": 200, "requests": 3}
+def test_each_cache_keeps_what_it_should_and_a_changed_tool_bills_all_that_follows():
+    def part(role, letter):
+        return {"role": role, "content": letter * (400 - len(compact({"role": role, "content": ""})))}
+
+    tool, other, user, result = part("t", "a"), part("t", "b"), part("user", "c"), part("tool", "d")
+    steps = [(tool, [user]), (tool, [user, result]), (tool, [user, result, user]), (other, [user, result])]
+    requests, meter = [{"tools": [first], "messages": messages} for first, messages in steps], bill.Meter()
+    warm = 200 * 1.25 + (200 * 0.1 + 125) + (300 * 0.1 + 125) + 300 * 1.25
+    counts = {"requests": 4, "lookups": 0, "broken": 1}
+    assert meter.charge(requests) == pytest.approx(
+        {"warm": warm, "shared": warm, "idle": warm + 345, **counts}
+    )
+    assert meter.charge(requests)["shared"] == pytest.approx(1_200 * 0.1)
 
 
 def test_the_model_spends_a_request_on_a_tool_that_it_was_not_shown():
-    def calls(requests):
+    def calls(agent, tools=TOOLS):
+        requests = replay(agent, tools, SESSION)
         made = (message.get("tool_calls", ()) for message in requests[-1]["messages"])
-        return [call["function"]["name"] for each in made for call in each]
+        return len(requests), [call["function"]["name"] for each in made for call in each]
 
-    plain, slim = (replay(agent, TOOLS, SESSION) for agent in (Everything(TOOLS), Slimmer(TOOLS, {})))
-    assert (len(plain), calls(plain)) == (5, ["anvil", "jigsaw"])
-    assert (len(slim), calls(slim)) == (6, ["anvil", "find_tools", "use_tool"])
-    assert [len(plain[1]["messages"][at]["content"]) for at in (0, -1)] == [16_000, 2_400]
-    assert len(compact(slim[0]["tools"])) < len(compact(plain[0]["tools"]))
+    assert calls(Everything(TOOLS)) == (5, ["anvil", "jigsaw"])
+    assert calls(Slimmer(TOOLS, {})) == (6, ["use_tool", "find_tools", "use_tool"])
+    served = [*TOOLS[:-1], {**TOOLS[-1], "toolset": "mcp-shed"}]
+    assert calls(HermesAlone(served)) == (6, ["anvil", "tool_search", "tool_call"])
 
 
 def test_the_chart_shows_the_best_peer_and_our_figures():
     scores = dict(zip([*PEERS, "hybrid", "semantic"], [0.1, 0.4, 0.3, 0.2, 0.7, 0.9], strict=True))
-    costs = {"per_turn": 1.5, "hermes": 0.8, "stable": 0.25}
+    costs = {"warm": 1.5, "shared": 0.8, "idle": 0.25}
     results = {
         "recall": {"a & b": {"tools": 9, "recall": {name: {"all": each} for name, each in scores.items()}}},
-        "bill": [{"tools": 9, "shares": {name: {"cost": cost} for name, cost in costs.items()}}],
+        "bill": [{"set": "a", "kind": "all", "shares": costs}],
         "speed": [
             {"what": "select, ms", "tools": 9, "ours": 0.02, "against": "ratel-ai", "theirs": 0.06},
             {"what": "select, ms", "tools": 9, "ours": 0.02, "against": "bm25s", "theirs": 0.1},
