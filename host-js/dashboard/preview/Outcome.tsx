@@ -110,21 +110,21 @@ function Totals({
   forecast: Forecast;
   total: number;
 }) {
-  const share = Math.min(tokensAfter / Math.max(tokensBefore, 1), 1);
+  const share = tokensAfter / Math.max(tokensBefore, 1);
   return (
     <div className="ts-totals" role="status" aria-label="Totals">
       <p>
         <strong>{whole(sent.length)}</strong> of {count(total, "tool")}
       </p>
       <p>
-        <strong>{whole(tokensAfter)}</strong> of {whole(tokensBefore)} tokens
+        <strong>{whole(tokensAfter)}</strong> of {whole(tokensBefore)} tokens without Tool Slimmer
       </p>
       <p>
-        <strong className={share < 1 ? "ts-good" : ""}>{Math.floor(100 * (1 - share))}%</strong>{" "}
-        {whole(Math.max(tokensBefore - tokensAfter, 0))} saved per request
+        <strong className={share < 1 ? "ts-good" : ""}>{Math.floor(100 * Math.abs(1 - share))}%</strong>{" "}
+        {whole(Math.abs(tokensBefore - tokensAfter))} {share > 1 ? "more" : "saved"} per request
       </p>
       <span className="ts-meter">
-        <span style={{ width: `${100 * share}%` }} />
+        <span style={{ width: `${100 * Math.min(share, 1)}%` }} />
       </span>
     </div>
   );

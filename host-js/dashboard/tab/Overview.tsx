@@ -85,7 +85,7 @@ function Figures({ savings, pins }: { savings: Savings; pins: string[] }) {
       <div className="ts-tiles">
         <Tile title="Net saving" basis="estimate" value={isPriced ? short(estimated.net_saved) : "–"}>
           {isPriced
-            ? `input tokens, ${whole(estimated.net_saved_percent)}% of the bill`
+            ? `input tokens, ${whole(estimated.net_saved_percent)}% of Hermes alone`
             : "needs reported usage"}
         </Tile>
         <Tile
@@ -116,7 +116,7 @@ function Figures({ savings, pins }: { savings: Savings; pins: string[] }) {
             columns={savings.recent.map(byRequest)}
           >
             <span className="ts-key ts-value">sent</span>
-            <span className="ts-key ts-against">without slimming</span>
+            <span className="ts-key ts-against">Hermes alone</span>
           </Chart>
         </Panel>
         <Panel title="How the saving adds up" aside={<Tag>estimate</Tag>}>
@@ -124,6 +124,7 @@ function Figures({ savings, pins }: { savings: Savings; pins: string[] }) {
             <Fact term="Schemas not sent, at the price they would have had">
               {signed(estimated.schemas_saved)}
             </Fact>
+            <Fact term="Look-ups that Hermes would make">{signed(estimated.hermes_lookups_spared)}</Fact>
             <Fact term="Extra requests to find a tool">{signed(0 - estimated.recovery_cost)}</Fact>
             <Fact term="Prompt cache lost">{signed(0 - estimated.cache_loss)}</Fact>
             <Fact term="Net saving, in input tokens">{signed(estimated.net_saved)}</Fact>

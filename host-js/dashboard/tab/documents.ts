@@ -54,11 +54,12 @@ export interface Totals {
   reported: { cost: number; cache_hit_percent: number; cache_read_tokens: number };
   estimated: Record<
     | "schemas_saved"
+    | "hermes_lookups_spared"
     | "recovery_cost"
     | "cache_loss"
     | "net_saved"
     | "net_saved_percent"
-    | "cost_with_all_tools",
+    | "cost_with_hermes_alone",
     number
   >;
 }

@@ -28,6 +28,8 @@ _MODES = ("keyword", "hybrid", "two_pass", "anthropic_tool_search")
 #: Under the size at which Hermes cuts a result on the smallest models.
 _CATALOG_ROOM = 7_000
 
+_SAVINGS_DAYS = 30
+
 
 def to_model(name: str, arguments: Any = None, session_id: str = "", task_id: str = "", **_: Any) -> str:
     """The handler of each of the three tools."""
@@ -58,6 +60,19 @@ def status(platform: str) -> Json:
     }
 
 
+def savings() -> Json:
+    """The last month's saving or loss, in few enough words for a chat."""
+    report = reports.savings(runtime.current().home, _SAVINGS_DAYS)
+    words = [report["summary"], *([report["loss"]["message"]] if report["loss"] else ())]
+    return {
+        "ok": True,
+        "message": " ".join(words),
+        **{key: report[key] for key in ("days", "requests", "conversations")},
+        **{key: report["estimated"][key] for key in ("net_saved", "net_saved_percent")},
+        "unused_reveals": report["unused_reveals"][:5],
+    }
+
+
 def select(arguments: Json, platform: str, offered: Sequence[Any]) -> Json:
     """The selection for a query among the given schemas, else the `offered` tools, else the saved ones."""
     current = runtime.current()
@@ -69,12 +84,13 @@ def select(arguments: Json, platform: str, offered: Sequence[Any]) -> Json:
     if not isinstance(query, str) or not query.strip():
         raise InputError("give the text to select tools for, as `query` or after /tool-slimmer select")
 
+    saved = reports.find_tools(current.home, platform, ask_hermes=False)
     if arguments.get("schemas"):
         tools = tools_in([arguments["schemas"]], "provided")
     elif offered:
-        tools = Tools(list(offered), {}, "live_request")
+        tools = replace(saved, schemas=list(offered), toolsets={}, source="live_request")
     else:
-        tools = reports.find_tools(current.home, platform, ask_hermes=False)
+        tools = saved
     tools = _permitted(tools, settings)
     if not tools.schemas:
         message = "No permitted tools are known yet. Send one message first, or give `schemas`."

@@ -18,7 +18,8 @@ logger = logging.getLogger("tool_slimmer")
 _WORDS = {"on": True, "off": False}
 _MCP_USAGE = "/mcp lists the servers. /mcp on NAME, /mcp off NAME and /mcp NAME switch one."
 _USAGE = (
-    "use /tool-slimmer status, /tool-slimmer select TEXT, /tool-slimmer dry-run on|off or /tool-slimmer mcp"
+    "use /tool-slimmer status, /tool-slimmer savings, /tool-slimmer select TEXT, "
+    "/tool-slimmer dry-run on|off or /tool-slimmer mcp"
 )
 
 
@@ -96,6 +97,8 @@ def _tool_slimmer(text: str, who: Sender) -> str:
     action, rest = _first_word(text)
     if action in ("", "status"):
         return _shown(answers.status(who.platform))
+    if action == "savings":
+        return _shown(answers.savings())
     if action == "select":
         desk = runtime.current().latest_desk(who.platform)
         return _shown(answers.select({"query": rest}, who.platform, desk.tools if desk else ()))

@@ -93,9 +93,9 @@ def _trial(options: Namespace) -> dict[str, Any]:
     return {"tools": _tools(options), "platform": options.platform, "mode": options.mode}
 
 
-def _prices(options: Namespace) -> reports.Prices:
-    given = {field.name: getattr(options, field.name) for field in fields(reports.Prices)}
-    return reports.Prices(**{name: price for name, price in given.items() if price is not None})
+def _prices(options: Namespace) -> dict[str, float]:
+    given = {field.name: getattr(options, field.name, None) for field in fields(reports.Prices)}
+    return {name: price for name, price in given.items() if price is not None}
 
 
 def _status(home: Home, options: Namespace) -> Output:

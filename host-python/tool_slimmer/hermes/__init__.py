@@ -13,8 +13,8 @@ _COMMANDS = (
     ("mcp", "List the MCP servers, or switch one on or off", "[on|off] [NAME]"),
     (
         "tool-slimmer",
-        "Show Tool Slimmer's state, try a selection or switch the dry run",
-        "[status|select TEXT|dry-run on|off]",
+        "Show Tool Slimmer's state or savings, try a selection or switch the dry run",
+        "[status|savings|select TEXT|dry-run on|off]",
     ),
 )
 

@@ -5,13 +5,16 @@ from __future__ import annotations
 import inspect
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cache
+from functools import cache, partial
 from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from ..binding.documents import dumps, encode
 from ..errors import InputError, describe
+from ..rewriting.view import names_of
+from ..rewriting.wire.base import name_in
 from ..storage.inputs import Tools
 from . import route
 from .registry import toolset_of
@@ -69,14 +72,20 @@ def tools(root: Path, platform: str = "", *, connect: bool = False) -> Tools:
 
                 stack.callback(shutdown_mcp_servers)
                 discover_mcp_tools()
-            schemas = _definitions(platform or "cli")
-            names = [tool["function"]["name"] for tool in schemas]
-            return Tools(schemas, {name: toolset_of(name) for name in names}, "hermes")
+            listed, whole = _definitions(platform or "cli")
+            names = set(names_of(listed))
+            schemas = sorted(whole, key=lambda tool: name_in(tool) not in names)
+            facts = {"deferred_from": sum(name_in(tool) in names for tool in whole)}
+            facts.update({"baseline_bytes": len(encode(dumps(listed)))} if listed != whole else {})
+            return Tools(
+                schemas, {name: toolset_of(name) for name in names_of(whole) if name}, "hermes", facts
+            )
     except Exception as error:
         raise InputError(f"Hermes did not list its tools ({describe(error)}); use --schemas FILE") from error
 
 
-def _definitions(platform: str) -> list[Any]:
+def _definitions(platform: str) -> tuple[list[Any], list[Any]]:
+    """The tools that Hermes lists, and all that it has, those behind its own search included."""
     import model_tools
     from hermes_cli.config import load_config
     from hermes_cli.tools_config import _get_platform_tools
@@ -89,6 +98,7 @@ def _definitions(platform: str) -> list[Any]:
     # The call overwrites a global from which `execute_code` learns a running session's tools.
     resolved = getattr(model_tools, "_last_resolved_tool_names", [])
     try:
-        return list(model_tools.get_tool_definitions(enabled, disabled, quiet_mode=True, **options))
+        define = partial(model_tools.get_tool_definitions, enabled, disabled, quiet_mode=True)
+        return list(define()), list(define(**options))
     finally:
         model_tools._last_resolved_tool_names = resolved

@@ -29,6 +29,7 @@ class Conversation:
 
     id: str
     platform: str
+    model: str
     system: str
     messages: list[tuple[float, dict[str, Any]]]
 
@@ -38,7 +39,7 @@ def conversations(root: Path, limit: int, since: float = 0.0) -> list[Conversati
     path = root / "state.db"
     if not path.is_file():
         raise InputError(f"{path} does not exist, so Hermes has no conversations there; check HERMES_HOME")
-    query = """SELECT id, source, system_prompt FROM sessions WHERE started_at >= ? AND EXISTS
+    query = """SELECT id, source, model, system_prompt FROM sessions WHERE started_at >= ? AND EXISTS
         (SELECT 1 FROM messages WHERE session_id = sessions.id AND role = 'assistant')
         ORDER BY started_at DESC LIMIT ?"""
     try:
@@ -48,8 +49,8 @@ def conversations(root: Path, limit: int, since: float = 0.0) -> list[Conversati
             db.row_factory = sqlite3.Row
             db.text_factory = lambda data: data.decode(errors="replace")
             return [
-                Conversation(session, source or "", system or "", list(_messages(db, session)))
-                for session, source, system in reversed(db.execute(query, (since, limit)).fetchall())
+                Conversation(session, source or "", model or "", system or "", list(_messages(db, session)))
+                for session, source, model, system in reversed(db.execute(query, (since, limit)).fetchall())
             ]
     except sqlite3.Error as error:
         raise InputError(f"{path} cannot be read: {error}; run `hermes doctor`") from error

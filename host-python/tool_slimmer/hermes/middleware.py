@@ -31,8 +31,8 @@ def execute(request: Json, next_call: Callable[[Json], Any], **context: Any) -> 
     session = current.session(context.get("session_id") or "")
     session.profile = _profile(current, context.get("platform") or "")
     rewriter = current.rewriter(session.profile)
-    exchange = _rewrite(current, session, rewriter, request, context)
-    saving = records.start_snapshot(current.home, exchange, context)
+    exchange, situation = _rewrite(current, session, rewriter, request, context)
+    saving = records.start_snapshot(current.home, exchange, situation, context)
     sent = time.perf_counter()
     waited = None
     try:
@@ -67,7 +67,7 @@ def _profile(current: runtime.Runtime, platform: str) -> str:
 
 def _rewrite(
     current: runtime.Runtime, session: runtime.Session, rewriter: Rewriter, request: Json, context: Json
-) -> Exchange:
+) -> tuple[Exchange, Situation]:
     session_id = context.get("session_id") or ""
     conversation = session_id or f"task {context.get('task_id')}"
     situation = Situation()
@@ -92,4 +92,4 @@ def _rewrite(
         if task_id := context.get("task_id"):
             # Before 0.17 that is all that a tool's handler is told.
             current.file_under(task_id, session)
-    return exchange
+    return exchange, situation

@@ -8,11 +8,13 @@ import time
 
 from ..errors import ToolSlimmerError, describe
 from ..recent import Recent
-from ..rewriting import Exchange, Rewriter
+from ..rewriting import Exchange, Rewriter, Situation
+from ..rewriting.situation import LASTING_FACTS
 from ..rewriting.view import names_of
 from ..rewriting.wire.base import Json
 from ..storage import log, snapshots, usage
 from ..storage.home import Home
+from ..storage.inputs import Tools
 from .registry import toolset_of
 
 logger = logging.getLogger("tool_slimmer")
@@ -21,7 +23,9 @@ logger = logging.getLogger("tool_slimmer")
 _saved: Recent[tuple[Home, object], tuple[str, float]] = Recent(64)
 
 
-def start_snapshot(home: Home, exchange: Exchange, context: Json) -> threading.Thread | None:
+def start_snapshot(
+    home: Home, exchange: Exchange, situation: Situation, context: Json
+) -> threading.Thread | None:
     """Save the request's tools while the provider works, if they have changed or would soon look stale."""
     desk = exchange.desk
     if not desk or not desk.catalog or not context.get("session_id"):
@@ -33,7 +37,8 @@ def start_snapshot(home: Home, exchange: Exchange, context: Json) -> threading.T
     _saved.put(key, (checksum, now))
     tools = list(desk.tools)
     toolsets = {name: toolset_of(name) for name in names_of(tools) if name}
-    writer = threading.Thread(target=snapshots.record, args=(home, tools, toolsets, context))
+    live = Tools(tools, toolsets, "live_request", {key: getattr(situation, key) for key in LASTING_FACTS})
+    writer = threading.Thread(target=snapshots.record, args=(home, live, context))
     try:
         writer.start()
     except RuntimeError:

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..storage.changes import PLUGIN, is_enabled
-from ..storage.config import SECTION, read_config, section_of
+from ..storage.config import SECTION
 from ..storage.home import Home
 from ..storage.splice import to_yaml
-from .common import Json, every_profile, hermes_config, mapping, settings_of
+from .common import Json, every_profile, hermes_config, settings_of
 from .decisions import Event, misses, read_events, summary
 from .index import index_info
+from .savings import recent_verdict
 
 #: Fewer requests than this say little about a user's habits.
 _ENOUGH_EVENTS = 20
@@ -26,10 +27,16 @@ def advisor(home: Home, limit: int = 1_000) -> Json:
     events = [event for event in read_events(home, limit) if event.session]
     observed, index = summary(home, limit), index_info(home, 0)
     advice = list(_advice(settings, every_profile(home), events, index))
+    bill = recent_verdict(home, events)
+    if bill and (loss := bill["loss"]):
+        message = f"{bill['summary']} {loss['message']}"
+        advice.append(
+            {"id": "mend_loss", "severity": "warn", "message": message, "settings": loss["settings"]}
+        )
     recommended = {key: settings[key] for key in ("enabled", "mode", "top_k", "always_include")}
     for item in advice:
         recommended.update(item["settings"])
-    checklist = _checklist(settings, mapping(section_of(read_config(home.config))), config, index)
+    checklist = _checklist(settings, bill, config, index)
     is_ready = settings["enabled"] and is_enabled(config)
     return {
         "ok": True,
@@ -102,7 +109,7 @@ def _advice(settings: Json, profiles: Json, events: list[Event], index: Json) ->
             break
 
 
-def _checklist(settings: Json, section: Json, config: Json, index: Json) -> list[Json]:
+def _checklist(settings: Json, bill: Json | None, config: Json, index: Json) -> list[Json]:
     def item(key: str, label: str, is_met: object, otherwise: str) -> Json:
         status = "pass" if is_met else "warn"
         return {"id": key, "label": label, "status": status, "message": label if is_met else otherwise}
@@ -132,10 +139,10 @@ def _checklist(settings: Json, section: Json, config: Json, index: Json) -> list
             "Nothing can be hidden while find_tools or use_tool is excluded.",
         ),
         item(
-            "profiles",
-            f"Platform profiles, which are optional: {len(mapping(section.get('profiles')))}",
-            True,
-            "",
+            "costs_less",
+            "It costs less than Hermes alone",
+            bill and not bill["loss"],
+            bill["summary"] if bill else "No request with usage is logged yet, so the saving is not known.",
         ),
         item(
             "catalog_current",

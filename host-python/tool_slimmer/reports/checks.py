@@ -23,8 +23,10 @@ from ..storage.home import Home
 from ..storage.text import read_bytes
 from .common import Json
 from .decisions import read_events
+from .savings import recent_verdict
 
 _RECENT_EVENTS, _RECENT_SECONDS = 200, 86_400
+_BILLED_EVENTS = 1_000
 
 
 def result(status: str, message: str, detail: object = None) -> Json:
@@ -140,6 +142,16 @@ def _is_json(line: bytes) -> bool:
     except (ValueError, RecursionError):
         return False
     return True
+
+
+def bill(home: Home) -> Json:
+    try:
+        found = recent_verdict(home, read_events(home, _BILLED_EVENTS))
+    except ToolSlimmerError as error:
+        return result("warn", str(error))
+    if found and found["loss"]:
+        return result("warn", f"{found['summary']} {found['loss']['message']}", found["loss"])
+    return result("pass", found["summary"] if found else "no request with usage is logged yet")
 
 
 def recent_errors(home: Home) -> Json:

@@ -29,6 +29,10 @@ class Event:
         return str(self.context.get("session_id") or "")
 
     @property
+    def model(self) -> str:
+        return str(self.context.get("model") or "")
+
+    @property
     def is_dry(self) -> bool:
         return bool(self.context.get("dry_run"))
 

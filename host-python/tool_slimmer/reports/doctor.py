@@ -57,6 +57,7 @@ def doctor(
         "index_store": checks.index_store(home),
         "decision_log": checks.decision_log(home),
         "recent_errors": checks.recent_errors(home),
+        "bill": checks.bill(home),
         "hermes_importable": _hermes(),
     }
     if "fail" in (found["component"]["status"], found["config"]["status"]):
@@ -160,7 +161,11 @@ def _verdict(sent: probe.Probe, detail: Json) -> Json:
         return result("warn", f"a test request was sent whole, by your settings: {reason}", detail)
     if after >= before:
         return result("fail", "another plugin put the tools back after they were slimmed; disable it", detail)
-    sizes = f"{len(tools)} tools to {len(sent.sent)}, about {before:,} tokens to {after:,}"
+    # What Hermes offered has our own tools in it, which Hermes alone would not send.
+    detail["tokens_before"] = alone = sent.metrics["approx_tokens_before"]
+    sizes = (
+        f"{len(tools)} tools to {len(sent.sent)}: about {after:,} tokens, where Hermes alone sends {alone:,}"
+    )
     return result("pass", f"a test request through Hermes went from {sizes}", detail)
 
 

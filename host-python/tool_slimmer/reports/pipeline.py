@@ -51,10 +51,10 @@ class Pipeline:
         """The same ranking, for its explanations."""
         return Selector(self.tools.document, self.settings, learned=self.learned)
 
-    def send(self, messages: list[Json], conversation: str) -> Exchange:
+    def send(self, messages: list[Json], conversation: str, model: str = "") -> Exchange:
         """The next request of a conversation, which is in OpenAI chat format."""
-        request = {"messages": messages, "tools": self.tools.schemas}
-        situation = Situation(format="chat", learn=False, can_bridge=can_bridge())
+        request = {"model": model, "messages": messages, "tools": self.tools.schemas}
+        situation = Situation(format="chat", learn=False, can_bridge=can_bridge(), **self.tools.facts)
         return self._rewriter.rewrite(request, conversation, situation)
 
     def open(self, message: str, history: History = ()) -> Exchange:

@@ -23,13 +23,15 @@ def preview_inputs(home: Home, platform: str = "") -> Json:
     platform = platform or next((name for name in live if name != "subagent"), "cli")
     contexts = (event.context for event in reversed(read_events(home, 200)))
     latest: Json = next((context for context in contexts if context.get("platform") == platform), {})
-    request: Json = {"format": _FORMATS.get(str(latest.get("api_mode")), "chat")}
+    tools = find_tools(home, platform, ask_hermes=False)
+    request = {**tools.facts, "format": _FORMATS.get(str(latest.get("api_mode")), "chat")}
+    request["model"] = str(latest.get("model") or "")
     if latest.get("provider") == "anthropic":
         request["endpoint"] = {"url": "", "model": str(latest.get("model")), "betas": []}
     return {
         "platform": platform,
         "platforms": sorted({platform, *platforms}),
-        "catalog": find_tools(home, platform, ask_hermes=False).document,
+        "catalog": tools.document,
         "settings": settings_of(home, platform),
         "learned": record(home),
         "request": request,

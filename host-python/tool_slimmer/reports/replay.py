@@ -1,10 +1,11 @@
-"""Runs past conversations through the live pipeline, and prices them against sending every tool."""
+"""Runs past conversations through the live pipeline, and prices them as `savings` prices real requests."""
 
 from __future__ import annotations
 
 import time
 from collections import Counter
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import asdict, dataclass, field
 from functools import partial
 
@@ -12,108 +13,121 @@ from ..binding import Catalog
 from ..binding.documents import dumps, encode, ends
 from ..errors import InputError
 from ..hermes import history
+from ..rewriting import Exchange
 from ..rewriting.call import FIND_TOOLS, Call
 from ..storage.home import Home
 from ..storage.inputs import Tools
-from .common import Json, Progress, percent, settings_of, silent
+from . import ledger
+from .common import Json, Progress, settings_of, silent
+from .decisions import Event
 from .learned import seed
 from .mending import Turn, aliases_for
 from .pipeline import Pipeline
-from .prices import CACHE_SECONDS, Prices
+from .prices import GivenPrices, PriceList, Prices, price_list
 from .selection import pipeline_for
+from .verdict import verdict
 
 NOTES = [
-    "Every figure is an estimate in input tokens, at four bytes a token, with a five-minute cache.",
-    "Each conversation is given today's tools. Each missed tool costs one search and one more request.",
-    "Where Hermes's own tool search takes over, Hermes alone sends less than every tool.",
+    "Every figure is an estimate in input tokens, at four bytes a token, with the model's prompt cache.",
+    "Each conversation is given today's tools. A missed tool costs a look-up, which is one more request.",
 ]
 _RANKED_LOCALLY = "Ranked as hybrid, since your mode would send these messages to a service."
+_NO_BASELINE = "These tools are not from a request of Hermes, so Hermes alone is taken to send them all."
+
+
+def _tokens(part: object) -> int:
+    return len(encode(dumps(part))) // 4
 
 
 @dataclass
-class Bill:
-    """The input of a series of requests, under a prefix cache."""
+class PromptCache:
+    """What a provider would report for a series of requests, if it kept the latest prompt."""
 
-    prices: Prices
-    cost: float = 0.0
-    tokens: float = 0.0
-    requests: int = 0
-    #: What one more token in the tool list would have cost in all.
-    weight: float = 0.0
-    _last: list[tuple[object, float]] = field(default_factory=list)
+    _last: list[tuple[object, int]] = field(default_factory=list)
     _time: float = 0.0
 
-    def charge(self, parts: list[object], at: float) -> float:
-        """Add a request of the tools and then each message, and return its cost."""
-        kept = self._last if at - self._time < CACHE_SECONDS else []
+    def usage(self, parts: list[object], reply: Json, at: float, prices: Prices) -> dict[str, int]:
+        """For a request of the tools and then each message."""
+        kept = self._last if at - self._time < prices.cache_seconds else []
         same = (old is new or old == new for (old, _), new in zip(kept, parts, strict=False))
         shared = next(
             (place for place, is_same in enumerate(same) if not is_same), min(len(kept), len(parts))
         )
-        self._last = kept[:shared] + [(part, len(encode(dumps(part))) / 4) for part in parts[shared:]]
-        read, total = sum(size for _, size in kept[:shared]), sum(size for _, size in self._last)
-        cost = read * self.prices.cache_read + (total - read) * self.prices.cache_write
-        self.cost, self.tokens, self.requests, self._time = (
-            self.cost + cost,
-            self.tokens + total,
-            self.requests + 1,
-            at,
-        )
-        self.weight += self.prices.cache_read if shared else self.prices.cache_write
-        return cost
-
-    def as_json(self) -> Json:
-        return {"cost": round(self.cost), "input_tokens": round(self.tokens), "requests": self.requests}
+        self._last, self._time = kept[:shared] + [(part, _tokens(part)) for part in parts[shared:]], at
+        read, total = (sum(size for _, size in sizes) for sizes in (kept[:shared], self._last))
+        return dict(zip(ledger.USAGE, (0, read, total - read, _tokens(reply)), strict=True))
 
 
 class Run:
-    """The totals of the conversations played so far."""
+    """The requests of the conversations played so far, as the decision log would have them."""
 
-    def __init__(self, prices: Prices) -> None:
-        self.everything, self.slimmed = Bill(prices), Bill(prices)
+    def __init__(self, prices_of: PriceList) -> None:
+        self.slimmed: list[Event] = []
+        #: The same with every tool in every request.
+        self.everything: list[Event] = []
         self.turns: list[Turn] = []
-        self.recovery: dict[str, float] = {}
+        #: For each missed tool, the places in `slimmed` of the requests that it cost, with its share of each.
+        self.lookups: dict[str, list[tuple[int, float]]] = {}
         self.unavailable = Counter[str]()
+        self._prices_of, self._ours, self._theirs = prices_of, PromptCache(), PromptCache()
 
     def play(self, conversation: history.Conversation, pipeline: Pipeline) -> None:
         plain: list[Json] = [{"role": "system", "content": conversation.system}]
         ours, turn = list(plain), Turn(conversation.id, "", pipeline)
+        context = {
+            "session_id": conversation.id,
+            "platform": conversation.platform,
+            "model": conversation.model,
+        }
         for at, message in conversation.messages:
             if message["role"] == "user":
                 self.turns.append(turn := Turn(conversation.id, ends(message["content"]), pipeline))
             elif message["role"] == "assistant":
-                self.everything.charge([pipeline.tools.schemas, *plain], at)
-                self._answer(ours, message, at, turn)
+                prices = self._prices_of(conversation.model)
+                usage = self._theirs.usage([pipeline.tools.schemas, *plain], message, at, prices)
+                self.everything.append(Event(at, context, {"usage": usage}))
+                self._answer(ours, message, Event(at, context, {}), turn)
             plain.append(message)
             ours.append(message)
 
-    def _answer(self, messages: list[Json], answer: Json, at: float, turn: Turn) -> None:
-        """Send `messages`, and once more after a search if `answer` calls a tool that was not shown."""
+    def _answer(self, messages: list[Json], answer: Json, when: Event, turn: Turn) -> None:
+        """Send `messages`, and once more after a look-up if `answer` calls a tool that was not shown."""
         pipeline = turn.pipeline
         calls = [Call(made["id"], **made["function"]) for made in answer.get("tool_calls", ())]
-        exchange = pipeline.send(messages, turn.conversation)
+        exchange = pipeline.send(messages, turn.conversation, when.model)
         if exchange.error:
             raise exchange.error
-        self.slimmed.charge([exchange.request["tools"], *exchange.request["messages"]], at)
         outcomes = exchange.desk.route(calls) if exchange.desk and calls else []
         for call, outcome in zip(calls, outcomes, strict=False):
             if not outcome["known"] or outcome["answer"]:
                 self.unavailable[call.name if call.name in pipeline.sizes else "(not in the catalog)"] += 1
         turn.called += [call.name for call in calls if call.name in pipeline.sizes]
-        missed = sorted(
-            {outcome["name"] for outcome in outcomes if outcome["missed"]}.difference(turn.missed)
-        )
-        if not missed:
-            return
-        turn.missed += missed
-        search = Call(f"search {len(messages)}", FIND_TOOLS, dumps({"names": missed}))
-        messages.append({"role": "assistant", "content": "", "tool_calls": [history.as_entry(search)]})
-        result = exchange.answer(search.name, search.arguments)
-        messages.append({"role": "tool", "tool_call_id": search.id, "content": result or ""})
-        again = pipeline.send(messages, turn.conversation).request
-        cost = self.slimmed.charge([again["tools"], *again["messages"]], at)
-        for name in missed:
-            self.recovery[name] = self.recovery.get(name, 0.0) + cost / len(missed)
+        if missed := sorted({each["name"] for each in outcomes if each["missed"]}.difference(turn.missed)):
+            turn.missed += missed
+            search = Call(f"search {len(messages)}", FIND_TOOLS, dumps({"names": missed}))
+            asking = {"role": "assistant", "content": "", "tool_calls": [history.as_entry(search)]}
+            self._log(exchange, asking, when)
+            result = exchange.answer(search.name, search.arguments)
+            messages += [asking, {"role": "tool", "tool_call_id": search.id, "content": result or ""}]
+            exchange = pipeline.send(messages, turn.conversation, when.model)
+            for name in missed:
+                self.lookups.setdefault(name, []).append((len(self.slimmed), 1 / len(missed)))
+        self._log(exchange, answer, when)
+
+    def _log(self, exchange: Exchange, reply: Json, when: Event) -> None:
+        exchange.unwrap({"choices": [{"message": deepcopy(reply)}]})
+        parts = [exchange.request["tools"], *exchange.request["messages"]]
+        usage = self._ours.usage(parts, reply, when.time, self._prices_of(when.model))
+        self.slimmed.append(Event(when.time, when.context, {**exchange.report, "usage": usage}))
+
+
+def _bill(entries: list[ledger.Entry]) -> Json:
+    tokens = round(sum(ledger.prompt(entry.event) for entry in entries))
+    return {
+        "cost": round(sum(entry.cost for entry in entries)),
+        "input_tokens": tokens,
+        "requests": len(entries),
+    }
 
 
 def replay(
@@ -126,13 +140,13 @@ def replay(
     mode: str = "",
     learn: bool = False,
     words: bool = False,
-    prices: Prices | None = None,
+    prices: GivenPrices = None,
     progress: Progress = silent,
 ) -> Json:
     """The latest `limit` conversations. Aliases are words of messages, so only `words` brings them in."""
-    prices = prices or Prices()
+    prices_of = price_list(home, prices)
     conversations = history.conversations(home.root, limit, time.time() - days * 86_400 if days else 0)
-    run, pipelines, notes = Run(prices), dict[str, Pipeline](), NOTES
+    run, pipelines, notes = Run(prices_of), dict[str, Pipeline](), NOTES
     for done, conversation in enumerate(conversations, 1):
         if (name := platform or conversation.platform) not in pipelines:
             if is_remote := _is_remote(settings_of(home, name or "cli"), mode):
@@ -142,24 +156,31 @@ def replay(
         progress("Replaying", done, len(conversations))
 
     words = words or any(pipeline.settings["learning"]["words"] for pipeline in pipelines.values())
-    missed = [_miss(run, name, words) for name in sorted(run.recovery, key=lambda n: (-run.recovery[n], n))]
+    entries = ledger.entries(run.slimmed, prices_of)
+    missed = [_miss(run, entries, name, words) for name in sorted(run.lookups)]
+    missed.sort(key=lambda miss: -miss["recovery_cost"])
     needing = [turn for turn in run.turns if turn.called]
     pins = [miss["tool"] for miss in missed if miss["pin_pays"]]
     aliases = {word: to for miss in missed if not miss["pin_pays"] for word, to in miss["aliases"].items()}
     mends = {"always_include": pins and [*settings_of(home)["always_include"], *pins], "aliases": aliases}
-    saved = round(run.everything.cost) - round(run.slimmed.cost)
+    estimated = ledger.totals(entries)["estimated"]
+    knows_baseline = all(pipeline.tools.facts for pipeline in pipelines.values())
     return {
         "ok": True,
         "conversations": len(conversations),
         "turns": len(run.turns),
         "turns_with_tools": len(needing),
         "turns_with_a_miss": sum(bool(turn.missed) for turn in needing),
-        "prices": asdict(prices),
+        "prices": asdict(prices_of(conversations[-1].model if conversations else "")),
+        **verdict(home, entries, gain="Would have saved", loss="Would have cost"),
         "estimated": {
-            "all_tools": run.everything.as_json(),
-            "slimmed": run.slimmed.as_json(),
-            "net_saved": saved,
-            "net_saved_percent": percent(saved, run.everything.cost),
+            "all_tools": _bill(ledger.entries(run.everything, prices_of)),
+            "hermes_alone": {
+                "cost": estimated["cost_with_hermes_alone"],
+                "requests": len(run.everything) + estimated["hermes_lookups"],
+            },
+            "slimmed": _bill(entries),
+            **{key: estimated[key] for key in ("net_saved", "net_saved_percent")},
         },
         "misses": missed,
         "unavailable_calls": dict(run.unavailable.most_common()),
@@ -170,7 +191,7 @@ def replay(
         },
         "aliases_considered": words,
         "learned_turns": _learn(home, run.turns) if learn else None,
-        "notes": notes,
+        "notes": notes if knows_baseline else [*notes, _NO_BASELINE],
     }
 
 
@@ -180,16 +201,17 @@ def _is_remote(settings: Json, mode: str) -> bool:
     return mode == "router" or (mode == "semantic" and bool(settings["semantic"]["base_url"]))
 
 
-def _miss(run: Run, name: str, words: bool) -> Json:
+def _miss(run: Run, entries: list[ledger.Entry], name: str, words: bool) -> Json:
     turns = [turn for turn in run.turns if name in turn.missed]
-    pin_cost = turns[0].pipeline.sizes[name] * run.slimmed.weight
+    pin_cost = turns[0].pipeline.sizes[name] * sum(entry.token_price for entry in entries)
+    recovery = sum(entries[place].recovery * share for place, share in run.lookups[name])
     return {
         "tool": name,
         "misses": len(turns),
         "conversations": len({turn.conversation for turn in turns}),
-        "recovery_cost": round(run.recovery[name]),
+        "recovery_cost": round(recovery),
         "pin_cost": round(pin_cost),
-        "pin_pays": pin_cost < run.recovery[name],
+        "pin_pays": pin_cost < recovery,
         "aliases": aliases_for(name, turns, run.turns) if words else {},
     }
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from ..rewriting.situation import LASTING_FACTS
 from ..rewriting.wire.base import name_in
 from .changes import names_in
 from .config import canonical
@@ -29,6 +30,8 @@ class Tools:
     #: The toolsets of the tools that state none.
     toolsets: dict[str, Any] = field(default_factory=dict)
     source: str = "none"
+    #: The `LASTING_FACTS` of the requests that Hermes makes with them, where those are known.
+    facts: dict[str, Any] = field(default_factory=dict)
 
     @property
     def document(self) -> dict[str, Any]:
@@ -57,6 +60,7 @@ def tools_in(documents: list[Any], source: str, places: _Places | None = None) -
     places = places or _Places("the tools given", "")
     schemas: list[Any] = []
     toolsets: dict[str, Any] = {}
+    facts: dict[str, Any] = {}
     for document in documents:
         if isinstance(document, dict):
             if "jsonrpc" in document and not _value(document.get("result"), ("tools",)):
@@ -64,6 +68,8 @@ def tools_in(documents: list[Any], source: str, places: _Places | None = None) -
             document = document.get("result", document.get("toolConfig", document))
         if isinstance(document, dict) and isinstance(document.get("toolsets"), dict):
             toolsets.update({name: to for name, to in document["toolsets"].items() if isinstance(to, str)})
+        if isinstance(document, dict) and isinstance(document.get("facts"), dict):
+            facts = {key: value for key, value in document["facts"].items() if key in LASTING_FACTS}
         for item in _items(document, _TOOL_LISTS):
             tool = _tool(item)
             if not isinstance(tool, dict) or not (
@@ -76,7 +82,7 @@ def tools_in(documents: list[Any], source: str, places: _Places | None = None) -
             schemas.append(tool)
     if not any(map(name_in, schemas)):
         raise InputError(f"{places.of(None)}: no tools are there; give a list of tools, or {{tools: [...]}}")
-    return Tools(schemas, toolsets, source)
+    return Tools(schemas, toolsets, source, facts)
 
 
 def read_prompts(path: Path) -> list[Prompt]:

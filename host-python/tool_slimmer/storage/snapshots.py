@@ -7,7 +7,7 @@ import json
 import logging
 import re
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -24,23 +24,24 @@ STALE_SECONDS = 3_600
 _LATEST = "live_tool_schemas"
 
 
-def record(home: Home, tools: Sequence[Any], toolsets: Mapping[str, Any], context: Mapping[str, Any]) -> None:
+def record(home: Home, live: Tools, context: Mapping[str, Any]) -> None:
     """Save the tools of a live request, and index them unless the index has more. It never raises."""
     if not context.get("session_id"):
         return
-    live = Tools(list(tools), dict(toolsets), "live_request")
+    tools = live.schemas
     about = {key: context.get(key) for key in ("provider", "model", "platform", "session_id")}
     about.update(schema_count=len(tools))
     try:
         digest = checksum(live)
         snapshot = {"checksum": digest, "total_tools": len(tools), "context": about, **_definitions(live)}
         for path in (snapshot_path(home), snapshot_path(home, context.get("platform") or "unknown")):
-            if _has_checksum(path, digest):
+            if _is_current(read(path), digest, live):
                 path.touch()
             else:
                 write_atomically(path, encode(dumps(snapshot)))
         with locked(home.index):
-            if not _has_checksum(home.index, digest) and len(tools) >= total_in(read(home.index)):
+            index = read(home.index)
+            if not _is_current(index, digest, live) and len(tools) >= total_in(index):
                 write_index(home, live, about)
     except (OSError, ToolSlimmerError) as error:
         logger.warning("tool-slimmer: the tool list was not saved: %s", describe(error))
@@ -116,12 +117,8 @@ def total_in(document: Mapping[str, Any]) -> int:
 
 
 def _definitions(tools: Tools) -> dict[str, Any]:
-    return {"schemas": tools.schemas, "toolsets": tools.toolsets}
+    return {"schemas": tools.schemas, "toolsets": tools.toolsets, "facts": tools.facts}
 
 
-def _has_checksum(path: Path, digest: str) -> bool:
-    try:
-        with path.open("rb") as file:
-            return digest.encode() in file.read(100)
-    except OSError:
-        return False
+def _is_current(saved: Mapping[str, Any], digest: str, tools: Tools) -> bool:
+    return (saved.get("checksum"), saved.get("facts")) == (digest, tools.facts)

@@ -14,14 +14,21 @@ _LEFT_OUT = {
     "no_conversation": "outside a conversation",
     "no_usage_reported": "with no usage reported",
 }
+_WAYS = {"hermes_alone": "Hermes alone", "slimmed": "Tool Slimmer", "all_tools": "Every tool"}
 _MOST_ROWS = 14
 
 
-def _verdict(estimated: Json, gain: str, loss: str, scope: str) -> Text:
-    net, share = estimated["net_saved"], abs(estimated["net_saved_percent"])
-    amount = f"about {abs(net):,} input tokens"
-    headline = f"{gain} {amount} ({share}%)" if net >= 0 else f"{loss} {amount} ({share}%) more"
-    return Text.assemble((headline, "bold green" if net >= 0 else "bold red"), f" over {scope}.")
+def _verdict(report: Json, scope: str) -> Parts:
+    style = "bold red" if report["loss"] else "bold green"
+    yield Text.assemble((report["summary"].removesuffix("."), style), f", over {scope}.")
+    if report["loss"]:
+        yield from remarks("warn", [report["loss"]["message"]])
+
+
+def _unused(report: Json) -> Parts:
+    if unused := report["unused_reveals"][:_MOST_ROWS]:
+        rows = ([reveal[key] for key in ("tool", "conversations", "cost")] for reveal in unused)
+        yield table(("Revealed and never used", ">Conversations", ">Cost"), rows)
 
 
 def savings(report: Json) -> Parts:
@@ -32,7 +39,7 @@ def savings(report: Json) -> Parts:
         scope = (
             f"{counted(report['requests'], 'request')} in {counted(report['conversations'], 'conversation')}"
         )
-        yield _verdict(estimated, "Saved", "Cost", scope)
+        yield from _verdict(report, scope)
         yield table(
             ("Reported by providers", ">Tokens"),
             [
@@ -44,10 +51,14 @@ def savings(report: Json) -> Parts:
             ],
         )
         yield table(
-            ("Estimated, against sending every tool", ">Saved"),
+            ("Estimated, against Hermes alone", ">Saved"),
             [
                 ("Schemas not sent", estimated["schemas_saved"]),
-                (f"Searches for hidden tools ({reported['recovery_calls']:,})", -estimated["recovery_cost"]),
+                (
+                    f"Look-ups that Hermes would make ({estimated['hermes_lookups']:,})",
+                    estimated["hermes_lookups_spared"],
+                ),
+                (f"Our look-ups ({reported['recovery_calls']:,})", -estimated["recovery_cost"]),
                 ("Cache reads lost to slimming", -estimated["cache_loss"]),
                 (text("Net, in input tokens", "bold"), text(estimated["net_saved"], "bold")),
             ],
@@ -60,6 +71,7 @@ def savings(report: Json) -> Parts:
                 for day in report["daily"][-_MOST_ROWS:]
             ),
         )
+    yield from _unused(report)
     if report["misses"]:
         keys = ("tool", "looked_up", "called_unseen", "conversations")
         rows = ([miss[key] for key in keys] for miss in report["misses"][:_MOST_ROWS])
@@ -84,14 +96,12 @@ def replay(report: Json) -> Parts:
         return
     estimated = report["estimated"]
     scope = f"{counted(report['turns'], 'turn')} in {counted(report['conversations'], 'conversation')}"
-    yield _verdict(estimated, "Would have saved", "Would have cost", scope)
+    yield from _verdict(report, scope)
     yield table(
-        ("Estimated", ">Requests", ">Input tokens", ">Cost with the cache"),
-        (
-            (label, *(estimated[key][figure] for figure in ("requests", "input_tokens", "cost")))
-            for label, key in (("Every tool", "all_tools"), ("Tool Slimmer", "slimmed"))
-        ),
+        ("Estimated", ">Requests", ">Cost with the cache"),
+        ((label, estimated[key]["requests"], estimated[key]["cost"]) for key, label in _WAYS.items()),
     )
+    yield from _unused(report)
     unavailable = [f"{name} ({count})" for name, count in report["unavailable_calls"].items()]
     yield facts(
         {

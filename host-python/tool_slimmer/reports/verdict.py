@@ -1,0 +1,84 @@
+"""Says in words what the ledger comes to and, for a loss, what caused it and which setting mends that."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from ..errors import ToolSlimmerError
+from ..storage.home import Home
+from . import ledger
+from .common import Json, settings_of
+from .decisions import misses
+from .ledger import Entry
+
+#: Room for a wrong guess or two, and a directory of little more than the servers' names.
+_SMALL_UNUSED, _SMALL_DIRECTORY = 500, 200
+
+
+def verdict(home: Home, among: list[Entry], *, gain: str = "Saved", loss: str = "Cost") -> Json:
+    """The `summary`, the `unused_reveals`, and a `loss` if there is one."""
+    estimated, unused = ledger.totals(among)["estimated"], ledger.unused_reveals(among)
+    net, share = estimated["net_saved"], abs(estimated["net_saved_percent"])
+    amount = f"about {abs(net):,} input tokens ({share}%)"
+    summary = (
+        f"{gain} {amount} against Hermes alone." if net >= 0 else f"{loss} {amount} more than Hermes alone."
+    )
+    return {
+        "summary": summary if among else "No request with usage is logged yet.",
+        "unused_reveals": unused,
+        "loss": _loss(home, among, estimated, unused) if net < 0 else None,
+    }
+
+
+def _loss(home: Home, among: list[Entry], estimated: Json, unused: list[Json]) -> Json:
+    wasted = sum(reveal["cost"] for reveal in unused)
+    weights = {
+        "unused_reveals": wasted,
+        "lookups": estimated["recovery_cost"] - estimated["hermes_lookups_spared"],
+        "lost_cache": sum(entry.cache_loss for entry in among if _has_new_list(entry)),
+        "large_list": -estimated["schemas_saved"] - wasted,
+    }
+    cause = max(weights, key=weights.__getitem__)
+    worst = ", ".join(reveal["tool"] for reveal in unused[:3])
+    explanation = {
+        "unused_reveals": f"tools that were revealed and never used, above all {worst}",
+        "lookups": "the extra requests in which the model looked for hidden tools",
+        "lost_cache": "tool lists that changed, so that the prompt cache was lost",
+        "large_list": "a tool list that is larger than Hermes's own",
+    }[cause]
+    advice = "Run `tool-slimmer doctor`, since the settings cannot be read."
+    change: Json = {}
+    with suppress(ToolSlimmerError):
+        advice, change = _remedy(
+            cause, settings_of(home, str(among[-1].event.context.get("platform") or "")), among
+        )
+    message = f"The main cause, at about {round(weights[cause]):,} tokens, is {explanation}. {advice}"
+    return {"cause": cause, "message": message, "settings": change}
+
+
+def _has_new_list(entry: Entry) -> bool:
+    return bool(entry.event.metrics.get("head_change")) or not entry.event.metrics.get("revealed")
+
+
+def _remedy(cause: str, settings: Json, among: list[Entry]) -> tuple[str, Json]:
+    """A sentence, and the change of settings that it proposes."""
+    budgets, pins = settings["budgets"], settings["always_include"]
+    if cause != "lookups" and settings["delivery"] != "stable":
+        return "Set delivery to stable, which never changes the list.", {"delivery": "stable"}
+    if cause == "unused_reveals":
+        if budgets["unused"] <= _SMALL_UNUSED:
+            return f"budgets.unused is now {budgets['unused']}, which stops that.", {}
+        return f"Set budgets.unused to {_SMALL_UNUSED}.", {"budgets": {"unused": _SMALL_UNUSED}}
+    if cause == "lookups":
+        missed = [miss["tool"] for miss in misses([entry.event for entry in among])][:3]
+        if wanted := [name for name in missed if name not in pins]:
+            return f"Add {', '.join(wanted)} to always_include.", {"always_include": [*pins, *wanted]}
+        return "A higher lookup_cost reveals more tools before the model has to ask.", {}
+    if budgets["head"]:
+        return "Set budgets.head to 0, so that all conversations share one list.", {"budgets": {"head": 0}}
+    if cause == "lost_cache":
+        return "With budgets.head at 0 it changes only with your servers and settings.", {}
+    if budgets["directory"] > _SMALL_DIRECTORY:
+        advice = f"Set budgets.directory to {_SMALL_DIRECTORY}, and pin fewer tools in always_include."
+        return advice, {"budgets": {"directory": _SMALL_DIRECTORY}}
+    return "Pin fewer tools in always_include, or set enabled to false.", {}
