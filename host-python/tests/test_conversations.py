@@ -79,9 +79,9 @@ class Conversation:
         """Replies that look for `tool` and run it, which fail if its schema cannot be had in one step."""
 
         def run(request):
-            shown = f'{{"name":{json.dumps(tool["name"])},"description"'
+            shown = schemas_in(request.results[-1].text)
             is_listed = tool["name"] in request.tool_names
-            assert is_listed or ("use_tool" in request.tool_names and shown in request.results[-1].text)
+            assert is_listed or ("use_tool" in request.tool_names and tool["name"] in shown)
             call = {"name": tool["name"], "arguments": arguments_for(tool)}
             return [Thinking(), Call(**call) if is_listed else Call("use_tool", call)]
 

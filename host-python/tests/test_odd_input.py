@@ -42,7 +42,9 @@ def odd_tools_are_ranked_found_and_sent_untouched():
     odd = odd_tools()
     tools = [*odd, mcp_tool("tune_piano", "Tune a piano."), *flat_catalog(30)]
     for mode in API_MODES:
-        rewriter = Rewriter({"fail_open": False, "min_estimated_reduction_percent": 0})
+        rewriter = Rewriter(
+            {"fail_open": False, "min_estimated_reduction_percent": 0, "budgets": {"head": 3_000}}
+        )
         exchange = rewriter.rewrite(request_with(mode, tools, "tune my piano"), "plain")
         assert "tune_piano" in exchange.report["selected"] and "odd_enum" not in exchange.report["selected"]
         for tool in odd:
@@ -66,7 +68,7 @@ def odd_messages_are_slimmed():
             request = request_with(mode, tools, content)
             exchange = rewriter.rewrite(request, f"{mode} {number}")
             assert len(tools_in(exchange.request)) < 20
-            assert ("tune_piano" in exchange.report["selected"]) == isinstance(content, str)
+            assert ("tune_piano" in exchange.report["revealed"]) == isinstance(content, str)
     assert len(rewriter.store.load(f"{CHAT} 3").state) < 20_000
 
 

@@ -6,6 +6,7 @@ import logging
 import pytest
 from harness import API_MODES, Call, Provider, Thinking, assert_each_extends, flat_catalog, mcp_tool
 from harness.agent import Agent, in_shape
+from harness.slimmer import schemas_in
 
 from tool_slimmer import ComponentError, Rewriter, SettingsError, SqliteStore, resolve_settings
 from tool_slimmer.binding import calls
@@ -58,7 +59,7 @@ def naming(mode, name):
 def test_every_format_gets_the_same_tools_as_the_callers_own_objects(start):
     sent = []
     for mode in API_MODES:
-        agent = start(mode)
+        agent = start(mode, {"budgets": {"head": 3_000}})
         sent.append(agent.say("tune my piano").tool_names)
         request = agent.exchanges[0].request
         assert request.get("toolConfig", request)["tools"][0] is agent.tools[0]
@@ -84,7 +85,7 @@ def test_a_later_tool_is_revealed_runs_by_its_real_name_and_is_replayed_as_it_wa
     agent = start(mode)
     assert "feed_llama" not in agent.say("tune my piano").tool_names
     agent.say("now feed the llama", [Thinking(), FEED])
-    assert '{"name":"feed_llama"' in agent.requests[1].last_user_text
+    assert "feed_llama" in schemas_in(agent.requests[1].last_user_text)
     assert agent.ran == [("feed_llama", HAY)]
     assert [(call.name, call.arguments) for call in agent.say("thanks").calls] == [
         (FEED.name, FEED.arguments)
@@ -240,7 +241,7 @@ def test_a_paste_an_image_and_an_absent_pin_are_slimmed_like_any_message(start, 
     image = {"image": {"format": "png"}} if mode == BEDROCK else {"type": "image", "source": {}}
     agent = start(mode, {"always_include": ["absent"], "fail_open": False})
     assert agent.say([image]).tool_names == BRIDGE
-    assert '{"name":"feed_llama"' in agent.say("zz " * 350_000 + "feed the llama").last_user_text
+    assert "feed_llama" in schemas_in(agent.say("zz " * 350_000 + "feed the llama").last_user_text)
     assert_each_extends(agent.requests)
 
 
@@ -353,17 +354,13 @@ def test_per_turn_selects_anew_for_each_message_and_holds_within_a_turn(start, m
     assert_each_extends(agent.requests[1:])
 
 
-def test_learning_changes_a_new_conversations_head_but_not_a_running_ones(start):
-    tools = [mcp_tool("a", "Wax skis."), mcp_tool("b", "Wax skis."), *TOOLS]
-    running = start(CHAT, {"top_k": 1}, tools)
-
-    def another(name):
-        return Agent(running.provider, CHAT, running.rewriter, tools, name)
-
-    assert running.say("wax skis").tool_names[0] == "a"
-    teacher = another("teacher")
-    for _ in range(10):
-        teacher.say("again", Call("b"))
-    assert another("new").say("wax skis").tool_names[0] == "b"
-    running.say("wax skis")
+def test_a_habit_changes_the_head_of_new_conversations_but_not_of_a_running_one(start):
+    running = start(CHAT)
+    running.say("hello")
+    heads = []
+    for number in range(13):
+        agent = Agent(running.provider, CHAT, running.rewriter, TOOLS, f"day {number}")
+        heads.append(agent.say("as usual", Call("feed_llama", HAY)).tool_names)
+    assert (heads[0], heads[-1]) == (BRIDGE, ["feed_llama", *BRIDGE])
+    running.say("thanks")
     assert_each_extends(running.requests)

@@ -12,7 +12,7 @@ def request_of(home):
     """Log a request a second after the last, with its prompt read from the cache and written to it."""
     clock = iter(range(int(time.time()) - 1_000, 2**32))
 
-    def request_of(read, written, *, session="s", dry_run=False, **metrics):
+    def request_of(read, written, *, session="s", dry_run=False, model="m", **metrics):
         usage = {
             "input_tokens": 0,
             "cache_read_tokens": read,
@@ -20,7 +20,7 @@ def request_of(home):
             "output_tokens": 0,
         }
         base = {"delivery": "stable", "approx_tokens_saved": 8_000, "selected": ["terminal"], "usage": usage}
-        context = {"session_id": session, "dry_run": dry_run, "platform": "cli", "model": "m"}
+        context = {"session_id": session, "dry_run": dry_run, "platform": "cli", "model": model}
         log.append(home.decisions, {"timestamp": next(clock), "context": context, "metrics": base | metrics})
 
     return request_of
@@ -45,7 +45,38 @@ def test_one_recovery_with_a_long_history_can_outweigh_ten_cached_savings(run, r
     assert report["estimated"]["net_saved"] == 10 * 800 - 50_000
     assert [(miss["tool"], miss["looked_up"]) for miss in report["misses"]] == [("cronjob", 1)]
     drawn = run("savings", "--table").words
-    assert "Cost about 42,000 input tokens" in drawn and "Estimated, against sending every tool" in drawn
+    assert "Cost about 42,000 input tokens" in drawn and "Estimated, against Hermes alone" in drawn
+
+
+def test_a_loss_is_put_down_to_its_cause_and_the_advisor_mends_it(run, request_of, home):
+    reveal = {"revealed": ["cronjob", "todo"], "revealed_tokens": [2_000, 100]}
+    request_of(0, 5_000, approx_tokens_saved=-500, head_change="first_request", **reveal)
+    for _ in range(3):
+        request_of(5_000, 0, approx_tokens_saved=-500, called=["todo"])
+    report = run("savings").json
+    assert report["unused_reveals"] == [{"tool": "cronjob", "conversations": 1, "cost": 2_000 * (1.25 + 0.3)}]
+    assert report["loss"]["cause"] == "unused_reveals"
+    drawn = run("savings", "--table").words
+    assert all(words in drawn for words in ("more than Hermes alone", "cronjob", "budgets.unused"))
+    assert run("doctor", "--quick").json["checks"]["bill"]["message"].startswith(report["summary"])
+    assert {item["id"]: item["status"] for item in run("advisor").json["setup_checklist"]}[
+        "costs_less"
+    ] == "warn"
+    run("advisor", "--apply")
+    assert run("status").json["config"]["budgets"]["unused"] == 500
+
+
+def test_a_look_up_that_hermes_would_have_made_counts_in_our_favour(run, request_of):
+    request_of(10_000, 0, approx_tokens_before=9_000)
+    request_of(10_000, 0, approx_tokens_before=9_200, baseline_looked_up=True)
+    assert run("savings").json["estimated"]["hermes_lookups_spared"] == 18_000 * 0.1 + 200 * 0.9
+
+
+def test_prices_follow_the_model_and_the_config(run, request_of, home):
+    request_of(1_000, 0, model="deepseek-v4-pro")
+    assert run("savings").json["reported"]["cost"] == 33
+    home.config.write_text("tool_slimmer: {prices: {deepseek: {cache_read: 0.5}}}")
+    assert run("savings").json["reported"]["cost"] == 500
 
 
 def test_a_changed_tool_list_is_charged_with_the_cache_that_it_lost(run, request_of):

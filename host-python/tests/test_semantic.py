@@ -174,7 +174,8 @@ def test_an_address_must_be_http():
 def test_a_rewriter_ranks_as_hybrid_until_the_vectors_are_there_and_when_they_fail(
     endpoint, monkeypatch, caplog
 ):
-    rewriter, ready, respond = Rewriter(through(endpoint)), threading.Event(), embeddings.respond
+    settings = {**through(endpoint), "budgets": {"head": 3_000}}
+    rewriter, ready, respond = Rewriter(settings), threading.Event(), embeddings.respond
     monkeypatch.setattr(embeddings, "respond", lambda *given: ready.wait(30) and respond(*given))
 
     def offered(name, message):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import json
+import re
 from typing import Any
 
 from .files import read_json_lines
@@ -18,10 +18,11 @@ NO_SEARCH = {"tools.tool_search.enabled": "off"}
 SEARCH = {"tools.tool_search.enabled": "on"}
 
 
-def schemas_in(text: str) -> dict[str, dict[str, Any]]:
-    """The schemas that a message or a result delivers, by name."""
-    lines = (json.loads(line) for line in text.splitlines() if line.startswith('{"name":'))
-    return {schema["name"]: schema for schema in lines if "parameters" in schema}
+def schemas_in(text: str) -> dict[str, str]:
+    """The cards that a message or a result delivers, by name."""
+    blocks = "".join(re.findall(r"<tool_schemas>\n.*\n((?:(?!</tool_schemas>).*\n)*)", text))
+    cards = re.findall(r'^(([\w.-]+)(?: - ".*)?(?:\n .*)*)$', blocks, re.MULTILINE)
+    return {name: card for card, name in cards}
 
 
 def readable(request: Request) -> set[str]:

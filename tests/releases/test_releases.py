@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 import yaml
-from harness import programs
+from harness import assert_each_extends, programs
 from harness.agent import Agent
+from harness.request import compact
 from harness.slimmer import readable
 
 from tool_slimmer import Rewriter, SqliteStore, __version__, reports, resolve_settings
@@ -18,6 +19,9 @@ from tool_slimmer.storage.config import read_settings
 from tool_slimmer.storage.home import Home
 
 HERE = Path(__file__).parent
+
+#: The settings that no frozen release has yet.
+UNRELEASED = {("ambient_tools",), ("budgets", "unused"), ("lookup_cost",), ("prices",)}
 
 
 @pytest.fixture(params=sorted(path.name for path in HERE.glob("[0-9]*")))
@@ -40,10 +44,10 @@ def leaves(settings, path=()):
     return {at: leaf for key, value in settings.items() for at, leaf in leaves(value, (*path, key)).items()}
 
 
-def test_this_release_is_frozen_with_every_setting():
+def test_the_latest_release_is_frozen_with_every_setting():
     frozen = yaml.safe_load((HERE / __version__ / "config.yaml").read_bytes())["tool_slimmer"]
     stated = {path[:depth] for path in leaves(frozen) for depth in (1, 2)}
-    assert leaves(resolve_settings().settings).keys() - stated == set()
+    assert leaves(resolve_settings().settings).keys() - stated == UNRELEASED
 
 
 def test_the_component_still_implements_the_interface(release):
@@ -70,9 +74,14 @@ def test_a_stored_conversation_goes_on_with_its_tools_reveals_and_calls(home, pr
     agent.history = frozen["history"]
     request = agent.say("thanks")
     assert request.tool_names == [tool["function"]["name"] for tool in frozen["sent"]["tools"]]
-    assert "feed_llama" in readable(request) - set(request.tool_names)
+    sent = frozen["sent"]
+    assert compact(request.tools) == compact(sent["tools"])
+    assert compact(request.body["messages"][: len(sent["messages"])]) == compact(sent["messages"])
+    assert '{"name":"feed_llama"' in request.messages[2].text
     assert [call.name for call in request.calls] == ["use_tool"]
     assert not agent.exchanges[0].report.get("head_change") and store.fault is None
+    assert readable(agent.say("feed the llama, then wax my skis")) - set(request.tool_names) == {"wax_skis"}
+    assert_each_extends(agent.requests)
 
 
 def test_what_was_learned_and_switched_still_holds(home):
