@@ -20,7 +20,7 @@ function watched(settings, options) {
 
 test("it loads the component itself, and leaves the caller's tools as they are", async () => {
   const request = chat("weather in Oslo");
-  const exchange = await new Rewriter({ fail_open: false }).rewrite(request, "one");
+  const exchange = await new Rewriter({ fail_open: false, budgets: { head: 3000 } }).rewrite(request, "one");
   assert.deepEqual(namesSent(exchange).slice(0, 3), ["terminal", "get_weather", "find_tools"]);
   assert.equal(exchange.request.tools[1], request.tools[1]);
 });
@@ -60,7 +60,7 @@ test("a store may be asynchronous, and one that fails costs no request", async (
 test("semantic mode embeds a catalog once, and ranks as hybrid while embed fails", async () => {
   const embedded = [];
   const rewriter = new Rewriter(
-    { mode: "semantic" },
+    { mode: "semantic", budgets: { head: 3000 } },
     { embed: (texts) => (embedded.push(...texts), embed(texts)) },
   );
   const both = await Promise.all(
@@ -71,7 +71,7 @@ test("semantic mode embeds a catalog once, and ranks as hybrid while embed fails
 
   const [failing, warnings] = watched({ mode: "semantic" }, { embed: () => Promise.reject(new Error()) });
   const exchange = await failing.rewrite(chat("weather in Oslo"), "one");
-  assert.ok(!exchange.error && namesSent(exchange).includes("get_weather"));
+  assert.ok(!exchange.error && exchange.report.revealed.includes("get_weather"));
   assert.match(warnings.join(), /as hybrid/);
 });
 

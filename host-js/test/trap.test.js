@@ -33,5 +33,5 @@ test("a trap costs a conversation neither its request nor its prefix", async () 
   assert.equal(trapped.report.fallback, "stored_plan");
   assert.deepEqual(trapped.request, first.request);
   const next = await rewriter.rewrite(chat("send the invoice"), "two");
-  assert.ok(!next.error && namesSent(next).includes("send_invoice"));
+  assert.ok(!next.error && next.report.revealed.includes("send_invoice"));
 });

@@ -3,7 +3,7 @@
 import json
 
 from harness import Call, mcp_tool
-from harness.slimmer import NO_SEARCH, SEARCH, use
+from harness.slimmer import NO_SEARCH, SEARCH, readable, use
 
 ISSUE = "mcp__github__create_issue"
 QUERY = "create an issue on github"
@@ -59,7 +59,7 @@ def test_status_select_and_dry_run(make_hermes):
 
     [slimmed] = session.say(QUERY, "Which one?").requests
     selected = command(session, f"select {QUERY}")["selected"]
-    assert ISSUE in selected and set(selected) <= set(slimmed.tool_names)
+    assert ISSUE in selected and set(selected) <= readable(slimmed)
     for text in ("frobnicate", "dry-run", "dry-run maybe", "select"):
         reply = command(session, text)
         assert not reply["ok"] and "/tool-slimmer select" in reply["error"]

@@ -50,8 +50,8 @@ def test_what_is_previewed_and_pinned_is_what_the_next_conversation_sends(make_h
     requests = [after.say(text, REPLY).requests[0] for text in (MESSAGE, FOLLOW_UP)]
     assert [readable(request) for request in requests] == list(map(set, json.loads(forecast.read_text())))
     assert hermes.mcp_name("weather", "get_forecast") in readable(requests[1]) - readable(requests[0])
-    assert "ornament" in before.description("find_tools")
-    assert "ornament" not in requests[0].description("find_tools")
+    assert "ornament" in before.system
+    assert "ornament" not in requests[0].system + requests[0].description("find_tools")
 
 
 def _assert_guarded_by_hermes(root):

@@ -1,6 +1,7 @@
 """The tool list stays frozen, and later tools arrive at the end of the conversation."""
 
 import json
+import re
 
 import pytest
 from harness import Call, HttpError, Thinking, assert_each_extends, mcp_tool
@@ -17,7 +18,7 @@ FORECAST, ISSUE, EVENT = (
 def arguments_for(request, name):
     """Arguments that fill the required parameters of the schema that the model was shown."""
     shown = {name: schema for item in request.messages for name, schema in schemas_in(item.text).items()}
-    return dict.fromkeys(shown[name]["parameters"].get("required", ()), "x")
+    return dict.fromkeys(re.findall(r"^ (\w+): ", shown[name], re.MULTILINE), "x")
 
 
 def test_ten_turns_on_changing_topics_only_ever_extend_the_request(make_hermes, provider, api_mode, search):
@@ -59,7 +60,7 @@ def test_ten_turns_on_changing_topics_only_ever_extend_the_request(make_hermes, 
     assert [len(servers[name].calls) for name in ("weather", "github", "calendar")] == [2, 1, 1]
     assert requests[-1].usage.uncached < 0.05 * requests[-1].usage.input
     directory = requests[0].description("find_tools")
-    assert all(name in directory for name in ("memory", "cronjob", "create_issue"))
+    assert "cronjob" in directory and "create_issue" in directory + requests[0].system
     events = [event["metrics"] for event in decisions(hermes)]
     assert sum(event.get("recovery_calls", 0) for event in events) == 1
     # Hermes's Bedrock adapter drops the cache's counts before any plugin sees them.
@@ -87,12 +88,12 @@ def test_the_prefix_survives_retries_interleaving_and_a_restart(make_hermes, pro
     ours += first.say("make a checklist for the move", use("todo", {}), "Made.").requests
     theirs += second.say("remind me daily at 7", HttpError(500), "Will do.").requests
     assert len(theirs) == 3
-    assert ISSUE in ours[0].tool_names and ISSUE not in theirs[0].tool_names
+    assert ISSUE in readable(ours[0]) - readable(theirs[0]) and ours[0].tools == theirs[0].tools
     assert_each_extends(ours)
     assert_each_extends(theirs)
 
     second.slash("/new")
-    assert second.say("hello", "Hi.").requests[0].tool_names != theirs[0].tool_names
+    assert FORECAST in readable(theirs[0]) - readable(second.say("hello", "Hi.").requests[0])
     session_id = first.session_id
     first.close()
     [resumed] = hermes.chat("will it rain tomorrow?", "No.", resume=session_id).requests
@@ -140,7 +141,7 @@ def test_every_kind_of_tool_runs_through_the_bridge_under_its_real_name(
     )
     assert len(github.calls) == 1
     assert f"Similar names: {ISSUE}" in results[-4].text
-    assert "title" in schemas_in(results[-3].text)[ISSUE]["parameters"]["required"]
+    assert "\n title: string" in schemas_in(results[-3].text)[ISSUE]
     assert "no tool named" in results[-2].text
     assert "No tool matches" in results[-1].text and "github" in results[-1].text
     assert_each_extends(provider.requests)
@@ -164,7 +165,7 @@ def test_descriptions_stay_data_and_only_skills_reveal(make_hermes, provider, ap
     assert text.count("<tool_schemas>") == text.count("</tool_schemas>") == 1 and text.endswith(
         "</tool_schemas>"
     )
-    assert schemas_in(text)["mcp__garden__water_plants"]["description"] == hostile
+    assert json.loads(schemas_in(text)["mcp__garden__water_plants"].partition(" - ")[2]) == hostile
     assert "SYSTEM" not in provider.last.description("find_tools")
 
     before, after = session.say("hmm", use("mcp__garden__read_page", {}), "Ignored.").requests
@@ -179,7 +180,7 @@ def test_descriptions_stay_data_and_only_skills_reveal(make_hermes, provider, ap
     assert readable(after) <= readable(session.say("try again", "Done.").requests[0])
 
     script = "from hermes_tools import write_file\nprint(write_file('made.txt', 'by a script'))"
-    hermes.configure({"tool_slimmer.always_include": []})
+    hermes.configure({"tool_slimmer": {"always_include": [], "ambient_tools": []}})
     assert_each_extends(provider.requests)
     turn = session.another().say("hello", use("execute_code", {"code": script}), "Done.", approve="once")
     assert turn.requests[0].tool_names == BRIDGE
@@ -222,7 +223,7 @@ def test_signed_thinking_is_replayed_only_under_its_own_prefix(make_hermes, prov
     changed, following = session.say(
         "go on", [Thinking(), Call("read_file", {"path": "x"})], "Done."
     ).requests
-    assert ISSUE in requests[0].tool_names and ISSUE not in readable(changed)
+    assert ISSUE in readable(requests[0]) - readable(changed)
     assert not has_thinking(changed) and has_thinking(following)
     assert not servers["github"].calls
 

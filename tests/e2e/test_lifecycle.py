@@ -7,6 +7,7 @@ from harness import Call, HttpError, Provider, assert_each_extends, mcp_tool
 from harness.slimmer import BRIDGE, SEARCH, decisions, readable, schemas_in, use
 
 ISSUE = "mcp__github__create_issue"
+PICKS_LISTED = {"tool_slimmer.budgets.head": 3_000}
 
 
 def assert_reachable(session, server, name=ISSUE):
@@ -51,7 +52,7 @@ def test_subagents_cron_and_the_background_review(make_hermes, provider, api_mod
     session = hermes.session()
 
     turn = session.cron("call `create_issue` with today's summary", Call(ISSUE, {"title": "cron"}), "Posted.")
-    assert ISSUE in turn.requests[0].tool_names and len(turn.requests[0].tools) < 25
+    assert list(schemas_in(turn.requests[0].last_user_text)) == [ISSUE] and len(turn.requests[0].tools) < 25
 
     def answer(request):
         is_child = request.last_user_text.startswith("the child's goal")
@@ -77,7 +78,7 @@ def test_subagents_cron_and_the_background_review(make_hermes, provider, api_mod
     assert {"memory", "skill_manage", "skill_view", "skills_list"} <= readable(review)
     reviewed.wait_until("not any(t.name == 'bg-review' for t in __import__('threading').enumerate())")
     [later] = reviewed.say("remember that I like tea", "Noted.").requests
-    assert later.extends(parent) and "memory" in schemas_in(later.last_user_text)
+    assert later.extends(parent) and "skill_manage" not in readable(later)
 
 
 def test_a_provider_fallback_carries_the_conversation_into_another_format(make_hermes, api_mode, search):
@@ -100,7 +101,7 @@ def test_a_provider_fallback_carries_the_conversation_into_another_format(make_h
 
 
 def test_mcp_tools_that_join_change_and_leave(make_hermes, provider, api_mode, search):
-    hermes = make_hermes(config=search)
+    hermes = make_hermes(config={**search, **PICKS_LISTED})
     hermes.add_catalog(40)
     paint, ring = (
         mcp_tool("paint_wall", "Paint a wall.", colour="The colour."),
@@ -131,7 +132,7 @@ def test_mcp_tools_that_join_change_and_leave(make_hermes, provider, api_mode, s
     [changed] = session.say("ring the bell", "How often?").requests
     assert changed.tool_names == first.tool_names
     assert "shade" in json.dumps(changed.tool("mcp__house__paint_wall"))
-    assert "times" in schemas_in(changed.last_user_text)["mcp__house__ring_bell"]["parameters"]["properties"]
+    assert "times" in schemas_in(changed.last_user_text)["mcp__house__ring_bell"]
 
     offer(mcp_tool("open_door", "Open the door."))
     done = len(house.calls)
@@ -201,7 +202,7 @@ def test_hermes_search_shows_no_excluded_tool_and_stays_where_ours_is_forbidden(
 
 
 def test_tools_from_behind_hermes_search_are_mended_for_strict_providers(make_hermes):
-    hermes = make_hermes(config=SEARCH)
+    hermes = make_hermes(config={**SEARCH, **PICKS_LISTED})
     properties = {"shade": {"description": "Has no type."}, "code": {"type": "string", "pattern": r"\d+"}}
     paint = {**mcp_tool("paint_wall", "Paint a wall."), "inputSchema": {"properties": properties}}
     hermes.add_mcp("house", [paint])

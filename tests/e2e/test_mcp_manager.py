@@ -54,7 +54,7 @@ def test_a_server_is_hidden_and_blocked_in_every_process_until_it_is_switched_on
     hermes.config_path.write_text(f"# Mine.\n{hermes.config_path.read_text()}")
     first = other.say(f"use {STAGING}", Call(STAGING, ISSUE), "Filed.").requests[0]
     other.say("then mcp__demo_srv__wipe_board", "Later.")
-    assert STAGING in first.tool_names and len(staging.calls) == 1
+    assert STAGING in readable(first) and len(staging.calls) == 1
     connection = "id(__import__('tools.mcp_tool').mcp_tool._servers['demo-srv'].session)"
     connected = other.eval(connection)
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from harness import Call, Provider, Reply, Search, Thinking, assert_each_extends, catalog
-from harness.slimmer import BRIDGE, NO_SEARCH, PINS, decisions, readable, schemas_in, use
+from harness.slimmer import BRIDGE, HEAD, NO_SEARCH, PINS, decisions, readable, schemas_in, use
 
 ISSUE, FORECAST = "mcp__github__create_issue", "mcp__weather__get_forecast"
 HYDRATE = "tool_slimmer_hydrate_tools"
@@ -78,7 +78,7 @@ def test_an_unknown_or_refusing_endpoint_gets_ordinary_delivery(make_hermes, pro
     provider.tool_search = False
     session = hermes.session()
     [unknown] = session.say("hello", "Hi.").requests
-    assert unknown.tool_names == PINS + BRIDGE
+    assert unknown.tool_names == HEAD + BRIDGE
 
     hermes.configure(OPTED_IN)
     provider.expect_rejection("tool_search_unsupported")
@@ -107,7 +107,7 @@ def test_the_router_asks_hermess_auxiliary_model_and_recovers_from_a_wrong_guess
 
     assert (asked.model, asked.last_user_text) == ("tiny", "sort it out")
     assert {name.split("__")[1] for name in first.tool_names if "__" in name} == {"weather"}
-    assert {*PINS, "process"} <= set(first.tool_names) and "memory" not in first.tool_names
+    assert {*PINS, "process"} <= set(first.tool_names) and "todo" not in first.tool_names
     assert len(github.calls) == 1
     assert {f"mcp__github__{tool['name']}" for tool in catalog(40)["github"]} <= readable(second)
     assert_each_extends([first, second, later])
@@ -148,11 +148,11 @@ def test_two_pass_sends_a_catalogue_and_then_the_schemas_asked_for(
     github = hermes.add_catalog(40)["github"]
     session = hermes.session()
     run = use(ISSUE, {"title": "x"}) if delivery == "stable" else Call(ISSUE, {"title": "x"})
-    ask = Call(HYDRATE, {"tools": [ISSUE, "todo", "memory"]})
+    ask = Call(HYDRATE, {"tools": [ISSUE, "todo", "cronjob"]})
     first, second, _ = session.say("open a github issue", ask, run, "Opened.").requests
     [later] = session.say("what's the weather forecast?", "Sunny.").requests
 
-    assert first.tool_names[: len(PINS) + 1] == [*PINS, HYDRATE]
+    assert first.tool_names[: len(HEAD) + 1] == [*HEAD, HYDRATE]
     assert "create_issue" in first.description(HYDRATE)
     assert '"tool_slimmer_hydrate_tools_requested":true' in second.results[0].text
     assert readable(later) - readable(first) == {ISSUE, "todo"} and len(github.calls) == 1

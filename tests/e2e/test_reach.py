@@ -1,7 +1,7 @@
 """Ways in which other selectors have lost a tool or the cache, tried on real Hermes."""
 
 from harness import Call, assert_each_extends
-from harness.slimmer import BRIDGE, PINS, readable, schemas_in, use
+from harness.slimmer import BRIDGE, HEAD, readable, schemas_in, use
 
 PDF = "mcp__docs__export_pdf"
 
@@ -16,9 +16,9 @@ def test_hidden_tools_are_one_step_away_cost_no_prefill_and_outlive_a_compaction
     [greeting], [joke] = (
         session.say(text, "Ha. " * 2_000).requests for text in ("morning!", "tell me a joke")
     )
-    assert greeting.tool_names == [*PINS, *BRIDGE] and readable(joke) == readable(greeting)
+    assert greeting.tool_names == [*HEAD, *BRIDGE] and readable(joke) == readable(greeting)
     assert "Save preferences with `memory`" in greeting.system
-    assert all(name in greeting.description("find_tools") for name in ("memory", "create_issue"))
+    assert "cronjob" in greeting.description("find_tools")
 
     note = {"action": "add", "target": "user", "content": "vegetarian"}
     _, saved = session.say("I'm vegetarian", use("memory", note), "Noted.").requests
@@ -26,7 +26,7 @@ def test_hidden_tools_are_one_step_away_cost_no_prefill_and_outlive_a_compaction
 
     wanted = [PDF, "todo", "mcp__weather__get_forecast"]
     loads = session.say("hm", *(Call("find_tools", {"names": [name]}) for name in wanted), "Loaded.").requests
-    assert [list(schemas_in(request.results[-1].text)) for request in loads[1:]] == [[n] for n in wanted]
+    assert [next(iter(schemas_in(request.results[-1].text))) for request in loads[1:]] == wanted
     assert all(request.usage.uncached < 0.2 * request.usage.input for request in loads)
     assert_each_extends(provider.requests)
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from harness import Call, assert_each_extends
-from harness.slimmer import BRIDGE, NO_SEARCH, PINS, decisions
+from harness.slimmer import BRIDGE, NO_SEARCH, PINS, decisions, readable
 
 MESSAGE = "search this repo for MCP registration code"
 
@@ -40,7 +40,9 @@ def test_a_request_shrinks_and_keeps_the_pins(make_hermes, api_mode):
 
 @pytest.mark.parametrize("install", ["0.17.0", None])
 def test_a_hidden_tool_runs_and_approvals_still_apply(make_hermes, api_mode, install):
-    hermes = make_hermes(config={**NO_SEARCH, "tool_slimmer.always_include": []}, install=install)
+    hermes = make_hermes(
+        config={**NO_SEARCH, "tool_slimmer": {"always_include": [], "ambient_tools": []}}, install=install
+    )
     github = hermes.add_catalog(40)["github"]
     precious = hermes.workdir / "precious"
     precious.mkdir()
@@ -73,7 +75,7 @@ def test_toolsets_that_hermes_leaves_out_never_appear(make_hermes, search):
     for request in session.say("remind me daily to file an issue", *probes).requests:
         assert "cronjob" not in request.tool_names
         assert "mcp__github" not in json.dumps(request.body)
-        assert '"name":"cronjob"' not in "".join(item.text for item in request.messages)
+        assert "cronjob" not in readable(request)
 
     narrow = session.another(toolsets="file,todo,memory,tool-slimmer")
     forbidden = Call("use_tool", {"name": create_issue, "arguments": {"title": "x"}})

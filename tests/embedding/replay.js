@@ -23,7 +23,7 @@ const STEPS = {
   answer: (name, args) => exchange.answer(name, args),
   retry: (error) => exchange.shouldRetry(error),
   fork: (parent, child) => rewriter.fork(parent, child),
-  learned: () => store.get("learned"),
+  learned: () => JSON.parse(store.get("learned") || "{}").uses,
 };
 
 const results = [];

@@ -63,7 +63,7 @@ class Tape:
 
     def replay(self):
         """Fail unless JavaScript gives the same results, with each request's keys in the same order."""
-        self.note(["learned"], self.store.get("learned"))
+        self.note(["learned"], json.loads(self.store.get("learned") or "{}").get("uses"))
         built("host-js/dist/index.js")
         output = run(
             "node", ROOT / "tests/embedding/replay.js", component_path(), stdin=json.dumps(self.steps)

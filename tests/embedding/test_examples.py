@@ -44,13 +44,13 @@ def test_an_agent_sends_few_tools_and_reaches_the_rest(provider, example):
     ]
     assert lines[-1] == "Posted."
     first, last = provider.requests[0], provider.last
-    assert FORECAST in first.tool_names and len(first.tool_names) <= 12
+    assert FORECAST in first.last_user_text and len(first.tool_names) <= 12
     assert not {POST, SQL} & set(first.tool_names)
     assert "postgres" in first.description("find_tools")
     assert_each_extends(provider.requests)
     assert POST in last.last_user_text, "the second message reveals its tool"
     assert [call.name for call in last.calls] == [FORECAST, "use_tool", "find_tools", "use_tool", "use_tool"]
-    assert '"sql"' in last.results[2].text and "no_such_tool" in last.results[4].text
+    assert "\n sql: " in last.results[2].text and "no_such_tool" in last.results[4].text
 
 
 def test_the_rust_host_selects():

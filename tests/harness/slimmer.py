@@ -11,6 +11,8 @@ from .replies import Call
 from .request import Request
 
 PINS = ["patch", "read_file", "search_files", "terminal", "write_file"]
+#: The pins and the ambient tools of a Hermes that has no skills, in its own order.
+HEAD = ["clarify", "memory", *PINS]
 BRIDGE = ["find_tools", "use_tool", "tool_slimmer_request_full_tools"]
 
 #: Config that keeps Hermes's own tool search from hiding MCP and plugin tools, and config that makes it.

@@ -102,10 +102,10 @@ class Conversation:
         tools, messages = request["tools"], request["messages"]
         assert len(tools) < len(self.tools) / 2, "the request was not slimmed"
         listed = {tool["function"]["name"] for tool in tools}
-        assert listed.intersection(MARKS) == {self.marks[0]}, "the tool list is another conversation's"
+        assert listed.isdisjoint(MARKS), "the tool list is not the shared one"
         text = "".join(message.get("content") or "" for message in messages)
-        revealed = {mark for mark in MARKS if f'"name":"{mark}"' in text}
-        assert revealed == set(self.marks[1 : turn + 1]), "the reveals are another conversation's"
+        revealed = {mark for mark in MARKS if f"\n{mark}\n" in text}
+        assert revealed == set(self.marks[: turn + 1]), "the reveals are another conversation's"
         calls = [call["function"]["name"] for message in messages for call in message.get("tool_calls", ())]
         bridged = [name == "use_tool" for name in calls]
         assert bridged == [self.is_bridged(n) for n in range(len(calls))], (

@@ -15,7 +15,11 @@ const FOLLOW_UP_SHARE: f32 = 0.7;
 fn candidates(choice: &Choice, seen: &[bool]) -> Vec<(ToolId, f32)> {
     let scores = &choice.sheet.scores;
     let least = if choice.is_follow_up { FOLLOW_UP_SHARE * choice.sheet.best() } else { 0.0 };
-    let rival = (0..scores.len()).filter(|&id| seen[id]).map(|id| scores[id]).fold(0.0, f32::max);
+    // In a follow-up the tools already in view score for having been used, which says nothing against another.
+    let rival = (0..scores.len())
+        .filter(|&id| seen[id] && !choice.is_follow_up)
+        .map(|id| scores[id])
+        .fold(0.0, f32::max);
     let picks = choice.picks.iter().filter(|&&id| !seen[id] && scores[id] >= least);
     picks.map(|&id| (id, rank::chance(&choice.sheet, id, rival))).collect()
 }

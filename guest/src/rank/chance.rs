@@ -4,15 +4,16 @@ use super::sheet::{Part, Sheet};
 use crate::catalog::ToolId;
 
 /// The terms of a logistic regression. A match with phrasings or with a whole name is surer than its score.
-const INTERCEPT: f32 = -3.9;
-const SCORE: f32 = 0.17;
-const PHRASING: f32 = 0.33;
-const NAME: f32 = 0.93;
-const RIVAL: f32 = -0.08;
+const INTERCEPT: f32 = -4.23;
+const SCORE: f32 = 0.187;
+const PHRASING: f32 = 0.25;
+const NAME: f32 = 0.95;
+const PRIOR: f32 = 0.86;
+const RIVAL: f32 = -0.087;
 
 /// The chance for `tool`, where the best tool that the model already has scores `rival`.
 pub fn chance(sheet: &Sheet, tool: ToolId, rival: f32) -> f32 {
     let phrased = sheet.part(tool, Part::Phrasing) + sheet.part(tool, Part::Learned);
     let evidence = SCORE * sheet.scores[tool] + PHRASING * phrased + NAME * sheet.part(tool, Part::Name);
-    1.0 / (1.0 + (-(INTERCEPT + evidence + RIVAL * rival)).exp())
+    1.0 / (1.0 + (-(INTERCEPT + evidence + PRIOR * sheet.part(tool, Part::Prior) + RIVAL * rival)).exp())
 }

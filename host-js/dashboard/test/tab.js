@@ -56,7 +56,7 @@ step("the preview follows each keystroke without calling the server", async () =
   calls.length = 0;
   await field("Message").pressSequentially("what is the weather forecast");
   await shows(sent.getByRole("listitem").first(), /get_forecast.*text \d/);
-  await field("top_k").fill("1");
+  await field("top_k").fill("0");
   await shows(region("Difference"), "Drop");
   await shows(region("Just missed"), "beyond top_k");
   await field("top_k").fill("-1");
