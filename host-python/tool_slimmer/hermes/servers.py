@@ -16,6 +16,7 @@ from ..rewriting.fallback import read_object
 from ..rewriting.wire.base import Json
 from ..storage.home import Home
 from ..storage.switches import SERVER_LISTS, Switch, names_server
+from ..values import as_boolean
 from . import mcp_internals, runtime
 from .runtime import Runtime
 
@@ -27,7 +28,6 @@ _SEEN, _RESTORED = "servers seen", "servers restored"
 #: Hermes reads its config and `.env` again to report on connections, which is too slow for every request.
 _CONNECTION_SECONDS = 5
 
-_NO = ("0", "false", "no", "off")
 _CONNECTING = "still connecting"
 
 
@@ -140,7 +140,7 @@ def restore(platform: str) -> None:
 
 def for_map(platform: str) -> Json | None:
     """The servers to show the model a map of, or `None` where it gets no map."""
-    if platform == "subagent" or os.environ.get("MCP_MANAGER_INJECT", "").strip().lower() in _NO:
+    if platform == "subagent" or as_boolean(os.environ.get("MCP_MANAGER_INJECT")) is False:
         return None
     try:
         current = runtime.current()
@@ -192,7 +192,7 @@ def _servers(current: Runtime, platform: str, connections: dict[str, tuple[str, 
     for name, entry in sorted(configured.servers.items()):
         status, count = seen.get(name, ("", 0))
         state, note, switchable = "active", "", True
-        if str(entry.get("enabled")).strip().lower() in _NO and not (connections and status == "connected"):
+        if as_boolean(entry.get("enabled")) is False and not (connections and status == "connected"):
             state, note, switchable = "disabled", "enabled: false in mcp_servers", False
         elif name in configured.off:
             state = "off"

@@ -9,6 +9,7 @@ from ..hermes.tool_search import HERMES_BRIDGE
 from ..storage.changes import is_enabled
 from ..storage.config import read_settings
 from ..storage.home import Home
+from ..values import as_boolean
 from .common import Json, hermes_config, mapping
 from .index import index_info
 
@@ -44,9 +45,8 @@ def status(home: Home, platform: str = "") -> Json:
 def tool_search(config: Json) -> Json:
     """Hermes's own tool search. Under `auto` it depends on the conversation, so `active` is unknown."""
     written = mapping(config.get("tools")).get("tool_search")
-    switch = str(written.get("enabled") if isinstance(written, dict) else written).strip().lower()
-    policy = "off" if switch in ("off", "false", "no", "0") else "auto"
-    policy = "on" if switch in ("on", "true", "yes", "1") and isinstance(written, dict) else policy
+    switch = as_boolean(written.get("enabled") if isinstance(written, dict) else written)
+    policy = "off" if switch is False else "on" if switch and isinstance(written, dict) else "auto"
     available = discovery.has_tool_search()
     return {
         "available": available,

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..values import as_boolean
+
 
 def with_hermes_keys(section: Any, config: dict[str, Any]) -> Any:
     """Our `section` with `agent.tool_search` and the servers' `defer_loading` keys of `config` merged in.
@@ -19,8 +21,7 @@ def with_hermes_keys(section: Any, config: dict[str, Any]) -> Any:
         for tool, override in _mapping(_at(entry, "tool_overrides")).items():
             deferrals[f"{server}/{tool}"] = _at(override, "defer_loading")
     deferrals = {name: value for name, value in deferrals.items() if value is not None}
-    switch = _at(search, "enabled") if isinstance(search, dict) else search
-    enabled = str(switch).strip().lower() in ("true", "yes", "on", "1")
+    enabled = as_boolean(_at(search, "enabled") if isinstance(search, dict) else search)
 
     own = _at(section, "anthropic")
     parts = (section, own, _at(own, "defer_loading"))

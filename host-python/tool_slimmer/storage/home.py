@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ..errors import InputError
+from ..values import as_boolean
 
 
 def expanded(path: str | Path) -> Path:
@@ -90,7 +91,7 @@ class Home:
     @cached_property
     def aliases(self) -> Path | None:
         """The alias file, which need not exist; `None` if it is switched off."""
-        if os.environ.get("TOOL_SLIMMER_ALIASES_DISABLED", "").strip().lower() in ("1", "true", "yes"):
+        if as_boolean(os.environ.get("TOOL_SLIMMER_ALIASES_DISABLED")):
             return None
         chosen = os.environ.get("TOOL_SLIMMER_ALIASES", "").strip()
         return expanded(chosen) if chosen else self.root / "tool-slimmer-it-aliases.yaml"

@@ -1,0 +1,12 @@
+"""Values as people write them."""
+
+from __future__ import annotations
+
+_BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
+    ("false", "no", "off", "0"), False
+)
+
+
+def as_boolean(value: object) -> bool | None:
+    """What a boolean, or a word for one in any letter case, stands for; `None` for anything else."""
+    return _BOOLEANS.get(str(value).strip().lower())
