@@ -7,7 +7,17 @@ from collections.abc import Mapping
 from ..binding import resolve_settings
 from ..errors import InputError
 from ..storage import config_edit
-from ..storage.changes import PIN, Section, applies, exclude, mapping_at, names_in, permit, to_settings
+from ..storage.changes import (
+    PIN,
+    Section,
+    applies,
+    mapping_at,
+    names_in,
+    one_tool,
+    place_tool,
+    set_in_force,
+    to_settings,
+)
 from ..storage.config import key_in, read_aliases
 from ..storage.home import Home
 from .common import Json, mapping
@@ -26,7 +36,7 @@ def tune(home: Home, values: Mapping[str, object], platform: str = "", *, dry_ru
         layers = _layers(section, platform)
         for key, value in values.items():
             if key != "aliases":
-                _set(layers, key, value)
+                set_in_force(layers, key, value)
             elif isinstance(value, Mapping):
                 for word, others in value.items():
                     _set_alias(home, layers, word, names_in(others))
@@ -40,18 +50,11 @@ def set_standing(home: Home, tool: str, standing: str, platform: str = "") -> Js
     """Have a tool sent always (`pinned`), when its score says so (`ranked`) or never (`excluded`)."""
     if standing not in STANDINGS:
         raise InputError(f"standing must be one of {', '.join(STANDINGS)}, not {standing!r}")
-    if names_in(tool) != [tool]:
-        raise InputError("tool must be the name of one tool")
+    one_tool(tool)
 
     def change(section: Section) -> None:
-        layers, settings = _layers(section, platform), resolve_settings(section, platform).settings
-        if standing == "excluded":
-            exclude(tool, layers, "disabled_tools")
-            return
-        permit(tool, layers)
-        if (tool in settings[PIN]) != (standing == "pinned"):
-            others = [name for name in settings[PIN] if name != tool]
-            _set(layers, PIN, [*others, tool] if standing == "pinned" else others)
+        pins = resolve_settings(section, platform).settings[PIN]
+        place_tool(tool, standing, _layers(section, platform), pins, "disabled_tools")
 
     return edited(config_edit.edit(home, to_settings(change)))
 
@@ -63,11 +66,6 @@ def _layers(section: Section, platform: str) -> list[Section]:
         (name for name in profiles if applies(name, platform)), key=lambda name: not applies(name, "")
     )
     return [section, *(profiles[name] for name in own if isinstance(profiles[name], dict))]
-
-
-def _set(layers: list[Section], key: str, value: object) -> None:
-    layer = next((layer for layer in reversed(layers) if key_in(layer, key) in layer), layers[0])
-    layer[key_in(layer, key)] = value
 
 
 def _set_alias(home: Home, layers: list[Section], word: str, others: list[str]) -> None:

@@ -44,23 +44,37 @@ def applies(profile: str, platform: str) -> bool:
     return bool(resolve_settings({"profiles": {profile: {"dry_run": True}}}, platform).settings["dry_run"])
 
 
-def exclude(tool: str, layers: list[Section], key: str) -> None:
-    """Put `tool` in the first list of excluded tools in `layers`, or in a new one under `key`."""
-    lists = _exclusions(layers)
-    if not any(tool in names_in(layer[name]) for layer, name in lists):
-        layer, key = lists[0] if lists else (layers[0], key)
-        layer[key] = [*names_in(layer.get(key)), tool]
+def set_in_force(layers: list[Section], key: str, value: object) -> None:
+    """Set `key` in the last of `layers` that has it, which is the one that counts; else in the first."""
+    layer = next((layer for layer in reversed(layers) if key_in(layer, key) in layer), layers[0])
+    layer[key_in(layer, key)] = value
 
 
-def permit(tool: str, layers: list[Section]) -> None:
-    """Take `tool` out of every list of excluded tools in `layers`."""
-    for layer, key in _exclusions(layers):
-        if tool in names_in(layer[key]):
-            layer[key] = [name for name in names_in(layer[key]) if name != tool]
+def one_tool(tool: str) -> str:
+    """`tool`, if it is the name of one tool."""
+    if names_in(tool) != [tool]:
+        raise InputError("tool must be the name of one tool")
+    return tool
 
 
-def _exclusions(layers: list[Section]) -> list[tuple[Section, str]]:
-    return [(on, key) for on in layers for key in on if canonical(key) in ("disabled_tools", EXCLUDE)]
+def place_tool(tool: str, standing: str, layers: list[Section], pins: list[str], new_list: str) -> None:
+    """Make `tool` `pinned`, `ranked` or `excluded` in `layers`, under which `pins` are in force.
+
+    An excluded tool joins the first list of such tools, or starts one under the key `new_list`.
+    """
+    lists = [(on, key) for on in layers for key in on if canonical(key) in ("disabled_tools", EXCLUDE)]
+    holders = [(layer, key) for layer, key in lists if tool in names_in(layer[key])]
+    if standing == "excluded":
+        if not holders:
+            layer, key = lists[0] if lists else (layers[0], new_list)
+            layer[key] = [*names_in(layer.get(key)), tool]
+        return
+    for layer, key in holders:
+        layer[key] = [name for name in names_in(layer[key]) if name != tool]
+    if (tool in pins) != (standing == "pinned"):
+        # A profile's pins replace those beneath it, so the list starts from the ones in force.
+        others = [name for name in pins if name != tool]
+        set_in_force(layers, PIN, [*others, tool] if standing == "pinned" else others)
 
 
 def to_settings(change: Callable[[Section], object]) -> Change:
@@ -101,24 +115,17 @@ def _merge(target: Section, key: str, value: Any) -> None:
 
 def prefer_tool(tool: str, action: str, profile: str = "default") -> Change:
     """Pin (`always_include`) or exclude (`always_exclude`) a tool, keeping the pins that apply already."""
-    if not isinstance(tool, str) or not tool.strip() or "," in tool:
-        raise InputError("tool must be the name of one tool")
+    tool = one_tool(tool.strip() if isinstance(tool, str) else tool)
     if action not in (PIN, EXCLUDE):
         raise InputError(f"action must be {PIN} or {EXCLUDE}, not {action!r}")
-    tool, profile = tool.strip(), str(profile or "").strip() or "default"
+    profile = str(profile or "").strip() or "default"
 
     def change(section: Section) -> None:
         target = mapping_at(section, "profiles", profile)
-        # A profile's pins replace those beneath it, so its list starts from the ones in force.
         pins = resolve_settings(section, profile).settings[PIN]
-        if action == EXCLUDE:
-            exclude(tool, [target], EXCLUDE)
-            return
-        permit(tool, [target])
-        if tool in resolve_settings(section, profile).settings["disabled_tools"]:
+        place_tool(tool, "pinned" if action == PIN else "excluded", [target], pins, EXCLUDE)
+        if action == PIN and tool in resolve_settings(section, profile).settings["disabled_tools"]:
             raise InputError(f"{tool} is excluded beyond this profile; take it out of disabled_tools first")
-        if tool not in pins:
-            target[key_in(target, PIN)] = [*pins, tool]
         if not target:
             del section[key_in(section, "profiles")][key_in(mapping_at(section, "profiles"), profile)]
 
