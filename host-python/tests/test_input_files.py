@@ -1,6 +1,7 @@
 """Files as people save them give what a clean one gives, or an error with the line and the cause."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import pytest
 import yaml
 
 from tool_slimmer import InputError, resolve_settings
+from tool_slimmer.files import write_atomically
 from tool_slimmer.storage.changes import set_keys
 from tool_slimmer.storage.config import read_aliases, read_settings
 from tool_slimmer.storage.config_edit import edit
@@ -174,5 +176,17 @@ def test_a_kill_while_the_backup_or_the_config_is_written_loses_nothing(home, mo
     """
     assert subprocess.run([sys.executable, "-c", source, *moment.split()]).returncode == -signal.SIGKILL
     assert home.config.read_text(encoding="utf-8") == CONFIG
+    (own := home.root / ".config.yaml.original").write_text(CONFIG, encoding="utf-8")
+    assert len(list(home.root.rglob(".config*yaml.*"))) == 2
     edit(home, set_keys({"top_k": 4}))
+    assert list(home.root.rglob(".config*yaml.*")) == [own]
     assert home.config.read_text(encoding="utf-8") == CONFIG.replace("3", "4")
+
+
+def test_any_write_removes_abandoned_drafts_but_not_one_in_use(tmp_path):
+    old, new = (tmp_path / f".index.{name}.slimmer-draft" for name in ("old", "new"))
+    old.touch()
+    new.touch()
+    os.utime(old, (0, 0))
+    write_atomically(tmp_path / "other", b"")
+    assert (old.exists(), new.exists()) == (False, True)

@@ -5,9 +5,16 @@ from __future__ import annotations
 import os
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+
+#: Ends the name of a file that is being written, and tells it from the user's own hidden copies.
+_DRAFT = ".slimmer-draft"
+
+#: No write takes this many seconds, so a draft of this age has lost its writer.
+_ABANDONED = 3600
 
 
 def cache_folder() -> Path:
@@ -40,9 +47,18 @@ def private_file(path: Path) -> Path:
     return path
 
 
+def remove_drafts(folder: Path, older_than: float | None = None) -> None:
+    """Remove what killed writers left in `folder`. Give an age in seconds unless a lock keeps writers out."""
+    for draft in folder.glob(f".*{_DRAFT}"):
+        with suppress(OSError):
+            if older_than is None or time.time() - draft.lstat().st_mtime > older_than:
+                draft.unlink()
+
+
 def write_atomically(path: Path, content: bytes, mode: int = 0o600) -> None:
     """Replace `path` with `content`, or leave it as it was."""
-    descriptor, name = tempfile.mkstemp(dir=private_folder(path.parent), prefix=f".{path.name}.")
+    remove_drafts(private_folder(path.parent), _ABANDONED)
+    descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.", suffix=_DRAFT)
     draft = Path(name)
     try:
         with os.fdopen(descriptor, "wb") as file:

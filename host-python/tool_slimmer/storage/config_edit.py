@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..files import locked, write_atomically
+from ..files import locked, remove_drafts, write_atomically
 from .config import parse_config
 from .home import Home, expanded
 from .splice import splice
@@ -103,6 +103,9 @@ def _content(path: Path) -> bytes:
 def _writing(home: Home) -> Iterator[None]:
     try:
         with locked(home.folder / "config"):
+            # Drafts hold the config's keys, so they go at once.
+            remove_drafts(Path(os.path.realpath(home.config)).parent)
+            remove_drafts(home.backups)
             yield
     except OSError as error:
         raise InputError(
