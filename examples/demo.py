@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from pathlib import Path
 
-import yaml
+from ruamel.yaml import YAML
 
 from tool_slimmer import Explanation, Selector
 
@@ -33,8 +33,8 @@ def show(message: str, explanation: Explanation) -> None:
 
 
 def main() -> None:
-    tools = yaml.safe_load((HERE / "tools.yaml").read_bytes())["tools"]
-    prompts = yaml.safe_load((HERE / "prompts.yaml").read_bytes())["prompts"]
+    tools = YAML(typ="safe").load(HERE / "tools.yaml")["tools"]
+    prompts = YAML(typ="safe").load(HERE / "prompts.yaml")["prompts"]
     selector = Selector(tools, {"top_k": 4})
     print(f"{len(tools)} tools in the catalog. The pins and up to 4 more are kept for each message.")
     for message in sys.argv[1:] or [prompt["text"] for prompt in prompts]:

@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Any
 
-import yaml
+from ruamel.yaml import YAML
 
 TOOLS: list[dict[str, Any]] = [
     {key: tool[key] for key in ("name", "description", "parameters")}
-    for tool in yaml.safe_load((Path(__file__).parent.parent / "tools.yaml").read_bytes())["tools"]
+    for tool in YAML(typ="safe").load(Path(__file__).parent.parent / "tools.yaml")["tools"]
 ]
 
 

@@ -9,7 +9,7 @@ import yaml
 from tool_slimmer import InputError, SettingsError, resolve_settings
 from tool_slimmer.storage import config_edit
 from tool_slimmer.storage.changes import prefer_tool, set_keys, switch_plugin
-from tool_slimmer.storage.config import read_settings
+from tool_slimmer.storage.config import read_config, read_settings
 from tool_slimmer.storage.config_edit import UnknownBackupError, backups, edit, rollback
 from tool_slimmer.storage.home import Home
 
@@ -17,8 +17,8 @@ PINS = ["terminal", "read_file", "write_file", "patch", "search_files"]
 CONFIG = """\
 # Mine.
 model: &model
-    default:   "x"   # odd spacing
-    api_key: sk-secret
+  default: "x"   # odd spacing
+  api_key: sk-secret
 fallback: *model
 tools: {tool_search: {enabled: "off"}}
 plugins:
@@ -69,6 +69,8 @@ def test_only_the_changed_lines_differ(home):
         "plugins:\n  enabled: []\n  disabled: [mine, z]\n",
         "plugins:\n  enabled: x\n  disabled:\n    - mine\nb: .nan\n",
         "plugins:\n  enabled: [\n    x,  # why\n  ]\n",
+        "plugins:\n  enabled: [  # a\n    x,  # b\n    y  # c\n  ]  # d\nb: {c: [1,  # e\n 2], d: }\n",
+        "# above\n---\nurls: [http://host/a]\nb: yes\n",
         '{"plugins": {"enabled": ["x"]}, "b": 1}',
         "base: &b\n  enabled: [x]\nplugins: *b\n",
         "base: &b\n  enabled: [x]\nplugins:\n  <<: *b\n",
@@ -126,6 +128,53 @@ def test_nothing_is_written_for_a_dry_run_no_change_a_bad_setting_or_a_read_only
     with pytest.raises(InputError, match="read-only"):
         edit(home, set_keys({"top_k": 4}))
     assert home.config.read_text(encoding="utf-8") == CONFIG and not backups(home)
+
+
+@pytest.mark.parametrize("text", ["a:\n- x\n", "a: [x]\n"])
+def test_new_values_mean_the_same_to_hermes(home, text):
+    values = ["x", "off", "no", "1.0", "12:30", "010", "~", "", "*x", "why?", "a, b", "a\nb", 1e-5, None]
+    home.config.write_text(text)
+    edit(home, lambda config: config.update(a=values, on="y"))
+    edited = home.config.read_text()
+    assert yaml.safe_load(edited) == {"a": values, "on": "y"}
+    assert "%YAML" not in edited and "'y'" in edited
+
+
+@pytest.mark.parametrize(("keys", "dash"), [(2, 0), (2, 2), (4, 0), (4, 4)])
+def test_indentation_spelling_and_long_lines_are_kept(home, keys, dash):
+    key, item = " " * keys, " " * (keys + dash)
+    text = f"a: [yes, ~, 010, 'q']\nb: {'word ' * 50}end\nplugins:\n{key}enabled:  # Mine:\n{item}- x\n"
+    home.config.write_text(f"{text}\n# Next.\nc: Off\n")
+    edit(home, switch_plugin("mine", True))
+    assert home.config.read_text() == f"{text}{item}- mine\n\n# Next.\nc: Off\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a: [off, Yes, y, n, 1e3, 1.5e3, 1.5e+3, 010, 0o7, 12:30, 2020-01-01]",
+        "a: 1\na: 2",
+        "a: &a {x: 1, y: 1}\nb: &b {x: 2}\nc: {<<: *a, <<: *b, z: 1, z: 2}\nd: {<<: [*a, *b]}",
+        "a: {url: http://host/?b=off, c: off}",
+        "a:\t1\t# tabs",
+    ],
+)
+def test_a_config_means_what_it_means_to_pyyaml(home, text):
+    home.config.write_text(text)
+    assert read_config(home.config) == yaml.load(text, yaml.CSafeLoader)
+
+
+@pytest.mark.parametrize("value", ["*secret", "!secret x", "!secret!x y", "[secret"])
+def test_an_error_quotes_no_value(home, value):
+    home.config.write_text(f"a: 1\npassword: {value}")
+    with pytest.raises(InputError, match="line 2") as caught:
+        read_config(home.config)
+    assert "secret" not in str(caught.value).removeprefix(str(home.config))
+
+
+def test_lines_that_are_only_laid_out_anew_stay_out_of_the_diff(home):
+    home.config.write_text("plugins:\n  enabled:\n  - x\nargs:\n      - sk-secret\n")
+    assert "sk-secret" not in edit(home, switch_plugin("mine", True)).diff
 
 
 def test_a_diff_shows_no_key(home):

@@ -170,6 +170,6 @@ def test_loading_the_plugin_imports_nothing_heavy(hermes):
     script = (
         "import sys; from unittest.mock import Mock; import tool_slimmer.hermes as plugin;"
         "plugin.register(Mock());"
-        "print([name for name in ('wasmtime', 'sqlite3', 'yaml', 'rich', 'numpy') if name in sys.modules])"
+        "print([name for name in ('wasmtime', 'sqlite3', 'ruamel', 'rich', 'numpy') if name in sys.modules])"
     )
     assert hermes.run("-c", script, program="python").stdout.strip() == "[]"

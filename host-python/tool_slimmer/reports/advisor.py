@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ..storage.changes import PLUGIN, is_enabled
 from ..storage.config import SECTION
 from ..storage.home import Home
-from ..storage.splice import to_yaml
+from ..storage.text import to_yaml
 from .common import Json, every_profile, hermes_config, settings_of
 from .decisions import Event, misses, read_events, summary
 from .index import index_info

@@ -1,9 +1,11 @@
-"""Edits config.yaml: under a lock, after a backup, all at once, and touching only the lines that change."""
+"""Edits config.yaml: under a lock, after a backup, all at once, and keeping its comments and other keys."""
 
 from __future__ import annotations
 
+import codecs
 import difflib
 import hashlib
+import json
 import os
 import re
 import time
@@ -17,8 +19,7 @@ from ..errors import InputError
 from ..files import locked, remove_drafts, write_atomically
 from .config import parse_config
 from .home import Home, expanded
-from .splice import splice
-from .text import decode, encoding_of, read_bytes
+from .text import decode, read_bytes
 
 KEPT_BACKUPS = 20
 
@@ -115,6 +116,8 @@ def _writing(home: Home) -> Iterator[None]:
 
 
 def _prepare(path: Path, change: Change) -> tuple[Edit, bytes, bytes]:
+    from .round_trip import rewritten
+
     before = _content(path)
     text = decode(before, path)
     try:
@@ -122,16 +125,20 @@ def _prepare(path: Path, change: Change) -> tuple[Edit, bytes, bytes]:
     except RecursionError as error:
         raise InputError(f"{path} has an anchor that refers to itself; edit it by hand") from error
     change(wanted)
-    edited = splice(text, wanted)
-    if edited is None:
+    texts = rewritten(text, wanted, lambda text: parse_config(text, path))
+    if texts is None:
         raise InputError(f"{path} cannot be changed without disturbing its other keys; edit it by hand")
-    encoding = encoding_of(before)
-    mark = "\ufeff" if before.startswith("\ufeff".encode(encoding)) else ""
+    # Lines that are only laid out anew stay out of the diff, since they could hold keys.
+    unchanged, edited = texts
     lines = difflib.unified_diff(
-        text.splitlines(), edited.splitlines(), str(path), str(path), n=0, lineterm=""
+        unchanged.splitlines(), edited.splitlines(), str(path), str(path), n=0, lineterm=""
     )
     diff = _SECRET.sub(r"\1***", "".join(f"{line}\n" for line in lines))
-    return Edit(path, edited != text, None, diff), before, (mark + edited).encode(encoding)
+    if before.startswith(codecs.BOM_UTF16_BE):  # Python's "utf-16" writes the machine's byte order.
+        after = codecs.BOM_UTF16_BE + edited.encode("utf-16-be")
+    else:
+        after = edited.encode(json.detect_encoding(before))
+    return Edit(path, edited != text, None, diff), before, after
 
 
 def _unshared(value: Any) -> Any:

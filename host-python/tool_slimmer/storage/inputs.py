@@ -13,7 +13,7 @@ from ..rewriting.situation import LASTING_FACTS
 from ..rewriting.wire.base import name_in
 from .changes import names_in
 from .config import canonical
-from .text import fix_for, parse_yaml_stream, read_text
+from .text import fix_for, parse_yaml_stream, read_text, yaml_reader
 
 _TOOL_LISTS = ("schemas", "tools", "functions", "documents")
 _TOOL_KEYS = ("name", "description", "toolset", "parameters", "input_schema", "function", "type")
@@ -189,7 +189,8 @@ class _Places:
         return f"{self.name}, line {self._line(item)}" if self.text else self.name
 
     def _line(self, item: Any) -> int:
-        import yaml
+        from ruamel.yaml.error import YAMLError
+        from ruamel.yaml.nodes import MappingNode, SequenceNode
 
         for number, line in enumerate(self.text.split("\n"), 1):
             try:
@@ -197,17 +198,16 @@ class _Places:
                     return number
             except (ValueError, RecursionError):
                 continue
-        for kind in (yaml.SafeLoader, yaml.BaseLoader):
+        for as_text in (False, True):
             try:
-                loader, nodes = kind(""), list(yaml.compose_all(self.text, kind))
+                yaml = yaml_reader(as_text=as_text, pure=True)
+                nodes = list(yaml.compose_all(self.text))
                 # The list is the document, or within two levels of it.
                 for _ in range(3):
-                    for node in (
-                        n for each in nodes if isinstance(each, yaml.SequenceNode) for n in each.value
-                    ):
-                        if loader.construct_document(node) == item:
+                    for node in (n for each in nodes if isinstance(each, SequenceNode) for n in each.value):
+                        if yaml.constructor.construct_document(node) == item:
                             return int(node.start_mark.line) + 1
-                    nodes = [v for n in nodes if isinstance(n, yaml.MappingNode) for _, v in n.value]
-            except (yaml.YAMLError, ValueError, RecursionError):
+                    nodes = [v for n in nodes if isinstance(n, MappingNode) for _, v in n.value]
+            except (YAMLError, ValueError, RecursionError):
                 continue
         return 1

@@ -1,21 +1,16 @@
-"""Reads text and YAML files however they were saved."""
+"""Reads text and YAML files however they were saved. ruamel is imported only once it is needed."""
 
 from __future__ import annotations
 
-import codecs
+import io
+import json
 import re
+import sys
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
 
 #: As large as a catalog may be.
 _LARGEST = 64 << 20
@@ -30,10 +25,11 @@ _SLIPS = {
 }
 
 
-def encoding_of(content: bytes) -> str:
-    """The encoding that a byte order mark, or the zero bytes of UTF-16, show; else UTF-8."""
-    marked = next((encoding for mark, encoding in _MARKS if content.startswith(mark)), None)
-    return marked or {0: "utf-16-be", 1: "utf-16-le"}.get(content[:2].find(0), "utf-8")
+#: Text to PyYAML, and so to Hermes before 0.22, but booleans and numbers to ruamel: `y`, `n`, `1e3`, `1.5e3`.
+_WORDS = re.compile(r"[yYnN]|[-+]?[\d_]+(?:[eE][-+]?|\.[\d_]*[eE])\d+")
+
+#: The part of a parser's complaint that comes from the file.
+_QUOTED = re.compile(r"""(?:(?<=alias)|(?<=tag)|(?<=handle)|(?<=character)|,? but \w+) ['"].*['"]""")
 
 
 def read_bytes(path: Path) -> bytes:
@@ -49,7 +45,7 @@ def read_bytes(path: Path) -> bytes:
 def decode(content: bytes, path: Path) -> str:
     """The text in `content`, which came from `path`, without a byte order mark."""
     try:
-        return content.decode(encoding_of(content)).removeprefix("\ufeff")
+        return content.decode(json.detect_encoding(content))
     except UnicodeDecodeError as error:
         line = error.object[: error.start].count(b"\n") + 1
         raise InputError(
@@ -72,37 +68,89 @@ def parse_yaml(text: str, path: Path, *, as_text: bool = False) -> Any:
 
 def parse_yaml_stream(text: str, path: Path, *, as_text: bool = False) -> list[Any]:
     """The documents in `text`. The error quotes none of it, as it may hold keys."""
-    import yaml
+    from ruamel.yaml.error import YAMLError
 
     try:
-        documents = list(yaml.load_all(text, Loader=_loader("BaseLoader" if as_text else "SafeLoader")))
+        try:
+            documents = list(yaml_reader(as_text=as_text).load_all(text))
+        except YAMLError:
+            # The C parser refuses some valid YAML, such as `[http://host]`.
+            documents = list(yaml_reader(as_text=as_text, pure=True).load_all(text))
         size = _expanded_size(documents, {}) if "&" in text else 0
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
+    except (YAMLError, ValueError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
-        line = mark.line if mark else text.encode().count(b"\n", 0, getattr(error, "position", 0))
+        line = mark.line if mark else text.count("\n", 0, getattr(error, "position", 0))
         problem = getattr(error, "problem", None) or getattr(error, "reason", type(error).__name__)
-        place = f"{path}, line {line + 1}" if isinstance(error, yaml.YAMLError) else str(path)
+        problem = _QUOTED.sub("", str(problem))
+        place = f"{path}, line {line + 1}" if isinstance(error, YAMLError) else str(path)
         raise InputError(f"{place}: not valid YAML ({problem}); {fix_for(text, line)}") from error
     if size > _LARGEST:
         raise InputError(f"{path} is far too large once its anchors are written out; nest them less deeply")
     return documents
 
 
+def yaml_reader(*, as_text: bool = False, pure: bool = False) -> Any:
+    """A safe loader for one use, with the C parser if that is installed and `pure` is not set."""
+    from ruamel.yaml import YAML
+    from ruamel.yaml.scanner import Scanner
+
+    yaml = YAML(typ="safe", pure=pure)
+    yaml.Resolver, yaml.Constructor = _dialect(as_text)
+    if pure:
+        yaml.composer.warn_double_anchors = False  # The warning would print lines of the file.
+        yaml.Scanner = type("Scanner", (Scanner,), {"scanner_processing_version": (1, 2)})  # Admits `[a?b]`.
+    return yaml
+
+
 @cache
-def _loader(kind: str) -> Any:
-    """PyYAML's loader of that `kind`, made to say where a date or a number is that cannot be one."""
-    import yaml
+def _dialect(as_text: bool) -> tuple[Any, Any]:
+    """ruamel's resolver and constructor, set to read as PyYAML does."""
+    from ruamel.yaml.constructor import BaseConstructor, SafeConstructor
+    from ruamel.yaml.error import MarkedYAMLError
+    from ruamel.yaml.nodes import MappingNode, ScalarNode
+    from ruamel.yaml.resolver import VersionedResolver
 
-    base: Any = getattr(yaml, f"C{kind}", getattr(yaml, kind))
+    class Resolver(VersionedResolver):
+        processing_version = (1, 1)
 
-    def construct_object(self: Any, node: yaml.Node, deep: bool = False) -> Any:
-        try:
-            return base.construct_object(self, node, deep)
-        except ValueError as error:
-            problem = "an impossible date or number, which needs quotes"
-            raise yaml.MarkedYAMLError(problem=problem, problem_mark=node.start_mark) from error
+        def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
+            is_word = kind is ScalarNode and _WORDS.fullmatch(value)
+            return self.DEFAULT_SCALAR_TAG if is_word else super().resolve(kind, value, implicit)
 
-    return type(kind, (base,), {"construct_object": construct_object})
+    class Constructor(BaseConstructor if as_text else SafeConstructor):  # type: ignore[misc]
+        def check_mapping_key(self, *_: Any) -> bool:
+            return True  # Of repeated keys the last counts.
+
+        def flatten_mapping(self, node: Any) -> None:
+            # So it does of repeated `<<`, which ruamel takes only one at a time.
+            merges = [pair for pair in node.value if pair[0].tag == "tag:yaml.org,2002:merge"]
+            node.value = [pair for pair in node.value if pair not in merges]
+            parts = [MappingNode(node.tag, pairs) for pairs in (*([pair] for pair in merges), node.value)]
+            for part in parts:
+                super().flatten_mapping(part)
+            node.value = [pair for part in parts for pair in part.value]
+
+        def construct_object(self, node: Any, deep: bool = False) -> Any:
+            try:
+                return super().construct_object(node, deep)
+            except ValueError as error:
+                problem = "an impossible date or number, which needs quotes"
+                raise MarkedYAMLError(problem=problem, problem_mark=node.start_mark) from error
+
+    return Resolver, Constructor
+
+
+def to_yaml(value: Any) -> str:
+    """`value` as YAML 1.1, so with `off` in quotes. Keys keep their order, and no line is folded."""
+    from ruamel.yaml import YAML
+
+    yaml, written = YAML(typ="safe", pure=True), io.StringIO()
+    yaml.version, yaml.default_flow_style, yaml.width = (1, 1), False, sys.maxsize
+    yaml.representer.sort_base_mapping_type_on_output = False
+    yaml.representer.ignore_aliases = lambda _: True
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    yaml.dump(value, written)
+    return re.sub(r"\A%YAML 1\.1\n---\s", "", written.getvalue())
 
 
 def _expanded_size(value: object, known: dict[int, int]) -> int:

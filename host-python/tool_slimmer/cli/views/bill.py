@@ -6,7 +6,7 @@ from rich.text import Text
 
 from ...reports.common import Json
 from ...storage.config import SECTION
-from ...storage.splice import to_yaml
+from ...storage.text import to_yaml
 from ..terminal import Parts, counted, facts, remarks, snippet, table, text
 
 _LEFT_OUT = {
