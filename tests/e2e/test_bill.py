@@ -1,4 +1,4 @@
-"""What the stand-in bills for real Hermes with the plugin and without it, and what the reports say of that."""
+"""What the stand-in bills for real Hermes with the plugin and without it, and what the reports say of it."""
 
 import json
 
