@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tool_slimmer.storage import log
+from tool_slimmer.storage.state import log
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 TOOLS, PROMPTS = EXAMPLES / "tools.yaml", EXAMPLES / "prompts.yaml"

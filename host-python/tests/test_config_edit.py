@@ -7,10 +7,10 @@ import pytest
 import yaml
 
 from tool_slimmer import InputError, SettingsError, resolve_settings
-from tool_slimmer.storage import config_edit
-from tool_slimmer.storage.changes import prefer_tool, set_keys, switch_plugin
+from tool_slimmer.storage.config import editing as config_edit
 from tool_slimmer.storage.config import read_config, read_settings
-from tool_slimmer.storage.config_edit import UnknownBackupError, backups, edit, rollback
+from tool_slimmer.storage.config.changes import prefer_tool, set_keys, switch_plugin
+from tool_slimmer.storage.config.editing import UnknownBackupError, backups, edit, rollback
 from tool_slimmer.storage.home import Home
 
 PINS = ["terminal", "read_file", "write_file", "patch", "search_files"]

@@ -12,8 +12,8 @@ from contextlib import closing
 import pytest
 from harness import flat_catalog
 
-from tool_slimmer.storage import log
-from tool_slimmer.storage.database import SqliteStore
+from tool_slimmer.storage.state import log
+from tool_slimmer.storage.state.database import SqliteStore
 
 
 @pytest.fixture

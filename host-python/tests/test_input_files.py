@@ -11,9 +11,9 @@ import yaml
 
 from tool_slimmer import InputError, resolve_settings
 from tool_slimmer.files import write_atomically
-from tool_slimmer.storage.changes import set_keys
 from tool_slimmer.storage.config import read_aliases, read_settings
-from tool_slimmer.storage.config_edit import edit
+from tool_slimmer.storage.config.changes import set_keys
+from tool_slimmer.storage.config.editing import edit
 from tool_slimmer.storage.inputs import read_prompts, read_tools
 
 TOOLS = [
@@ -167,7 +167,8 @@ def test_a_kill_while_the_backup_or_the_config_is_written_loses_nothing(home, mo
     home.config.write_text(CONFIG, encoding="utf-8")
     source = """if True:
         import os, signal, sys
-        from tool_slimmer.storage import changes, config_edit, home
+        from tool_slimmer.storage.config import changes, editing as config_edit
+        from tool_slimmer.storage import home
 
         name, calls = sys.argv[1], iter(range(int(sys.argv[2]) - 1, -1, -1))
         real = getattr(os, name)

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from tool_slimmer.storage import log
+from tool_slimmer.storage.state import log
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from harness.processes import holds_in_a_fork, run_python
 
 from tool_slimmer import SqliteStore
 from tool_slimmer.rewriting import Record
-from tool_slimmer.storage import database, log
+from tool_slimmer.storage.state import database, log
 
 ONE, TWO = Record("state", "plan", "calls"), Record("état", "🙂", "")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tool_slimmer.hermes import discovery
+from tool_slimmer.hermes_api import discovery
 
 CRONJOB = {"name": "cronjob", "description": "Schedule a reminder. " * 200, "parameters": {"type": "object"}}
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from .errors import ComponentError, InputError, LimitError, SettingsError, ToolSlimmerError
     from .rewriting import Exchange, MemoryStore, Rewriter, Situation
     from .selector import Selector
-    from .storage.database import SqliteStore
+    from .storage.state.database import SqliteStore
 
 __version__ = "1.0.0"
 
@@ -36,7 +36,7 @@ __all__ = [
     "resolve_settings",
 ]
 
-_MODULES = ("errors", "binding", "selector", "rewriting", "storage.database")
+_MODULES = ("errors", "binding", "selector", "rewriting", "storage.state.database")
 
 
 def __getattr__(name: str) -> object:

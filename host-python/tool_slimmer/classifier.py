@@ -10,13 +10,12 @@ import threading
 import urllib.error
 import urllib.request
 from collections.abc import Callable
-from typing import Any
 
 from .errors import SettingsError, describe
+from .values import Json
 
 logger = logging.getLogger("tool_slimmer")
 
-Json = dict[str, Any]
 
 #: Takes the question (`messages`, `max_tokens`, `schema`) and the `router` settings, and gives the reply.
 Classifier = Callable[[Json, Json], str]

@@ -1,6 +1,10 @@
-"""Values as people write them."""
+"""Plain values, as JSON and hand-written config have them."""
 
 from __future__ import annotations
+
+from typing import Any
+
+Json = dict[str, Any]
 
 _BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
     ("false", "no", "off", "0"), False

@@ -14,9 +14,11 @@ from unittest.mock import patch
 from tool_slimmer import ComponentError, Selector
 from tool_slimmer.binding import Catalog, calls
 from tool_slimmer.binding.documents import dumps
-from tool_slimmer.hermes import hooks, middleware, runtime
+from tool_slimmer.hermes import hooks
 from tool_slimmer.hermes import tools as bridge
-from tool_slimmer.storage import log
+from tool_slimmer.hermes.requests import middleware
+from tool_slimmer.live import runtime
+from tool_slimmer.storage.state import log
 
 from . import agents, peers, sets, table
 from .replay import Send, replay

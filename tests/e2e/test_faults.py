@@ -10,8 +10,8 @@ from harness import Call, assert_each_extends
 from harness.slimmer import NO_SEARCH, PINS, decisions, readable, use
 
 STORE = """
-from tool_slimmer.hermes import runtime
-from tool_slimmer.storage import database
+from tool_slimmer.live import runtime
+from tool_slimmer.storage.state import database
 
 database._REST_SECONDS = 0
 db = runtime.current().store._connection

@@ -170,7 +170,7 @@ def test_hermes_bridge_stays_when_its_catalog_cannot_be_read(make_hermes, provid
     hermes = make_hermes(config=SEARCH)
     github = hermes.add_catalog(40)["github"]
     session = hermes.session()
-    session.eval("from tool_slimmer.hermes import internals; internals.calling_agent = lambda: None")
+    session.eval("from tool_slimmer.hermes_api import agent as api; api.calling_agent = lambda: None")
     through_hermes = Call("tool_call", {"name": ISSUE, "arguments": {"title": "x"}})
     steps = (
         Call("find_tools", {"names": ["todo"]}),

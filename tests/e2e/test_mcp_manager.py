@@ -43,7 +43,7 @@ def runs(session, server, name=STAGING):
 
 def elsewhere(hermes, source):
     """Run Python in a process that has no agent and no connection, as the dashboard does."""
-    preamble = "from tool_slimmer.hermes import servers; from tool_slimmer.storage.home import Home; "
+    preamble = "from tool_slimmer.live import servers; from tool_slimmer.storage.home import Home; "
     return hermes.run("-c", f"{preamble}home = Home.find(); print({source})", program="python").stdout.strip()
 
 

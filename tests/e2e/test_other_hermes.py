@@ -6,7 +6,7 @@ import pytest
 from harness import Call, Search, Thinking, assert_each_extends
 from harness.slimmer import BRIDGE, HEAD, NO_SEARCH, PINS, SEARCH, decisions, readable, use
 
-ROUTE = "from tool_slimmer.hermes import route; route.route()"
+ROUTE = "from tool_slimmer.hermes_api import seams; seams.seam()"
 
 #: What the older plugin's core patch does to Hermes: it offers a seam and, unless `idle`, calls it.
 PATCH = """

@@ -14,7 +14,7 @@ from harness.slimmer import readable
 
 from tool_slimmer import Rewriter, SqliteStore, __version__, reports, resolve_settings
 from tool_slimmer.binding import component_path
-from tool_slimmer.hermes import servers
+from tool_slimmer.live import servers
 from tool_slimmer.storage.config import read_settings
 from tool_slimmer.storage.home import Home
 

@@ -1,1 +1,1 @@
-"""The slash commands, and the model tools that only read. `hermes/` reaches them by name when first used."""
+"""The slash commands, and the model tools that only read."""

@@ -12,13 +12,15 @@ from .. import __version__, reports
 from ..binding import Catalog
 from ..binding.documents import dumps
 from ..errors import InputError, ToolSlimmerError, describe
-from ..hermes import internals, runtime, servers
-from ..hermes.registry import toolset_of
-from ..hermes.runtime import Session
+from ..hermes_api import agent
+from ..hermes_api.registry import toolset_of
+from ..live import runtime, servers
+from ..live.runtime import Session
 from ..reports.selection import NO_SELECTION
 from ..rewriting.view import names_of
-from ..rewriting.wire.base import Json, name_in
+from ..rewriting.wire.base import name_in
 from ..storage.inputs import Tools, tools_in
+from ..values import Json
 
 logger = logging.getLogger("tool_slimmer")
 
@@ -39,7 +41,7 @@ def to_model(name: str, arguments: Any = None, session_id: str = "", task_id: st
             return dumps(_catalog(session))
         if name == "tool_slimmer_status":
             return dumps(status(session.platform))
-        offered = session.desk.tools if session.desk else getattr(internals.calling_agent(), "tools", ())
+        offered = session.desk.tools if session.desk else getattr(agent.calling_agent(), "tools", ())
         return dumps(select(arguments if isinstance(arguments, dict) else {}, session.platform, offered))
     except ToolSlimmerError as error:
         return dumps({"ok": False, "error": str(error)})

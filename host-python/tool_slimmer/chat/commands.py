@@ -7,10 +7,11 @@ import logging
 from collections.abc import Callable
 
 from ..errors import InputError, ToolSlimmerError, describe
-from ..hermes import runtime, sender, servers
-from ..hermes.sender import Sender
-from ..rewriting.wire.base import Json
-from ..storage.switches import Switch
+from ..hermes_api import sender
+from ..hermes_api.sender import Sender
+from ..live import runtime, servers
+from ..storage.config.switches import Switch
+from ..values import Json
 from . import answers
 
 logger = logging.getLogger("tool_slimmer")

@@ -16,11 +16,11 @@ from ..errors import InputError, SettingsError, ToolSlimmerError
 from ..install import steps
 from ..install.setup import setup_steps
 from ..install.uninstall import uninstall_steps
-from ..reports.common import Json
 from ..reports.pipeline import NoToolsError
 from ..reports.selection import NO_SELECTION
 from ..storage.home import Home
 from ..storage.inputs import Tools, read_prompts, read_tools
+from ..values import Json
 from . import terminal
 from .terminal import Parts, progress
 from .views import advice, bill, health, selection

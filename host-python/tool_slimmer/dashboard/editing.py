@@ -9,11 +9,11 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Body
 
 from .. import reports
-from ..hermes import servers
+from ..live import servers
 from ..reports import tuning
-from ..reports.common import Json
 from ..storage.home import Home
 from ..storage.text import read_bytes
+from ..values import Json
 from .routing import CurrentHome, Route, refusal
 
 router = APIRouter(route_class=Route)

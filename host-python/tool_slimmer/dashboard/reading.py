@@ -14,11 +14,11 @@ from .. import reports
 from ..binding import component_path
 from ..binding.documents import dumps, encode
 from ..errors import ToolSlimmerError
-from ..hermes import servers
+from ..live import servers
 from ..reports import activity, preview
-from ..reports.common import Json
 from ..rewriting.wire.base import name_in
 from ..storage.inputs import read_prompts
+from ..values import Json
 from .routing import CurrentHome, Route
 
 router = APIRouter(route_class=Route)

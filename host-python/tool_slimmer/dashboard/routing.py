@@ -10,8 +10,8 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 
 from ..errors import InputError, SettingsError, ToolSlimmerError
-from ..hermes.servers import UnknownServerError
-from ..storage.config_edit import UnknownBackupError
+from ..live.servers import UnknownServerError
+from ..storage.config.editing import UnknownBackupError
 from ..storage.home import Home
 
 

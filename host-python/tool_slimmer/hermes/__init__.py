@@ -1,4 +1,4 @@
-"""The Hermes Agent plugin, and the only code that imports Hermes.
+"""The Hermes Agent plugin: what Hermes calls. Nothing else in the package imports it.
 
 Hermes imports this module at every start, so it loads nothing heavy until the first request.
 """
@@ -24,7 +24,7 @@ def register(ctx: Any) -> None:
     tools.register(ctx)
     ctx.register_hook("pre_llm_call", tools.deferred("hooks", "note_turn"))
     ctx.register_hook("pre_tool_call", tools.deferred("hooks", "block_excluded"))
-    ctx.register_hook("pre_gateway_dispatch", tools.deferred("sender", "note"))
+    ctx.register_hook("pre_gateway_dispatch", tools.deferred(".hermes_api.sender", "note"))
     for name, description, hint in _COMMANDS:
         handler = tools.deferred(".chat.commands", name.replace("-", "_"))
         ctx.register_command(name, handler, description=description, args_hint=hint)

@@ -7,12 +7,12 @@ from typing import Any
 
 from ..binding.documents import dumps, ends
 from ..errors import describe
+from ..live import runtime, servers
 from ..rewriting.call import FULL_TOOLS, HYDRATE_TOOLS
 from ..rewriting.fallback import Policy
 from ..storage.config import canonical
-from ..storage.switches import value_at
-from . import runtime, servers
-from .switched_off import refusal
+from ..storage.config.switches import value_at
+from .requests.switched_off import refusal
 
 logger = logging.getLogger("tool_slimmer")
 

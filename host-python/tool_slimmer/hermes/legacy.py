@@ -8,20 +8,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial, wraps
-from importlib.util import find_spec
-from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
+from ..hermes_api.seams import SELECTOR_HOOK, SENDERS, offered_selector
+from ..values import Json
 from .tools import deferred
 
-Json = dict[str, Any]
-
-_REGISTRARS = ("register_tool_schema_selector", "register_schema_selector")
-_HOOK = "select_tool_schemas"
-_SENDERS = ("_interruptible_api_call", "_interruptible_streaming_api_call")
-
-_execute = partial(deferred("middleware", "execute"), can_bridge=False)
+_execute = partial(deferred("requests.middleware", "execute"), can_bridge=False)
 _seen = SimpleNamespace(wrapped=False, selector=False)
 
 
@@ -31,31 +25,12 @@ class _Rewritten(dict[str, Any]):
 
 def register(ctx: Any) -> None:
     """Register the selector where one is offered, and prepare the wrapper."""
-    if (offered := _offered(ctx)) == _HOOK:
-        ctx.register_hook(_HOOK, select_schemas)
+    if (offered := offered_selector(ctx)) == SELECTOR_HOOK:
+        ctx.register_hook(SELECTOR_HOOK, select_schemas)
     elif offered:
         getattr(ctx, offered)(select_schemas)
     # The agent's class does not exist yet while plugins load.
     ctx.register_hook("pre_llm_call", wrap_senders)
-
-
-def route(ctx: Any) -> str:
-    """The seam that will be used, judged by what `ctx` offers and by the source of Hermes's agent."""
-    spec = find_spec("run_agent")
-    if not spec or not spec.origin:
-        return "none"
-    main = Path(spec.origin)
-    source = b"".join(path.read_bytes() for path in (main, *main.parent.glob("agent/*.py")))
-    if (offered := _offered(ctx)) and (_HOOK.encode() in source or b"schema_selector" in source):
-        return f"{_HOOK}_hook" if offered == _HOOK else offered
-    return "request_wrapper" if all(name.encode() in source for name in _SENDERS) else "none"
-
-
-def _offered(ctx: Any) -> str | None:
-    from hermes_cli.plugins import VALID_HOOKS
-
-    hook = _HOOK if _HOOK in VALID_HOOKS else None
-    return next((name for name in _REGISTRARS if hasattr(ctx, name)), hook)
 
 
 def select_schemas(
@@ -69,7 +44,7 @@ def select_schemas(
     **_: Any,
 ) -> list[Json] | None:
     """The schema selector. It can change the tool list and nothing else; `None` leaves that as it is."""
-    from .internals import calling_agent
+    from ..hermes_api.agent import calling_agent
 
     _seen.selector = True
     messages = list(conversation_history or ())
@@ -89,7 +64,7 @@ def wrap_senders(**_: Any) -> None:
         from run_agent import AIAgent
 
         _seen.wrapped = True
-        for name in _SENDERS:
+        for name in SENDERS:
             setattr(AIAgent, name, _wrapped(getattr(AIAgent, name)))
 
 

@@ -7,12 +7,9 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
-from .registry import toolset_of
+from ..hermes_api.registry import toolset_of
 
 TOOLSET = "tool-slimmer"
-
-#: The key under `auxiliary:` in Hermes's config that picks the router's classifier.
-ROUTER_TASK = "tool_slimmer_router"
 
 # A slimmed request carries the component's definitions instead. These are seen only where nothing is hidden.
 _BRIDGE = {

@@ -15,9 +15,9 @@ from pathlib import Path
 from .. import packages
 from ..errors import InputError
 from ..files import private_folder, write_atomically
-from ..storage.changes import PLUGIN, is_enabled, switch_plugin
 from ..storage.config import read_config
-from ..storage.config_edit import edit
+from ..storage.config.changes import PLUGIN, is_enabled, switch_plugin
+from ..storage.config.editing import edit
 from ..storage.home import Home
 from . import tab
 

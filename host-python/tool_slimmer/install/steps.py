@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..errors import InputError, ToolSlimmerError
-from ..storage.changes import is_enabled
 from ..storage.config import read_config
+from ..storage.config.changes import is_enabled
 from ..storage.home import Home
 
 

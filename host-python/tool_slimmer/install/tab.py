@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..files import write_atomically
-from ..storage.changes import PLUGIN
+from ..storage.config.changes import PLUGIN
 from ..storage.home import Home
 
 SOURCE = Path(__file__).parents[1] / "dashboard" / "plugin"

@@ -10,9 +10,9 @@ from importlib import metadata
 
 from .. import packages
 from ..errors import InputError
-from ..storage.changes import PLUGIN, is_enabled, switch_plugin
 from ..storage.config import read_config
-from ..storage.config_edit import edit
+from ..storage.config.changes import PLUGIN, is_enabled, switch_plugin
+from ..storage.config.editing import edit
 from ..storage.home import Home
 from . import older, tab
 from .steps import Step, profiles_with_plugin

@@ -11,7 +11,8 @@ from ..binding.documents import dumps
 from ..errors import InputError
 from ..rewriting.call import BRIDGE_TOOLS
 from ..storage.home import Home
-from .common import Json, mapping, names, number, settings_of
+from ..values import Json
+from .common import mapping, names, number, settings_of
 from .decisions import Event, misses, read_events
 from .index import find_tools, index_info
 

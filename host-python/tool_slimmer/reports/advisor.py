@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..storage.changes import PLUGIN, is_enabled
 from ..storage.config import SECTION
+from ..storage.config.changes import PLUGIN, is_enabled
 from ..storage.home import Home
 from ..storage.text import to_yaml
-from .common import Json, every_profile, hermes_config, settings_of
+from ..values import Json
+from .common import every_profile, hermes_config, settings_of
 from .decisions import Event, misses, read_events, summary
 from .index import index_info
 from .savings import recent_verdict

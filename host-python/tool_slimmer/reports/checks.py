@@ -16,12 +16,12 @@ from pathlib import Path
 from ..binding import Catalog, component_path, engine
 from ..errors import ToolSlimmerError
 from ..packages import wasmtime_command
-from ..storage import snapshots
 from ..storage.config import read_aliases
-from ..storage.database import SCHEMA_VERSION
 from ..storage.home import Home
+from ..storage.state import snapshots
+from ..storage.state.database import SCHEMA_VERSION
 from ..storage.text import read_bytes
-from .common import Json
+from ..values import Json
 from .decisions import read_events
 from .savings import recent_verdict
 

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 from ..binding import resolve_settings
 from ..storage.config import key_in, read_config, read_settings
 from ..storage.home import Home
-
-Json = dict[str, Any]
+from ..values import Json
 
 #: Is told what is being done, and how many of how many are.
 Progress = Callable[[str, int, int], None]

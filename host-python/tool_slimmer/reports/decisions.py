@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import InputError
-from ..storage import log
 from ..storage.home import Home
-from .common import Json, mapping, names, number
+from ..storage.state import log
+from ..values import Json
+from .common import mapping, names, number
 
 _SIZES = [
     f"{unit}_{when}" for unit in ("schema_bytes", "approx_tokens") for when in ("before", "after", "saved")

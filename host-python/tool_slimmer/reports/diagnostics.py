@@ -9,9 +9,9 @@ from pathlib import Path
 
 from .. import __version__
 from ..errors import ToolSlimmerError
-from ..hermes import discovery
+from ..hermes_api import discovery
 from ..storage.home import Home
-from .common import Json
+from ..values import Json
 from .decisions import summary
 from .doctor import doctor
 from .index import index_info

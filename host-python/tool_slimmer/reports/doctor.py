@@ -8,16 +8,17 @@ import sys
 from ..binding import Catalog, resolve_settings
 from ..binding.documents import dumps
 from ..errors import ComponentError, ToolSlimmerError
-from ..hermes import discovery, probe
+from ..hermes_api import discovery, probe
 from ..install import older, tab
-from ..storage.changes import PLUGIN, is_enabled
 from ..storage.config import SECTION, read_config, read_settings
+from ..storage.config.changes import PLUGIN, is_enabled
 from ..storage.home import Home
 from ..storage.inputs import Tools
 from ..storage.text import read_text
+from ..values import Json
 from . import checks
 from .checks import result
-from .common import Json, hermes_config, mapping, number, percent, settings_of
+from .common import hermes_config, mapping, number, percent, settings_of
 from .index import find_tools
 from .status import tool_search
 

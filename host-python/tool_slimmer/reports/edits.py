@@ -7,12 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..errors import InputError
-from ..storage import changes, config_edit
-from ..storage.changes import PLUGIN, is_enabled
-from ..storage.config import SECTION, section_of
+from ..storage.config import SECTION, changes, editing, section_of
+from ..storage.config.changes import PLUGIN, is_enabled
 from ..storage.home import Home
+from ..values import Json
 from .advisor import advisor
-from .common import Json, hermes_config, mapping
+from .common import hermes_config, mapping
 
 
 def apply_advice(
@@ -35,26 +35,26 @@ def apply_advice(
         if values:
             changes.set_keys(values)(config)
 
-    done = config_edit.edit(home, change, dry_run)
+    done = editing.edit(home, change, dry_run)
     if not (dry_run or done.backup):
         # Scripts hand `backup_path` to a rollback without asking whether anything changed.
-        done = replace(done, backup=config_edit.back_up(home))
+        done = replace(done, backup=editing.back_up(home))
     return {**edited(done), "applied": values}
 
 
 def prefer_tool(home: Home, tool: str, action: str, profile: str = "default") -> Json:
     """Pin (`always_include`) or exclude (`always_exclude`) a tool for a profile."""
-    done = config_edit.edit(home, changes.prefer_tool(tool, action, profile))
+    done = editing.edit(home, changes.prefer_tool(tool, action, profile))
     return {**edited(done), "tool": tool, "action": action, "profile": profile or "default"}
 
 
 def rollback(home: Home, backup: str | Path) -> Json:
     """Restore one of our backups. `undo_path` is the backup of what it replaced."""
-    done = edited(config_edit.rollback(home, backup))
+    done = edited(editing.rollback(home, backup))
     return {**done, "backup_path": str(backup), "undo_path": done["backup_path"]}
 
 
-def edited(done: config_edit.Edit) -> Json:
+def edited(done: editing.Edit) -> Json:
     """The report of an edit of the config."""
     backup = done.backup and str(done.backup)
     return {

@@ -8,7 +8,8 @@ from statistics import fmean
 
 from ..storage.home import Home
 from ..storage.inputs import Prompt, Tools
-from .common import Json, Progress, silent
+from ..values import Json
+from .common import Progress, silent
 from .selection import pipeline_for
 
 

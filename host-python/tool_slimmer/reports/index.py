@@ -6,12 +6,13 @@ from contextlib import suppress
 from typing import Any
 
 from ..errors import InputError
-from ..hermes import discovery
+from ..hermes_api import discovery
 from ..rewriting.wire.base import name_in
-from ..storage import snapshots
 from ..storage.home import Home
 from ..storage.inputs import Tools, tools_in
-from .common import Json, mapping, names
+from ..storage.state import snapshots
+from ..values import Json
+from .common import mapping, names
 from .decisions import read_events
 
 

@@ -8,9 +8,10 @@ from contextlib import closing, contextmanager
 
 from ..errors import InputError
 from ..rewriting.store import LEARNED
-from ..storage.database import SqliteStore
 from ..storage.home import Home
-from .common import Json, mapping, number, percent, settings_of
+from ..storage.state.database import SqliteStore
+from ..values import Json
+from .common import mapping, number, percent, settings_of
 
 #: The key of the conversations that `replay --learn` has counted, so that it counts none twice.
 _SEEDED = "learned from"

@@ -11,7 +11,8 @@ import math
 from collections import Counter
 from dataclasses import dataclass, replace
 
-from .common import Json, mapping, names, number, percent
+from ..values import Json
+from .common import mapping, names, number, percent
 from .decisions import Event
 from .prices import PriceList, Prices
 

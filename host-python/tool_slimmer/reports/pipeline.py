@@ -8,16 +8,17 @@ from itertools import count
 from typing import Any
 
 from ..errors import InputError
-from ..hermes.discovery import can_bridge
-from ..hermes.history import as_entry
+from ..hermes_api.discovery import can_bridge
+from ..hermes_api.history import as_entry
 from ..rewriting import Exchange, MemoryStore, Rewriter, Situation
 from ..rewriting.call import BRIDGE_TOOLS, Call
 from ..rewriting.store import LEARNED
 from ..selector import Selector
 from ..semantic import embedder_for
-from ..storage.changes import names_in
+from ..storage.config.changes import names_in
 from ..storage.inputs import Tools
-from .common import Json, Progress, silent
+from ..values import Json
+from .common import Progress, silent
 
 History = Sequence[Mapping[str, Any]]
 

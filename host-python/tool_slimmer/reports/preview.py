@@ -6,9 +6,10 @@ from collections.abc import Sequence
 
 from ..errors import InputError, ToolSlimmerError, describe
 from ..semantic import embedder_for
-from ..storage import snapshots
 from ..storage.home import Home
-from .common import Json, every_profile, settings_of
+from ..storage.state import snapshots
+from ..values import Json
+from .common import every_profile, settings_of
 from .decisions import read_events
 from .index import find_tools
 from .learned import record

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from urllib.parse import urlsplit
 
-from ..storage import snapshots
 from ..storage.home import Home
-from .common import Json, every_profile
+from ..storage.state import snapshots
+from ..values import Json
+from .common import every_profile
 from .decisions import read_events
 
 CONTEXT_FIELDS = ["provider", "model", "platform", "session_id", "api_mode", "dry_run", "schema_count"]

@@ -12,13 +12,14 @@ from functools import partial
 from ..binding import Catalog
 from ..binding.documents import dumps, encode, ends
 from ..errors import InputError
-from ..hermes import history
+from ..hermes_api import history
 from ..rewriting import Exchange
 from ..rewriting.call import FIND_TOOLS, Call
 from ..storage.home import Home
 from ..storage.inputs import Tools
+from ..values import Json
 from . import ledger
-from .common import Json, Progress, settings_of, silent
+from .common import Progress, settings_of, silent
 from .decisions import Event
 from .learned import seed
 from .mending import Turn, aliases_for

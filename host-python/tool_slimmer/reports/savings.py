@@ -8,8 +8,9 @@ from collections import defaultdict
 from dataclasses import asdict
 
 from ..storage.home import Home
+from ..values import Json
 from . import ledger
-from .common import Json, number
+from .common import number
 from .decisions import Event, misses, read_events, read_log
 from .prices import GivenPrices, price_list
 from .verdict import verdict

@@ -7,7 +7,8 @@ from dataclasses import asdict
 from ..binding import Explanation, resolve_settings
 from ..storage.home import Home
 from ..storage.inputs import Tools
-from .common import Json, Progress, settings_of, silent
+from ..values import Json
+from .common import Progress, settings_of, silent
 from .index import find_tools
 from .learned import record
 from .pipeline import Pipeline

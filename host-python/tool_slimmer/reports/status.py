@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from .. import __version__
 from ..binding import resolve_settings
-from ..hermes import discovery
-from ..hermes.tool_search import HERMES_BRIDGE
-from ..storage.changes import is_enabled
+from ..hermes_api import HERMES_BRIDGE, discovery
 from ..storage.config import read_settings
+from ..storage.config.changes import is_enabled
 from ..storage.home import Home
-from ..values import as_boolean
-from .common import Json, hermes_config, mapping
+from ..values import Json, as_boolean
+from .common import hermes_config, mapping
 from .index import index_info
 
 

@@ -6,10 +6,9 @@ from collections.abc import Mapping
 
 from ..binding import resolve_settings
 from ..errors import InputError
-from ..storage import config_edit
-from ..storage.changes import (
+from ..storage.config import editing, key_in, read_aliases
+from ..storage.config.changes import (
     PIN,
-    Section,
     applies,
     mapping_at,
     names_in,
@@ -18,9 +17,9 @@ from ..storage.changes import (
     set_in_force,
     to_settings,
 )
-from ..storage.config import key_in, read_aliases
 from ..storage.home import Home
-from .common import Json, mapping
+from ..values import Json
+from .common import mapping
 from .edits import edited
 
 TUNABLE = ("mode", "top_k", PIN, "aliases")
@@ -32,7 +31,7 @@ def tune(home: Home, values: Mapping[str, object], platform: str = "", *, dry_ru
     if unknown := sorted(set(values).difference(TUNABLE)):
         raise InputError(f"{unknown[0]} cannot be set here; choose from {', '.join(TUNABLE)}")
 
-    def change(section: Section) -> None:
+    def change(section: Json) -> None:
         layers = _layers(section, platform)
         for key, value in values.items():
             if key != "aliases":
@@ -43,7 +42,7 @@ def tune(home: Home, values: Mapping[str, object], platform: str = "", *, dry_ru
             else:
                 raise InputError("aliases must map each word to a list of words")
 
-    return edited(config_edit.edit(home, to_settings(change), dry_run))
+    return edited(editing.edit(home, to_settings(change), dry_run))
 
 
 def set_standing(home: Home, tool: str, standing: str, platform: str = "") -> Json:
@@ -52,14 +51,14 @@ def set_standing(home: Home, tool: str, standing: str, platform: str = "") -> Js
         raise InputError(f"standing must be one of {', '.join(STANDINGS)}, not {standing!r}")
     one_tool(tool)
 
-    def change(section: Section) -> None:
+    def change(section: Json) -> None:
         pins = resolve_settings(section, platform).settings[PIN]
         place_tool(tool, standing, _layers(section, platform), pins, "disabled_tools")
 
-    return edited(config_edit.edit(home, to_settings(change)))
+    return edited(editing.edit(home, to_settings(change)))
 
 
-def _layers(section: Section, platform: str) -> list[Section]:
+def _layers(section: Json, platform: str) -> list[Json]:
     """`section` and its profiles that apply to `platform`, the weakest first."""
     profiles = mapping(section.get(key_in(section, "profiles")))
     own = sorted(
@@ -68,7 +67,7 @@ def _layers(section: Section, platform: str) -> list[Section]:
     return [section, *(profiles[name] for name in own if isinstance(profiles[name], dict))]
 
 
-def _set_alias(home: Home, layers: list[Section], word: str, others: list[str]) -> None:
+def _set_alias(home: Home, layers: list[Json], word: str, others: list[str]) -> None:
     from_file = read_aliases(home.aliases).get(word, [])
     if not set(others).issuperset(from_file):
         raise InputError(f"the alias for {word} comes from {home.aliases}; change it there")

@@ -6,8 +6,9 @@ from contextlib import suppress
 
 from ..errors import ToolSlimmerError
 from ..storage.home import Home
+from ..values import Json
 from . import ledger
-from .common import Json, settings_of
+from .common import settings_of
 from .decisions import misses
 from .ledger import Entry
 

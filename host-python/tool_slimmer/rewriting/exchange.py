@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from ..binding import Catalog
 from ..binding.documents import dumps
 from ..errors import describe
+from ..values import Json
 from . import layout
 from . import response as responses
 from .call import BRIDGE_TOOLS, Call
@@ -18,7 +19,6 @@ from .fallback import read_object
 from .situation import Dialect
 from .store import Store
 from .trial import Trial
-from .wire.base import Json
 
 logger = logging.getLogger("tool_slimmer")
 

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..binding.documents import dumps
+from ..values import Json
 from .call import FIND_TOOLS, FULL_TOOLS, HYDRATE_TOOLS, USE_TOOL, Call
 from .view import View
-from .wire.base import Json, name_in
+from .wire.base import name_in
 
 #: The component's defaults for the settings that a fallback obeys. A test keeps the two equal.
 DEFAULTS: Json = {

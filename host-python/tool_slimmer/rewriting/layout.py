@@ -10,8 +10,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from ..values import Json
 from .search import blocks_of, is_search_block, renamed
-from .wire.base import Json, as_dict
+from .wire.base import as_dict
 
 #: SDKs add further keys to a response's blocks, which the API refuses in a request.
 _KEYS = ("type", "id", "name", "input", "tool_use_id", "content")

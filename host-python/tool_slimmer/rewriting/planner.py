@@ -12,10 +12,10 @@ from ..binding import Catalog, ResolvedSettings
 from ..binding.documents import dumps
 from ..errors import InputError
 from ..semantic import embedder_for
+from ..values import Json
 from .catalogs import Catalogs, Indexed
 from .fallback import Policy, read_object
 from .store import LEARNED, Store
-from .wire.base import Json
 
 logger = logging.getLogger("tool_slimmer")
 

@@ -11,6 +11,7 @@ from typing import Any
 from ..binding import Catalog, ResolvedSettings, resolve_settings
 from ..binding.documents import ends
 from ..errors import ComponentError, InputError, describe
+from ..values import Json
 from . import fallback, search
 from .call import Call
 from .exchange import Desk, Exchange, Sequel
@@ -21,7 +22,6 @@ from .store import MemoryStore, Record, Store
 from .trial import Trial, Verdicts
 from .view import View, names_of
 from .wire import wire_for
-from .wire.base import Json
 
 logger = logging.getLogger("tool_slimmer")
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from .wire.base import Entry, Json, replaced
+from ..values import Json
+from .wire.base import Entry, replaced
 
 _BETA_HEADER = "anthropic-beta"
 _RESULT = "tool_search_tool_result"

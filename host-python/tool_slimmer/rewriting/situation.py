@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from ..classifier import Classifier
+from ..values import Json
 from .call import Call
-from .wire.base import Json, Wire
+from .wire.base import Wire
 
 
 class Dialect(Protocol):

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 from ..locks import ForkSafeLock
-from ..recent import Recent
+from ..lru import LruCache
 
 #: The key of the record of what tools really get called.
 LEARNED = "learned"
@@ -43,7 +43,7 @@ class MemoryStore:
     """Keeps the last `size` conversations for as long as the process lives."""
 
     def __init__(self, size: int = 1_000) -> None:
-        self._records: Recent[str, Record] = Recent(size)
+        self._records: LruCache[str, Record] = LruCache(size)
         self._values: dict[str, str] = {}
         self._lock = ForkSafeLock()
 

@@ -6,7 +6,7 @@ import logging
 import re
 from dataclasses import dataclass
 
-from ..recent import Recent
+from ..lru import LruCache
 
 logger = logging.getLogger("tool_slimmer")
 
@@ -14,7 +14,7 @@ _FEATURE = re.compile("defer_loading|tool[_ -]?search|tool_reference|beta", re.I
 
 #: For each URL and model: `works`, `suspect` after a failure with the feature, `refuses` once a request
 #: without it has then gone through.
-Verdicts = Recent[tuple[str, str], str]
+Verdicts = LruCache[tuple[str, str], str]
 
 
 @dataclass

@@ -10,9 +10,10 @@ from itertools import chain, repeat
 from typing import Any
 
 from ..binding.documents import ends
+from ..values import Json
 from . import layout, search
 from .situation import Dialect
-from .wire.base import Json, Wire, name_in, text_of
+from .wire.base import Wire, name_in, text_of
 
 #: The assistant's words matter only as context for the next message, so older ones are not passed.
 _SPOKEN_ENTRIES = 12

@@ -17,7 +17,7 @@ from pathlib import Path
 from ..binding import Catalog
 from ..errors import describe
 from ..locks import ForkSafeLock
-from ..recent import Recent
+from ..lru import LruCache
 from .cache import VectorCache
 from .encoders import Encoder, EncoderError, EndpointEncoder, OnnxEncoder
 
@@ -39,7 +39,7 @@ class Embedder:
         files = [] if base_url else sorted(Path(os.path.expanduser(model)).glob("**/model.onnx"))
         self._cache = VectorCache(f"{base_url} {model} {[file.stat().st_mtime_ns for file in files]}")
         self._encoder: Encoder | None = None
-        self._messages: Recent[str, str] = Recent(_KEPT_MESSAGES)
+        self._messages: LruCache[str, str] = LruCache(_KEPT_MESSAGES)
         self._sizes: set[int] = set()
         self._begun: weakref.WeakSet[Catalog] = weakref.WeakSet()
         self._lock = ForkSafeLock(self._after_fork)
@@ -116,7 +116,7 @@ class Embedder:
             self._sizes.clear()
             self._cache.clear()
             self._begun.clear()
-            self._messages = Recent(_KEPT_MESSAGES)
+            self._messages = LruCache(_KEPT_MESSAGES)
             raise EncoderError(
                 "the size of the model's vectors has changed; try again to embed the tools anew"
             )

@@ -1,1 +1,1 @@
-"""The files in `$HERMES_HOME`: the config, the state database and the decision log. None imports Hermes."""
+"""The files that are read and written: the config, our own state, and the inputs that users give."""

@@ -11,8 +11,8 @@ from typing import Any
 from ..errors import InputError
 from ..rewriting.situation import LASTING_FACTS
 from ..rewriting.wire.base import name_in
-from .changes import names_in
 from .config import canonical
+from .config.changes import names_in
 from .text import fix_for, parse_yaml_stream, read_text, yaml_reader
 
 _TOOL_LISTS = ("schemas", "tools", "functions", "documents")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from ...reports.common import Json
+from ...values import Json
 from ..terminal import Parts, counted, grid, mark, remarks, snippet, table, text
 
 

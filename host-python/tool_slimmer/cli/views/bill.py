@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from rich.text import Text
 
-from ...reports.common import Json
 from ...storage.config import SECTION
 from ...storage.text import to_yaml
+from ...values import Json
 from ..terminal import Parts, counted, facts, remarks, snippet, table, text
 
 _LEFT_OUT = {

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
-from ...reports.common import Json
+from ...values import Json
 from ..terminal import Parts, counted, facts, grid, mark, remarks, text
 
 _STEPS = {

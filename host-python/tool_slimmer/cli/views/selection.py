@@ -6,8 +6,8 @@ from statistics import median
 
 from rich.text import Text
 
-from ...reports.common import Json
 from ...rewriting.call import BRIDGE_TOOLS
+from ...values import Json
 from ..terminal import Parts, counted, facts, mark, remarks, table, text
 
 _SOURCES = {

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from ...errors import InputError
+from ...values import Json
 from .anthropic import Anthropic
-from .base import Json, Wire
+from .base import Wire
 from .bedrock import Bedrock
 from .chat import Chat
 from .responses import Responses

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from ...values import Json
 from ..call import Call
-from .base import Json, with_text
+from .base import with_text
 from .blocks import BlockWire
 
 

@@ -6,9 +6,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator
 from typing import Any, NamedTuple
 
+from ...values import Json
 from ..call import Call
 
-Json = dict[str, Any]
 Rename = Callable[[Call], Call]
 
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import Any
 
+from ...values import Json
 from ..call import Call
-from .base import Json, name_in, with_text
+from .base import name_in, with_text
 from .blocks import BlockWire
 
 

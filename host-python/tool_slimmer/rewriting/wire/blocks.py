@@ -6,8 +6,9 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from typing import Any
 
+from ...values import Json
 from ..call import Call
-from .base import Entry, Json, Rename, Wire, as_dict, replaced
+from .base import Entry, Rename, Wire, as_dict, replaced
 
 
 class BlockWire(Wire):

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from ...values import Json
 from ..call import Call
-from .base import Entry, Json, Rename, Wire, with_text
+from .base import Entry, Rename, Wire, with_text
 
 
 def _call(item: Json) -> Call:

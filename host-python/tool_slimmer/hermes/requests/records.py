@@ -6,21 +6,21 @@ import logging
 import threading
 import time
 
-from ..errors import ToolSlimmerError, describe
-from ..recent import Recent
-from ..rewriting import Exchange, Rewriter, Situation
-from ..rewriting.situation import LASTING_FACTS
-from ..rewriting.view import names_of
-from ..rewriting.wire.base import Json
-from ..storage import log, snapshots, usage
-from ..storage.home import Home
-from ..storage.inputs import Tools
-from .registry import toolset_of
+from ...errors import ToolSlimmerError, describe
+from ...hermes_api.registry import toolset_of
+from ...lru import LruCache
+from ...rewriting import Exchange, Rewriter, Situation
+from ...rewriting.situation import LASTING_FACTS
+from ...rewriting.view import names_of
+from ...storage.home import Home
+from ...storage.inputs import Tools
+from ...storage.state import log, snapshots, usage
+from ...values import Json
 
 logger = logging.getLogger("tool_slimmer")
 
 #: For each home and platform, the checksum of the tools last saved, and when.
-_saved: Recent[tuple[Home, object], tuple[str, float]] = Recent(64)
+_saved: LruCache[tuple[Home, object], tuple[str, float]] = LruCache(64)
 
 
 def start_snapshot(

@@ -9,12 +9,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from ..binding.documents import dumps
-from ..rewriting.call import Call
-from ..rewriting.fallback import read_object
-from ..rewriting.wire.base import Json, Wire, text_of
-from . import runtime
-from .runtime import Session
+from ...binding.documents import dumps
+from ...live import runtime
+from ...live.runtime import Session
+from ...rewriting.call import Call
+from ...rewriting.fallback import read_object
+from ...rewriting.wire.base import Wire, text_of
+from ...values import Json
 
 _SEARCHES = ("tool_search", "tool_describe")
 

@@ -11,12 +11,12 @@ from types import FrameType
 from typing import Any
 
 from ..errors import describe
-from ..recent import Recent
-from .tools import ROUTER_TASK
+from ..lru import LruCache
+from . import ROUTER_TASK
 
 logger = logging.getLogger("tool_slimmer")
 
-_converted: Recent[object, tuple[list[Any], list[Any]]] = Recent(8)
+_converted: LruCache[object, tuple[list[Any], list[Any]]] = LruCache(8)
 _warned: set[str] = set()
 #: The URLs and models whose server could not make a grammar of a schema's `pattern` or `format`.
 _patternless: set[tuple[str, str]] = set()

@@ -8,10 +8,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
+from ...errors import InputError
+from ..home import Home
+from ..text import parse_yaml, read_text
 from .hermes_keys import with_hermes_keys
-from .home import Home
-from .text import parse_yaml, read_text
 
 logger = logging.getLogger("tool_slimmer")
 

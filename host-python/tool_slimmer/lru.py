@@ -11,7 +11,7 @@ K = TypeVar("K")
 V = TypeVar("V")
 
 
-class Recent(Generic[K, V]):
+class LruCache(Generic[K, V]):
     """Keeps the `size` entries used last. Safe across threads."""
 
     def __init__(self, size: int) -> None:

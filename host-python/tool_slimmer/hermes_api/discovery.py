@@ -16,7 +16,7 @@ from ..errors import InputError, describe
 from ..rewriting.view import names_of
 from ..rewriting.wire.base import name_in
 from ..storage.inputs import Tools
-from . import route
+from . import seams
 from .registry import toolset_of
 
 
@@ -32,13 +32,13 @@ def version() -> str | None:
 
 def surface() -> str | None:
     """The seam through which this Hermes lets its requests be changed."""
-    return route.route() if version() else None
+    return seams.seam() if version() else None
 
 
 @cache
 def can_bridge() -> bool:
     """Whether live requests get `use_tool` here. Without middleware, the tool list grows instead."""
-    return surface() in (None, route.MIDDLEWARE)
+    return surface() in (None, seams.MIDDLEWARE)
 
 
 def has_tool_search() -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..values import as_boolean
+from ...values import as_boolean
 
 
 def with_hermes_keys(section: Any, config: dict[str, Any]) -> Any:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from ..rewriting import search
-from ..rewriting.call import Call
-from ..rewriting.wire.base import Json, Wire
-from .registry import toolset_of
+from ...hermes_api.registry import toolset_of
+from ...rewriting import search
+from ...rewriting.call import Call
+from ...rewriting.wire.base import Wire
+from ...values import Json
 
 _PREFIX = "mcp__"
 _PREFIX_BEFORE_0_17 = "mcp_"

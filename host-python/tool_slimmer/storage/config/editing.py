@@ -15,11 +15,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
-from ..files import locked, remove_drafts, write_atomically
-from .config import parse_config
-from .home import Home, expanded
-from .text import decode, read_bytes
+from ...errors import InputError
+from ...files import locked, remove_drafts, write_atomically
+from ..home import Home, expanded
+from ..text import decode, read_bytes
+from . import parse_config
 
 KEPT_BACKUPS = 20
 

@@ -10,19 +10,17 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..binding.documents import dumps, encode
-from ..recent import Recent
-from ..rewriting.call import BRIDGE_TOOLS, FIND_TOOLS, USE_TOOL, Call
-from ..rewriting.view import names_of
-from ..rewriting.wire.base import Json, Wire, name_in
-from . import internals
-from .registry import toolset_of
+from ...binding.documents import dumps, encode
+from ...hermes_api import HERMES_BRIDGE, TOOL_CALL, agent
+from ...hermes_api.registry import toolset_of
+from ...lru import LruCache
+from ...rewriting.call import BRIDGE_TOOLS, FIND_TOOLS, USE_TOOL, Call
+from ...rewriting.view import names_of
+from ...rewriting.wire.base import Wire, name_in
+from ...values import Json
 
-TOOL_CALL = "tool_call"
-HERMES_BRIDGE = ("tool_search", "tool_describe", TOOL_CALL)
-
-_sizes: Recent[object, int] = Recent(16)
-_names: Recent[int, tuple[list[Any], frozenset[str | None]]] = Recent(8)
+_sizes: LruCache[object, int] = LruCache(16)
+_names: LruCache[int, tuple[list[Any], frozenset[str | None]]] = LruCache(8)
 
 
 @dataclass
@@ -89,7 +87,7 @@ def dialect_for(wire: Wire, tools: list[Any], names: Sequence[str | None], *, ta
     if not take_over:
         return ToolSearch(kept=HERMES_BRIDGE)
     batches = '"calls":{' in dumps(tools[names.index(TOOL_CALL)])
-    deferred = internals.deferred_tools()
+    deferred = agent.deferred_tools()
     if deferred is None:
         return ToolSearch(wrapped=BRIDGE_TOOLS, kept=HERMES_BRIDGE, batches=batches)
     _, wrapped = _names.get(id(deferred)) or _names.put(

@@ -8,12 +8,13 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from ..binding.documents import dumps
-from ..errors import ToolSlimmerError
-from ..rewriting.fallback import read_object
-from .changes import Section, applies, names_in, own_section
-from .config import canonical, key_in, section_of
-from .database import SqliteStore
+from ...binding.documents import dumps
+from ...errors import ToolSlimmerError
+from ...rewriting.fallback import read_object
+from ...values import Json
+from ..state.database import SqliteStore
+from . import canonical, key_in, section_of
+from .changes import applies, names_in, own_section
 
 SERVER_LISTS = ("disabled_servers", "disabled_toolsets")
 
@@ -36,7 +37,7 @@ def _plain(name: str) -> str:
     return re.sub(r"[^A-Za-z0-9]", "_", name) if name.isascii() else name
 
 
-def server_lists(config: Section) -> Iterator[tuple[Section, str]]:
+def server_lists(config: Json) -> Iterator[tuple[Json, str]]:
     """Each list that can switch a server off on every platform, as its mapping and its key."""
     section = section_of(config)
     for parent in (section, value_at(section, "profiles", "default"), config.get("agent")):
@@ -65,7 +66,7 @@ class Switch:
     #: What the config said of the matter when the choice could not be written to it.
     basis: str = ""
 
-    def apply(self, config: Section) -> None:
+    def apply(self, config: Json) -> None:
         """Make the choice in `config`. This is a `Change`."""
         if not self.server:
             self._apply_dry_run(own_section(config))
@@ -79,13 +80,13 @@ class Switch:
             if not entries_for(self.server, key, listed, self.shadowed):
                 section[key] = [*listed, self.server]
 
-    def _apply_dry_run(self, section: Section) -> None:
+    def _apply_dry_run(self, section: Json) -> None:
         section[key_in(section, "dry_run")] = self.on
         for name, profile in _dry_run_profiles(section).items():
             if applies(name, self.platform):
                 profile[key_in(profile, "dry_run")] = self.on
 
-    def basis_in(self, config: Section) -> str:
+    def basis_in(self, config: Json) -> str:
         """What `config` says of the matter."""
         if self.server:
             return repr([(key, parent[key]) for parent, key in server_lists(config)])
@@ -93,7 +94,7 @@ class Switch:
         return repr([value_at(each, "dry_run") for each in (section, *_dry_run_profiles(section).values())])
 
 
-def _dry_run_profiles(section: object) -> dict[str, Section]:
+def _dry_run_profiles(section: object) -> dict[str, Json]:
     profiles = value_at(section, "profiles")
     stated = profiles.items() if isinstance(profiles, dict) else ()
     return {name: profile for name, profile in stated if value_at(profile, "dry_run") is not None}
@@ -116,7 +117,7 @@ class Unsaved:
         """A value that changes whenever they do."""
         return self._memory or (self._store.get(_FACT) if self._store.path.exists() else "")
 
-    def standing(self, config: Section) -> list[Switch]:
+    def standing(self, config: Json) -> list[Switch]:
         """Those that still hold over `config`. The others are forgotten."""
         known = _parse(self.text())
         lapsed = [switch for switch in known if switch.basis != switch.basis_in(config)]
@@ -124,7 +125,7 @@ class Unsaved:
             self._change(lambda switches: [switch for switch in switches if switch not in lapsed])
         return [switch for switch in known if switch not in lapsed]
 
-    def add(self, switch: Switch, config: Section) -> None:
+    def add(self, switch: Switch, config: Json) -> None:
         """Hold `switch` over `config`, in place of any earlier choice of the same thing."""
         new = replace(switch, basis=switch.basis_in(config))
         self._change(lambda switches: [*(old for old in switches if old.server != new.server), new])
@@ -152,7 +153,7 @@ def _parse(text: str) -> list[Switch]:
         return []
 
 
-def apply_all(switches: list[Switch], config: Section) -> None:
+def apply_all(switches: list[Switch], config: Json) -> None:
     """Make each choice that `config` has a place for."""
     for switch in switches:
         with suppress(ToolSlimmerError):

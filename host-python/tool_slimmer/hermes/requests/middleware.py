@@ -7,11 +7,13 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from ..errors import describe
-from ..rewriting import Exchange, Rewriter, Situation
-from ..rewriting.wire.base import Json
-from ..storage.switches import value_at
-from . import internals, records, runtime
+from ...errors import describe
+from ...hermes_api import agent
+from ...live import runtime
+from ...rewriting import Exchange, Rewriter, Situation
+from ...storage.config.switches import value_at
+from ...values import Json
+from . import records
 from .situation import situation_of
 
 logger = logging.getLogger("tool_slimmer")
@@ -43,7 +45,7 @@ def execute(request: Json, next_call: Callable[[Json], Any], **context: Any) -> 
         exchange.report["request_failed"] = bool(exchange.report)
         if exchange.should_retry(error):
             without = "Anthropic's tool search"
-        elif exchange.desk and exchange.desk.applies and internals.mends_deferred_tools(error):
+        elif exchange.desk and exchange.desk.applies and agent.mends_deferred_tools(error):
             without = "the patterns in its schemas"
         else:
             raise
@@ -61,7 +63,7 @@ def _profile(current: runtime.Runtime, platform: str) -> str:
     """Without a profile of its own a subagent has its parent's, so that delegating lifts no exclusion."""
     if platform != "subagent" or value_at(current.configured().settings, "profiles", platform) is not None:
         return platform
-    parent = internals.parent_session()
+    parent = agent.parent_session()
     return (parent and current.session(parent).profile) or platform
 
 
@@ -80,7 +82,7 @@ def _rewrite(
                 rewriter.fork(session_id, conversation)
         else:
             is_new = not (session.desk or current.store.load(conversation).state)
-            if is_new and (parent := internals.branched_from(session_id)):
+            if is_new and (parent := agent.branched_from(session_id)):
                 rewriter.fork(parent, conversation)
         exchange = rewriter.rewrite(request, conversation, situation)
     except Exception as error:

@@ -12,20 +12,21 @@ from typing import Any
 from ..binding import Catalog
 from ..binding.documents import dumps
 from ..errors import InputError, ToolSlimmerError
+from ..hermes_api import mcp
+from ..hermes_api.registry import toolset_of
 from ..locks import ForkSafeLock
-from ..recent import Recent
+from ..lru import LruCache
 from ..rewriting import Rewriter
 from ..rewriting.exchange import Desk
 from ..rewriting.fallback import Policy
-from ..rewriting.wire.base import Json
-from ..storage import config, switches
-from ..storage.changes import combined, mapping_at, names_in
-from ..storage.config_edit import edit
-from ..storage.database import SqliteStore
+from ..storage import config
+from ..storage.config import switches
+from ..storage.config.changes import combined, mapping_at, names_in
+from ..storage.config.editing import edit
+from ..storage.config.switches import Switch, value_at
 from ..storage.home import Home
-from ..storage.switches import Switch, value_at
-from . import mcp_internals
-from .registry import toolset_of
+from ..storage.state.database import SqliteStore
+from ..values import Json
 
 
 @dataclass
@@ -66,7 +67,7 @@ class Runtime:
         self.home = home
         self.store = SqliteStore(home.database)
         self.unsaved = switches.Unsaved(self.store)
-        self._sessions: Recent[str, Session] = Recent(512)
+        self._sessions: LruCache[str, Session] = LruCache(512)
         self._stamp: object = None
         self._on_disk: Json = {}
         self._configured = Configured()
@@ -165,8 +166,8 @@ class _Rewriter(Rewriter):
                 settings["dry_run"] = switch.on
             elif switch.on:
                 named = (value_at(now.settings, key) for key in ("disabled_tools", "always_exclude"))
-                excluded -= mcp_internals.tools_of(switch.server).difference(*map(names_in, named))
-        return Policy(settings, frozenset(excluded.union(*map(mcp_internals.tools_of, now.off))))
+                excluded -= mcp.tools_of(switch.server).difference(*map(names_in, named))
+        return Policy(settings, frozenset(excluded.union(*map(mcp.tools_of, now.off))))
 
 
 def _configured(whole: Json, unsaved: list[Switch], error: InputError | None) -> Configured:
@@ -178,7 +179,7 @@ def _configured(whole: Json, unsaved: list[Switch], error: InputError | None) ->
     withheld: set[str] = set()
     for parent, key in switches.server_lists(whole):
         for server in servers:
-            if switches.entries_for(server, key, parent[key], mcp_internals.is_native_toolset(server)):
+            if switches.entries_for(server, key, parent[key], mcp.is_native_toolset(server)):
                 off.add(server)
                 withheld.update([server] if parent is whole.get("agent") else [])
     if withheld:

@@ -12,12 +12,12 @@ from functools import lru_cache
 
 from ..binding.documents import dumps
 from ..errors import InputError, ToolSlimmerError, describe
+from ..hermes_api import mcp
 from ..rewriting.fallback import read_object
-from ..rewriting.wire.base import Json
+from ..storage.config.switches import SERVER_LISTS, Switch, names_server
 from ..storage.home import Home
-from ..storage.switches import SERVER_LISTS, Switch, names_server
-from ..values import as_boolean
-from . import mcp_internals, runtime
+from ..values import Json, as_boolean
+from . import runtime
 from .runtime import Runtime
 
 logger = logging.getLogger("tool_slimmer")
@@ -105,11 +105,11 @@ def switch(home: Home, name: str, on: bool, platform: str = "", *, live: bool = 
     changed = on == (name in was.off)
     notice = None
     if changed or any(each.server == name for each in was.unsaved):
-        notice = current.switch(Switch(on, name, mcp_internals.is_native_toolset(name)))
+        notice = current.switch(Switch(on, name, mcp.is_native_toolset(name)))
     restores = on and name in was.withheld
     if restores:
         current.store.update(_RESTORED, lambda known: dumps({**read_object(known), name: True}))
-    waits = restores and not mcp_internals.can_restore()
+    waits = restores and not mcp.can_restore()
     after = find(home, name, platform, live=live)
 
     when = (
@@ -135,7 +135,7 @@ def restore(platform: str) -> None:
     configured = current.configured()
     if configured.servers and platform != "subagent":
         restored = read_object(current.store.get(_RESTORED))
-        mcp_internals.restore(restored.keys() - configured.off, platform)
+        mcp.restore(restored.keys() - configured.off, platform)
 
 
 def for_map(platform: str) -> Json | None:
@@ -172,7 +172,7 @@ def _recent(current: Runtime, _period: int) -> dict[str, tuple[str, int]]:
 
 def _observe(current: Runtime) -> dict[str, tuple[str, int]]:
     """This process's connections. The settled ones are stored for processes that have none."""
-    connections = mcp_internals.connections()
+    connections = mcp.connections()
     settled = {name: found for name, found in connections.items() if found[0] in ("connected", "failed")}
     seen = read_object(current.store.get(_SEEN)) if settled else {}
     if any(seen.get(name) != list(found) for name, found in settled.items()):

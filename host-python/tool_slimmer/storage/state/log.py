@@ -10,8 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ..binding.documents import dumps, encode
-from ..files import locked, private_folder
+from ...binding.documents import dumps, encode
+from ...files import locked, private_folder
 
 #: Some 5,000 decisions. A full log becomes the previous one, so two of this size are the most kept.
 LARGEST_BYTES = 8 << 20

@@ -18,9 +18,9 @@ from typing import Any
 
 from ..binding.documents import dumps, encode
 from ..errors import InputError
-from ..storage import log
 from ..storage.config import SECTION
 from ..storage.home import Home
+from ..storage.state import log
 
 _SECONDS = 120
 

@@ -1,22 +1,21 @@
-"""Changes for `config_edit.edit`. The component checks those to our settings before they are written."""
+"""Changes for `editing.edit`. The component checks those to our settings before they are written."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from ..binding import resolve_settings
-from ..errors import InputError, SettingsError
-from .config import SECTION, canonical, key_in, section_of
-from .config_edit import Change
+from ...binding import resolve_settings
+from ...errors import InputError, SettingsError
+from ...values import Json
+from . import SECTION, canonical, key_in, section_of
+from .editing import Change
 
 PLUGIN = "tool-slimmer"
 PIN, EXCLUDE = "always_include", "always_exclude"
 
-Section = dict[str, Any]
 
-
-def mapping_at(parent: Section, *keys: str) -> Section:
+def mapping_at(parent: Json, *keys: str) -> Json:
     """The mapping under `keys`, however they are spelt there. It is made if it is missing or blank."""
     for key in keys:
         key = key_in(parent, key)
@@ -34,7 +33,7 @@ def names_in(value: object) -> list[str]:
     return [name for item in items if item is not None and (name := str(item).strip())]
 
 
-def own_section(config: Section) -> Section:
+def own_section(config: Json) -> Json:
     """Our part of `config`, to be changed. It is made if it is missing."""
     return config if section_of(config) is config else mapping_at(config, SECTION)
 
@@ -44,7 +43,7 @@ def applies(profile: str, platform: str) -> bool:
     return bool(resolve_settings({"profiles": {profile: {"dry_run": True}}}, platform).settings["dry_run"])
 
 
-def set_in_force(layers: list[Section], key: str, value: object) -> None:
+def set_in_force(layers: list[Json], key: str, value: object) -> None:
     """Set `key` in the last of `layers` that has it, which is the one that counts; else in the first."""
     layer = next((layer for layer in reversed(layers) if key_in(layer, key) in layer), layers[0])
     layer[key_in(layer, key)] = value
@@ -57,7 +56,7 @@ def one_tool(tool: str) -> str:
     return tool
 
 
-def place_tool(tool: str, standing: str, layers: list[Section], pins: list[str], new_list: str) -> None:
+def place_tool(tool: str, standing: str, layers: list[Json], pins: list[str], new_list: str) -> None:
     """Make `tool` `pinned`, `ranked` or `excluded` in `layers`, under which `pins` are in force.
 
     An excluded tool joins the first list of such tools, or starts one under the key `new_list`.
@@ -77,10 +76,10 @@ def place_tool(tool: str, standing: str, layers: list[Section], pins: list[str],
         set_in_force(layers, PIN, [*others, tool] if standing == "pinned" else others)
 
 
-def to_settings(change: Callable[[Section], object]) -> Change:
+def to_settings(change: Callable[[Json], object]) -> Change:
     """`change` to our own section, refused if it leaves a bad value or brings an unknown key."""
 
-    def checked(config: Section) -> None:
+    def checked(config: Json) -> None:
         section = own_section(config)
         try:
             known = resolve_settings(section).warnings
@@ -97,7 +96,7 @@ def to_settings(change: Callable[[Section], object]) -> Change:
 def set_keys(values: Mapping[str, Any]) -> Change:
     """Set settings, such as `{"dry_run": True, "learning.words": False}`. Mappings merge with those there."""
 
-    def change(section: Section) -> None:
+    def change(section: Json) -> None:
         for path, value in values.items():
             *parents, key = str(path).split(".")
             _merge(mapping_at(section, *parents), key, value)
@@ -105,7 +104,7 @@ def set_keys(values: Mapping[str, Any]) -> Change:
     return to_settings(change)
 
 
-def _merge(target: Section, key: str, value: Any) -> None:
+def _merge(target: Json, key: str, value: Any) -> None:
     if isinstance(value, Mapping):
         for inner, item in value.items():
             _merge(mapping_at(target, key), inner, item)
@@ -120,7 +119,7 @@ def prefer_tool(tool: str, action: str, profile: str = "default") -> Change:
         raise InputError(f"action must be {PIN} or {EXCLUDE}, not {action!r}")
     profile = str(profile or "").strip() or "default"
 
-    def change(section: Section) -> None:
+    def change(section: Json) -> None:
         target = mapping_at(section, "profiles", profile)
         pins = resolve_settings(section, profile).settings[PIN]
         place_tool(tool, "pinned" if action == PIN else "excluded", [target], pins, EXCLUDE)
@@ -132,7 +131,7 @@ def prefer_tool(tool: str, action: str, profile: str = "default") -> Change:
     return to_settings(change)
 
 
-def is_enabled(config: Section, name: str = PLUGIN) -> bool:
+def is_enabled(config: Json, name: str = PLUGIN) -> bool:
     """Whether Hermes's `config` lets it load a plugin."""
     plugins = config["plugins"] if isinstance(config.get("plugins"), dict) else {}
     return name in names_in(plugins.get("enabled")) and name not in names_in(plugins.get("disabled"))
@@ -141,7 +140,7 @@ def is_enabled(config: Section, name: str = PLUGIN) -> bool:
 def switch_plugin(name: str, enabled: bool) -> Change:
     """Add a plugin to Hermes's `plugins.enabled`, or take it out."""
 
-    def change(config: Section) -> None:
+    def change(config: Json) -> None:
         if not enabled and not config.get("plugins"):
             return
         plugins = mapping_at(config, "plugins")

@@ -23,8 +23,8 @@ from ruamel.yaml.serializer import Serializer
 from ruamel.yaml.tokens import CommentToken
 from ruamel.yaml.util import load_yaml_guess_indent
 
-from ..errors import InputError
-from .text import to_yaml
+from ...errors import InputError
+from ..text import to_yaml
 
 #: Comments, directives and `---` above the first key. ruamel would drop some of them.
 _HEAD = re.compile(r"(?:(?:---)?[ \t]*(?:#.*)?\n|%.*\n)*")

@@ -14,7 +14,7 @@ from ..binding.documents import dumps
 from ..errors import InputError
 from ..rewriting.call import BRIDGE_TOOLS, USE_TOOL, Call
 from ..rewriting.wire.base import text_of
-from .tool_search import HERMES_BRIDGE, TOOL_CALL
+from . import HERMES_BRIDGE, TOOL_CALL
 
 #: How Hermes marks content that is a list of blocks.
 _BLOCKS = "\x00json:"

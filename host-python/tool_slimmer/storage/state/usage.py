@@ -7,9 +7,9 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from ..errors import describe
+from ...errors import describe
+from ..home import Home
 from . import log
-from .home import Home
 
 logger = logging.getLogger("tool_slimmer")
 

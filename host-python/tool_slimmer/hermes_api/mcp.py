@@ -8,8 +8,8 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
-from ..storage.switches import entries_for
-from . import internals
+from ..storage.config.switches import entries_for
+from .agent import calling_agent
 
 #: Whether the hook that begins a turn found its agent. Newer Hermes runs hooks on a thread of their own.
 _finds_agent = True
@@ -57,7 +57,7 @@ def can_restore() -> bool:
 def restore(servers: Collection[str], platform: str) -> None:
     """Give the agent whose turn is beginning the `servers` that `agent.disabled_toolsets` took from it."""
     global _finds_agent
-    agent, refresh = internals.calling_agent(), _mcp("refresh_agent_mcp_tools")
+    agent, refresh = calling_agent(), _mcp("refresh_agent_mcp_tools")
     _finds_agent = agent is not None
     disabled = list(getattr(agent, "disabled_toolsets", None) or ())
     lifted = {

@@ -11,12 +11,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ..binding import Catalog
-from ..binding.documents import dumps, encode
-from ..errors import ToolSlimmerError, describe
-from ..files import locked, write_atomically
-from .home import Home
-from .inputs import Tools
+from ...binding import Catalog
+from ...binding.documents import dumps, encode
+from ...errors import ToolSlimmerError, describe
+from ...files import locked, write_atomically
+from ..home import Home
+from ..inputs import Tools
 
 logger = logging.getLogger("tool_slimmer")
 

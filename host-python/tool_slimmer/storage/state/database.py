@@ -11,11 +11,11 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import TypeVar
 
-from ..binding.documents import encode
-from ..files import locked, private_file
-from ..locks import ForkSafeLock
-from ..recent import Recent
-from ..rewriting.store import MemoryStore, Record
+from ...binding.documents import encode
+from ...files import locked, private_file
+from ...locks import ForkSafeLock
+from ...lru import LruCache
+from ...rewriting.store import MemoryStore, Record
 
 logger = logging.getLogger("tool_slimmer")
 
@@ -62,7 +62,7 @@ class SqliteStore:
         self.fault: str | None = None
         self._memory = MemoryStore(256)
         #: The rows that the file has not taken yet.
-        self._unsaved: Recent[str, _Row] = Recent(1_000)
+        self._unsaved: LruCache[str, _Row] = LruCache(1_000)
         self._connection: sqlite3.Connection | None = None
         self._opened: object = None
         self._inherited: list[sqlite3.Connection | None] = []

@@ -6,14 +6,17 @@ import threading
 from functools import partial
 from typing import Any
 
-from ..errors import ToolSlimmerError
-from ..rewriting import Dialect, Rewriter, Situation
-from ..rewriting.call import FIND_TOOLS, USE_TOOL
-from ..rewriting.view import names_of
-from ..rewriting.wire import wire_for
-from ..rewriting.wire.base import Json, Wire
-from . import internals, oauth, runtime, servers, tool_search
-from .runtime import Session
+from ...errors import ToolSlimmerError
+from ...hermes_api import TOOL_CALL, agent
+from ...live import runtime, servers
+from ...live.runtime import Session
+from ...rewriting import Dialect, Rewriter, Situation
+from ...rewriting.call import FIND_TOOLS, USE_TOOL
+from ...rewriting.view import names_of
+from ...rewriting.wire import wire_for
+from ...rewriting.wire.base import Wire
+from ...values import Json
+from . import oauth, tool_search
 from .switched_off import SwitchedOff
 
 _FORMATS = {
@@ -40,7 +43,7 @@ def situation_of(request: Json, context: Json, session: Session, rewriter: Rewri
         dialects.append(prefixes)
         names = [name and prefixes.plain_name(name) for name in names]
     settings = _settings(rewriter)
-    has_search = tool_search.TOOL_CALL in names
+    has_search = TOOL_CALL in names
     may_take_over = has_search and context.get("sees_response", True)
     take_over = may_take_over and _replaces_search(settings, session.profile)
     search = tool_search.dialect_for(wire, tools, names, take_over=take_over)
@@ -51,7 +54,7 @@ def situation_of(request: Json, context: Json, session: Session, rewriter: Rewri
         message=session.message if session.turn_id == (context.get("turn_id") or "") else None,
         keep=search.kept,
         needs=_REVIEW_TOOLS if is_review else (),
-        skills=internals.preloaded_skills(),
+        skills=agent.preloaded_skills(),
         can_recover=FIND_TOOLS in names or search.reaches(FIND_TOOLS),
         baseline_bytes=search.baseline_bytes,
         longest_result=_LONGEST_RESULT,
@@ -59,12 +62,12 @@ def situation_of(request: Json, context: Json, session: Session, rewriter: Rewri
         servers=servers.for_map(context.get("platform") or ""),
         can_bridge=context.get("can_bridge", True),
         base_url=str(context.get("base_url") or ""),
-        betas=internals.default_betas() if settings.get("mode") == "anthropic_tool_search" else None,
-        classifier=internals.ask_auxiliary_model,
+        betas=agent.default_betas() if settings.get("mode") == "anthropic_tool_search" else None,
+        classifier=agent.ask_auxiliary_model,
         dialects=dialects,
         deferred_from=search.deferred_from,
-        no_skills=internals.lacks_skills(),
-        unattended=internals.is_unattended(),
+        no_skills=agent.lacks_skills(),
+        unattended=agent.is_unattended(),
     )
 
 
@@ -92,4 +95,4 @@ def _replaces_search(settings: Json, platform: str) -> bool:
     is_excluded = partial(runtime.current().is_excluded, platform=platform)
     ours = (FIND_TOOLS, USE_TOOL) if settings.get("delivery") == "stable" else (FIND_TOOLS,)
     is_usable = settings.get("mode") != "eager" and not any(map(is_excluded, ours))
-    return is_usable or is_excluded(tool_search.TOOL_CALL)
+    return is_usable or is_excluded(TOOL_CALL)

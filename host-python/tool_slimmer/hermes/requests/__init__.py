@@ -1,0 +1,1 @@
+"""What happens around each of Hermes's model requests."""

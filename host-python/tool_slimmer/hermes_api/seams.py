@@ -1,0 +1,44 @@
+"""Finds the seam through which this Hermes lets its requests be changed."""
+
+from __future__ import annotations
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+MIDDLEWARE = "llm_execution_middleware"
+
+#: The hook and the methods by which a patched Hermes 0.14 to 0.16 may offer a schema selector.
+SELECTOR_HOOK = "select_tool_schemas"
+_REGISTRARS = ("register_tool_schema_selector", "register_schema_selector")
+
+#: The agent's methods that send a request.
+SENDERS = ("_interruptible_api_call", "_interruptible_streaming_api_call")
+
+
+def seam() -> str:
+    """The name of the seam that will be used; `none` without Hermes."""
+    try:
+        from hermes_cli.plugins import PluginContext
+    except ImportError:
+        return "none"
+    if hasattr(PluginContext, "register_middleware"):
+        return MIDDLEWARE
+    spec = find_spec("run_agent")
+    if not spec or not spec.origin:
+        return "none"
+    # A selector may be accepted and never called, which only the agent's source shows.
+    main = Path(spec.origin)
+    source = b"".join(path.read_bytes() for path in (main, *main.parent.glob("agent/*.py")))
+    offered = offered_selector(PluginContext)
+    if offered and (SELECTOR_HOOK.encode() in source or b"schema_selector" in source):
+        return f"{SELECTOR_HOOK}_hook" if offered == SELECTOR_HOOK else offered
+    return "request_wrapper" if all(name.encode() in source for name in SENDERS) else "none"
+
+
+def offered_selector(ctx: Any) -> str | None:
+    """The method of `ctx`, or the hook, that takes a schema selector."""
+    from hermes_cli.plugins import VALID_HOOKS
+
+    hook = SELECTOR_HOOK if SELECTOR_HOOK in VALID_HOOKS else None
+    return next((name for name in _REGISTRARS if hasattr(ctx, name)), hook)
