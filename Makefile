@@ -7,7 +7,7 @@ INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
 # Installs Rust for WebAssembly and wasm-tools where they are missing, and puts them on PATH.
 WITH_RUST := folders="$$($(BIN)/python guest/component.py toolchain)" && PATH="$$folders:$$PATH"
 
-.PHONY: demo test lint test-guest test-python component packages bench load fuzz clean
+.PHONY: demo test lint test-guest test-python component scenarios packages bench load fuzz clean
 
 ## demo: select from the example catalog. Needs only Python.
 demo: .venv-demo/ready
@@ -37,6 +37,10 @@ test-python: .venv/ready $(OLDER_HERMES:%=.venv-hermes-%/ready)
 ## component: rebuild the committed component from guest/.
 component:
 	$(PYTHON) guest/component.py build $(COMPONENT)
+
+## scenarios: record the golden scenarios again, after a change that was meant to alter them.
+scenarios: .venv/ready
+	PYTHONPATH=tests $(BIN)/python -m scenarios.record
 
 ## packages: put the wheel, the source distribution, the npm package and the component in build/packages.
 packages: .venv/ready host-js/node_modules/.package-lock.json

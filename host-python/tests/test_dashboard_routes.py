@@ -13,8 +13,8 @@ from harness import flat_catalog
 
 from tool_slimmer import dashboard
 from tool_slimmer.reports.common import settings_of
-from tool_slimmer.storage import log
 from tool_slimmer.storage.home import Home
+from tool_slimmer.storage.state import log
 
 CONFIG = """\
 # Mine.

@@ -3,7 +3,7 @@
 import pytest
 from anthropic import Anthropic, BadRequestError
 from harness import Call, HttpError, Provider, Search, Thinking, assert_each_extends, flat_catalog, mcp_tool
-from harness.agent import Agent
+from harness.agent import Agent, Forgetful
 
 from tool_slimmer import Rewriter
 from tool_slimmer.binding import calls
@@ -22,18 +22,6 @@ SEARCH = Search("llama", [LLAMA])
 def provider():
     with Provider() as running:
         yield running
-
-
-class Forgetful(Agent):
-    """Drops the server's blocks from its history, joins the texts and puts the thinking first."""
-
-    def _keep(self, response):
-        blocks = response["content"]
-        text = "\n".join(block["text"] for block in blocks if block["type"] == "text").strip()
-        content = [block for block in blocks if block["type"] == "thinking"]
-        content += [{"type": "text", "text": text}] if text else []
-        content += [block for block in blocks if block["type"] == "tool_use"]
-        return super()._keep({"content": content})
 
 
 def start(provider, kind=Forgetful, **anthropic):

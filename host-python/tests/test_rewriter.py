@@ -5,7 +5,7 @@ import logging
 
 import pytest
 from harness import API_MODES, Call, Provider, Thinking, assert_each_extends, flat_catalog, mcp_tool
-from harness.agent import Agent, in_shape
+from harness.agent import Agent, in_shape, naming
 from harness.slimmer import schemas_in
 
 from tool_slimmer import ComponentError, Rewriter, SettingsError, SqliteStore, resolve_settings
@@ -45,15 +45,6 @@ def start(shared_provider):
 def break_component(monkeypatch):
     monkeypatch.setattr(calls, "FUEL", 100)
     monkeypatch.setattr(calls, "FUEL_A_BYTE", 0)
-
-
-def naming(mode, name):
-    return {
-        CHAT: {"type": "function", "function": {"name": name}},
-        ANTHROPIC: {"type": "tool", "name": name},
-        RESPONSES: {"type": "function", "name": name},
-        BEDROCK: {"tool": {"name": name}},
-    }[mode]
 
 
 def test_every_format_gets_the_same_tools_as_the_callers_own_objects(start):

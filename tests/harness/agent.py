@@ -32,6 +32,16 @@ def in_shape(mode: str, tool: Json) -> Json:
     }[mode]
 
 
+def naming(mode: str, name: str) -> Json:
+    """The `tool_choice` that forces a tool."""
+    return {
+        "chat_completions": {"type": "function", "function": {"name": name}},
+        "anthropic_messages": {"type": "tool", "name": name},
+        "codex_responses": {"type": "function", "name": name},
+        "bedrock_converse": {"tool": {"name": name}},
+    }[mode]
+
+
 class Agent:
     """One conversation. It fails the test if the rewriter modifies a request or the provider refuses one.
 
@@ -117,3 +127,15 @@ class Agent:
             "codex_responses": {"type": "function_call_output", "call_id": call_id, "output": text},
             "bedrock_converse": {"toolResult": {"toolUseId": call_id, "content": [{"text": text}]}},
         }[self.mode]
+
+
+class Forgetful(Agent):
+    """Drops the server's searches from its history, joins the texts and puts the thinking first."""
+
+    def _keep(self, response: Json) -> list[tuple[str, str, Any]]:
+        blocks = response["content"]
+        text = "\n".join(block["text"] for block in blocks if block["type"] == "text").strip()
+        content = [block for block in blocks if block["type"] == "thinking"]
+        content += [{"type": "text", "text": text}] if text else []
+        content += [block for block in blocks if block["type"] == "tool_use"]
+        return super()._keep({"content": content})

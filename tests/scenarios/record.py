@@ -1,0 +1,194 @@
+"""Holds each scenario's conversation with the stand-in provider, and writes down what the rewriter did."""
+
+import copy
+import json
+from functools import partial
+from pathlib import Path
+
+from harness import API_MODES, Call, Provider, Search, Thinking, catalog, mcp_tool
+from harness.agent import Agent, Forgetful, in_shape, naming
+
+from .host import Host
+
+GOLDEN = Path(__file__).with_name("golden")
+
+SERVED = {
+    f"mcp__{server}__{tool['name']}": (server, tool) for server, all in catalog(14).items() for tool in all
+}
+TOOLSETS = {name: f"mcp-{server}" for name, (server, _) in SERVED.items()}
+FORBIDDEN = mcp_tool("scuttle", "Sink the ship.")
+TOOLS = [
+    mcp_tool("terminal", "Run a command."),
+    *({**t, "name": n} for n, (_, t) in SERVED.items()),
+    FORBIDDEN,
+]
+FORECAST, ISSUE, CHAT = "mcp__weather__get_forecast", "mcp__github__create_issue", "mcp__slack__send_message"
+BASE = {"disabled_tools": ["scuttle"], "top_k": 2}
+MARKER = {"cache_control": {"type": "ephemeral"}}
+MODES = {
+    "stable": {},
+    "head": {"budgets": {"head": 3_000}},
+    "grow": {"delivery": "grow"},
+    "per_turn": {"delivery": "per_turn"},
+    "two_pass": {"mode": "two_pass"},
+    "router": {"mode": "router"},
+    "eager": {"mode": "eager"},
+    "dry_run": {"dry_run": True},
+}
+
+
+class Recorder:
+    """Stands for a rewriter and for its latest exchange."""
+
+    def __init__(self):
+        self.steps, self._host = [], Host()
+
+    def step(self, action, given=None):
+        self.steps.append([action, copy.deepcopy(given), self._host.run(action, given)])
+        return copy.deepcopy(self.steps[-1][2])
+
+    def start(self, settings, platform=""):
+        self.step("start", {"settings": settings, "platform": platform, "toolsets": TOOLSETS})
+
+    def rewrite(self, request, conversation, situation=None):
+        sent = self.step(
+            "rewrite", {"request": request, "conversation": conversation, "situation": situation or {}}
+        )
+        self.request = {key: value for key, value in sent.items() if key != "extra_headers"}
+        return self
+
+    def unwrap(self, response):
+        return self.step("unwrap", response)[0]
+
+    def answer(self, name, arguments):
+        return self.step("answer", [name, arguments])
+
+    def write(self, path):
+        parts = {}
+
+        def shortened(value, is_item=False):
+            if is_item and isinstance(value, dict):
+                return {"$": parts.setdefault(dumps(value), len(parts))}
+            if isinstance(value, dict):
+                return {key: shortened(item) for key, item in value.items()}
+            return [shortened(item, True) for item in value] if isinstance(value, list) else value
+
+        dumps = partial(json.dumps, ensure_ascii=False, separators=(",", ":"))
+        steps = ",\n".join(dumps([shortened(each) for each in step]) for step in self.steps)
+        path.write_text(
+            '{"parts":[\n' + ",\n".join(parts) + f'\n],"steps":[\n{steps}\n]}}\n', encoding="utf-8"
+        )
+
+
+def use(name, as_text=False):
+    arguments = {"city": "東京 😀", "title": "x" * 300, "channel": "y"}
+    return Call("use_tool", {"name": name, "arguments": json.dumps(arguments) if as_text else arguments})
+
+
+def a_conversation(agent, recorder, settings):
+    """Reveals, look-ups, bridged and refused calls, a restart, a changed catalog and a request for all."""
+    recorder.start({**BASE, **settings})
+    agent.situation = {"classifier": '{"toolsets": ["github"], "confidence": 0.9}'}
+    agent.say(
+        "what is the weather forecast?", [Thinking(), "One moment.", use(FORECAST)], [Thinking(), "Dry."]
+    )
+    finder = "tool_slimmer_hydrate_tools" if settings.get("mode") == "two_pass" else "find_tools"
+    agent.say(
+        "明天天气 😀 " * 40, Call(finder, {"names": [CHAT, "scuttle"]}), [use(CHAT, True), Call("scuttle")]
+    )
+    recorder.start({**BASE, **settings})
+    if not settings.get("dry_run"):
+        agent.tools[1:2] = [in_shape(agent.mode, mcp_tool("newcomer", "It joined late."))]
+    agent.say("thanks", Call("tool_slimmer_request_full_tools"))
+    recorder.step("learned")
+
+
+def what_a_framework_can_say(agent, recorder):
+    recorder.start(BASE)
+    servers = {"servers": [{"name": "github", "state": "active"}, {"name": "jira", "state": "off"}]}
+    situations = [
+        {"servers": servers, "message": "file a bug", "baseline_bytes": 9_000, "longest_result": 300},
+        {"keep": [ISSUE], "needs": [CHAT], "skills": "Call export_pdf.", "learn": False},
+        {"can_recover": False},
+        {"can_bridge": False},
+    ]
+    for number, agent.situation in enumerate(situations):
+        agent.name, agent.history, agent.tool_choice = f"chat {number}", [], None
+        agent.say("will it rain?", Call("find_tools", {"query": "list rows"}))
+        recorder.step("fork", [agent.name, "child"])
+        agent.name, agent.tool_choice = "child", naming(agent.mode, "scuttle" if number % 2 else CHAT)
+        agent.say("tell the team")
+
+
+def markers_and_nameless_tools(agent, recorder):
+    recorder.start(BASE)
+    agent.tools.append({**agent.tools.pop(0), **MARKER})
+    agent.say("hi")
+    agent.say([{"type": "text", "text": "create an issue"}, {"type": "text", "text": "on GitHub", **MARKER}])
+    tools = [
+        {"type": "web_search"},
+        *(in_shape("codex_responses", tool) for tool in TOOLS),
+        {"type": "file_search"},
+    ]
+    allowed = {
+        "type": "allowed_tools",
+        "tools": [naming("codex_responses", name) for name in (CHAT, "scuttle")],
+    }
+    recorder.rewrite({"input": "weather forecast?", "tools": tools, "tool_choice": allowed}, "two")
+    recorder.rewrite({"messages": []}, "three")
+
+
+def anthropics_tool_search(agent, recorder, variant):
+    recorder.start({**BASE, "mode": "anthropic_tool_search", "anthropic": {"variant": variant}})
+    agent.model, agent.situation = "claude-sonnet-4-6", {"betas": ["other-beta"]}
+    agent.tools[-1].update(MARKER)
+    if variant == "local":
+        agent.say("hello", Call("find_tools", {"names": [ISSUE]}), Call(ISSUE, {"title": "x"}))
+        agent.history[2]["content"][0]["content"] += "\n\nThe user adds: 😀 be brief."
+    else:
+        search = [
+            "Looking 😀 ",
+            Search("bug", [ISSUE]),
+            Thinking(),
+            " Found it.",
+            Call(ISSUE, {"title": "x"}),
+        ]
+        agent.say("hello", search, [Search("rain", [FORECAST]), Thinking(), "Done."])
+    agent.say("tell the team")
+    agent.tools = [tool for tool in agent.tools if tool["name"] != ISSUE]
+    agent.say("go on")
+    recorder.rewrite({**agent.request(), "betas": ["other-beta"]}, agent.name)
+    for status, message in ((500, "tool search"), (400, "too long"), (400, "defer_loading is not permitted")):
+        recorder.step("fail", {"status": status, "message": message})
+    agent.say("once more")
+
+
+def scenarios():
+    """Each one's name, API mode, kind of agent and script."""
+    for mode in API_MODES:
+        for name, settings in MODES.items():
+            yield f"{mode}-{name}", mode, Agent, partial(a_conversation, settings=settings)
+        yield f"{mode}-situations", mode, Agent, what_a_framework_can_say
+    yield "markers-and-nameless-tools", "anthropic_messages", Agent, markers_and_nameless_tools
+    for name, kind, variant in (
+        ("kept", Agent, "bm25"),
+        ("dropped", Forgetful, "regex"),
+        ("local", Agent, "local"),
+    ):
+        yield (
+            f"tool-search-{name}",
+            "anthropic_messages",
+            kind,
+            partial(anthropics_tool_search, variant=variant),
+        )
+
+
+def main():
+    for name, mode, kind, script in scenarios():
+        with Provider() as provider:
+            script(kind(provider, mode, recorder := Recorder(), TOOLS), recorder)
+        recorder.write(GOLDEN / f"{name}.json")
+
+
+if __name__ == "__main__":
+    main()
