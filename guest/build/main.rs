@@ -204,20 +204,9 @@ fn write_spellings(out: &mut String, spellings: BTreeSet<String>) {
 }
 
 fn write_table(out: &mut String, name: &str, entries: &Entries) {
-    let shift = 32 - entries.len().max(2).ilog2();
-    let keys: Vec<u32> = entries.keys().copied().collect();
-    let buckets: Vec<usize> =
-        (0..=1u32 << (32 - shift)).map(|bucket| keys.partition_point(|key| key >> shift < bucket)).collect();
-    let mut starts = vec![0];
-    let mut values: Vec<u16> = Vec::new();
-    for listed in entries.values() {
-        values.extend(listed);
-        starts.push(values.len());
+    let mut map = phf_codegen::Map::new();
+    for (&key, values) in entries {
+        map.entry(key, format!("&{values:?}"));
     }
-    writeln!(
-        out,
-        "static {name}: Table = Table {{ shift: {shift}, buckets: &{buckets:?}, keys: &{keys:?}, \
-         starts: &{starts:?}, values: &{values:?} }};"
-    )
-    .unwrap();
+    writeln!(out, "static {name}: Table = Table({});", map.build()).unwrap();
 }

@@ -7,21 +7,16 @@ mod catalog;
 #[cfg(target_arch = "wasm32")]
 mod component;
 mod error;
-mod explain;
-mod habits;
 mod json;
-mod learn;
 mod lexicon;
 mod plan;
 mod rank;
-mod select;
 mod settings;
 mod text;
 
 pub use catalog::{Catalog, Summary, ToolInfo};
 pub use error::{Error, ErrorKind};
-pub use explain::{Explanation, ToolReport, Verdict};
 pub use plan::Step;
-pub use rank::Weights;
-pub use select::{Reason, Selection};
-pub use settings::{ResolvedSettings, resolve_settings};
+pub use rank::explain::{Explanation, ToolReport, Verdict};
+pub use rank::select::{Reason, Selection};
+pub use settings::{ResolvedSettings, Weights, resolve_settings};

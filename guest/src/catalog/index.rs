@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::reader::{FIELDS, Field, Occurrence, Reader, Slot};
 use super::{Tool, ToolId};
-use crate::rank::Weights;
+use crate::settings::Weights;
 use crate::text::{self, Speller, Term};
 
 /// What the rarest possible term is worth, so that scores compare across catalogs of any size.

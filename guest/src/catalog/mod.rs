@@ -2,13 +2,16 @@
 
 pub mod card;
 mod demand;
+mod habits;
 mod hints;
 mod index;
+mod learned;
 mod names;
+pub mod own_tools;
 mod policy;
+mod prerequisites;
 mod reader;
 mod schema;
-mod suppliers;
 mod tool;
 mod vectors;
 
@@ -20,12 +23,11 @@ pub use names::Names;
 pub use tool::Tool;
 pub use vectors::Vectors;
 
+use self::learned::Learned;
 use crate::error::Error;
 use crate::json;
-use crate::learn::Learned;
-use crate::plan::bridge;
-use crate::rank::Weights;
 use crate::settings::Settings;
+use crate::settings::Weights;
 
 /// A tool's position in `Catalog::tools`.
 pub type ToolId = usize;
@@ -46,7 +48,7 @@ pub struct Catalog {
     pub(crate) index: Index,
     pub(crate) hints: Hints,
     /// For each tool, those that its definition suggests are called before it.
-    pub(crate) suppliers: Vec<Vec<ToolId>>,
+    pub(crate) prerequisites: Vec<Vec<ToolId>>,
     pub(crate) learned: Learned,
     pub(crate) vectors: Option<Vectors>,
     pub(crate) checksum: u64,
@@ -112,10 +114,10 @@ impl Catalog {
         let index = Index::new(&tools, &hints.hinted, &weights);
         let mut catalog = Self {
             toolsets,
-            suppliers: suppliers::find(&tools, &names, &index),
+            prerequisites: prerequisites::find(&tools, &names, &index),
             rankable: tools
                 .iter()
-                .map(|tool| tool.is_permitted() && !bridge::is_ours(tool) && !tool.opaque)
+                .map(|tool| tool.is_permitted() && !tool.is_ours() && !tool.opaque)
                 .collect(),
             pins: policy::pins(&tools, &settings),
             checksum: tools.iter().fold(0, |sum, tool| {
@@ -139,7 +141,7 @@ impl Catalog {
 
     /// Describes the catalog as a whole.
     pub fn summary(&self) -> Summary {
-        let ours = [bridge::FIND_TOOLS, bridge::USE_TOOL, bridge::HYDRATE_TOOLS].map(str::to_owned);
+        let ours = [own_tools::FIND_TOOLS, own_tools::USE_TOOL, own_tools::HYDRATE_TOOLS].map(str::to_owned);
         Summary {
             checksum: format!("{:016x}", self.checksum),
             total_tools: self.tools.len(),

@@ -1,7 +1,7 @@
 //! Which tools the settings forbid, and which they pin.
 
 use super::{Tool, ToolId, find};
-use crate::plan::bridge;
+use crate::catalog::own_tools;
 use crate::settings::Settings;
 
 /// The setting that forbids `tool`. Every path starts from this one answer.
@@ -17,7 +17,7 @@ pub fn exclusion(tool: &Tool, settings: &Settings) -> Option<&'static str> {
         Some("disabled_servers")
     } else if tool.mcp && !settings.include_mcp_tools {
         Some("include_mcp_tools")
-    } else if !tool.mcp && !settings.include_native_tools && !bridge::is_bridge(tool) {
+    } else if !tool.mcp && !settings.include_native_tools && !tool.is_bridge() {
         // The bridge stays, or no MCP tool could be hidden.
         Some("include_native_tools")
     } else {
@@ -39,7 +39,7 @@ fn same_source(name: &str, tool: &Tool) -> bool {
 pub fn pins(tools: &[Tool], settings: &Settings) -> Vec<(ToolId, &'static str)> {
     let named =
         settings.always_include.iter().filter_map(|name| Some((find(tools, name)?, "always_include")));
-    let recovery = find(tools, bridge::FULL_TOOLS).map(|id| (id, "recovery_tool"));
+    let recovery = find(tools, own_tools::FULL_TOOLS).map(|id| (id, "recovery_tool"));
     let opaque = (0..tools.len()).filter(|&id| tools[id].opaque).map(|id| (id, "provider_tool"));
     let mut seen = vec![false; tools.len()];
     let mut is_new = |id: ToolId| !std::mem::replace(&mut seen[id], true);

@@ -5,7 +5,6 @@ use rustc_hash::FxHashMap;
 use super::Tool;
 use super::schema::{self, Found};
 use crate::lexicon::{self, Class, Classes};
-use crate::plan::bridge;
 use crate::text::{self, Piece, Speller, Term};
 
 /// How many words of a description count as its lead, which says what the tool is for.
@@ -61,7 +60,7 @@ pub struct Reader {
 impl Reader {
     pub fn read(&mut self, tool: &Tool) {
         // Forbidden tools and the bridge keep their place, with no terms, so they cannot sway any score.
-        if tool.is_permitted() && !bridge::is_bridge(tool) {
+        if tool.is_permitted() && !tool.is_bridge() {
             self.add_text(tool.short_name(), Field::Name);
             self.add_text(tool.source(), Field::Toolset);
             self.add_text(tool.own_description(), Field::Lead);

@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use super::own_tools;
 use crate::error::{Error, ErrorKind};
 use crate::json;
 
@@ -43,6 +44,16 @@ pub struct Tool {
 impl Tool {
     pub fn is_permitted(&self) -> bool {
         self.excluded_by.is_none()
+    }
+
+    /// Whether it is one of Tool Slimmer's own, which are never chosen by score.
+    pub fn is_ours(&self) -> bool {
+        self.toolset == own_tools::TOOLSET || self.name.starts_with("tool_slimmer_")
+    }
+
+    /// Whether it is a host's registration of a bridge tool.
+    pub fn is_bridge(&self) -> bool {
+        self.is_ours() && own_tools::is_bridge_name(&self.name)
     }
 
     pub fn tokens(&self) -> usize {
@@ -184,7 +195,7 @@ fn read(entry: &str, position: usize, toolsets: &BTreeMap<String, Option<String>
         || toolset.starts_with("mcp-")
         || toolset.starts_with("mcp:")
         || text("server").or_else(|| text("mcp_server")).is_some()
-        || (name.starts_with("mcp_") && toolset != crate::plan::bridge::TOOLSET);
+        || (name.starts_with("mcp_") && toolset != own_tools::TOOLSET);
     let digest = [&description, &schema]
         .iter()
         .fold(json::digest(name.as_bytes()), |d, t| json::chain(d, t.as_bytes()));

@@ -6,7 +6,7 @@ mod table;
 use std::borrow::Cow;
 
 pub use table::Class;
-use table::{PREFIX, Table, VERBATIM, WEIGHT_STEP};
+use table::{PREFIX, VERBATIM, WEIGHT_STEP};
 
 use crate::text::{self, Speller, Term};
 
@@ -33,6 +33,15 @@ pub struct Hint {
 pub type Target = (Term, &'static str);
 
 include!(concat!(env!("OUT_DIR"), "/lexicon.rs"));
+
+/// A map from a hash to a few numbers.
+struct Table(phf::Map<u32, &'static [u16]>);
+
+impl Table {
+    fn get(&self, hash: u64) -> &'static [u16] {
+        self.0.get(&table::key(hash)).copied().unwrap_or_default()
+    }
+}
 
 /// The word lists that a word is in.
 #[derive(Clone, Copy, Default)]

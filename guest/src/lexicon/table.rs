@@ -27,29 +27,7 @@ pub enum Class {
     RareVerb = 512,
 }
 
-/// A read-only map from a hash to a few numbers.
-pub struct Table {
-    /// A key's bucket is the key shifted right by this.
-    pub shift: u32,
-    /// Where each bucket begins in `keys`, and where the last ends.
-    pub buckets: &'static [u32],
-    /// Sorted.
-    pub keys: &'static [u32],
-    /// Where each key's numbers begin in `values`, and where the last end.
-    pub starts: &'static [u32],
-    pub values: &'static [u16],
-}
-
+/// A hash as the tables are keyed by it.
 pub fn key(hash: u64) -> u32 {
     (hash >> 32) as u32
-}
-
-impl Table {
-    pub fn get(&self, hash: u64) -> &'static [u16] {
-        let key = key(hash);
-        let bucket = (key >> self.shift) as usize;
-        (self.buckets[bucket] as usize..self.buckets[bucket + 1] as usize)
-            .find(|&at| self.keys[at] == key)
-            .map_or(&[], |at| &self.values[self.starts[at] as usize..self.starts[at + 1] as usize])
-    }
 }

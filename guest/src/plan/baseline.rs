@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use super::bridge;
 use super::transcript::Transcript;
 use crate::catalog::{Catalog, Tool};
 
@@ -23,7 +22,7 @@ impl Baseline {
         deferred_from: Option<usize>,
     ) -> Self {
         let is_deferred = |tool: &Tool| deferred_from.is_some_and(|from| tool.position >= from);
-        let theirs = || catalog.tools.iter().filter(|tool| !bridge::is_ours(tool));
+        let theirs = || catalog.tools.iter().filter(|tool| !tool.is_ours());
         // A search that hides only our tools would not be there without us.
         let has_search = deferred_from.is_none() || theirs().any(is_deferred);
         let mut bytes =
@@ -32,7 +31,7 @@ impl Baseline {
         let (mut described, mut first_of_turn) = (BTreeSet::new(), None);
         for (at, result) in transcript.results(0).filter(|_| deferred_from.is_some()) {
             let Some(tool) = catalog.find(&result.name).map(|id| &catalog.tools[id]) else { continue };
-            if is_deferred(tool) && !bridge::is_ours(tool) && described.insert(tool.position) {
+            if is_deferred(tool) && !tool.is_ours() && described.insert(tool.position) {
                 bytes += tool.bytes;
                 first_of_turn = first_of_turn.or(Some(at).filter(|&at| Some(at) > transcript.latest));
             }

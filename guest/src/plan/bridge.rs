@@ -4,16 +4,9 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::state::Head;
-use crate::catalog::{Catalog, Tool};
+use crate::catalog::Catalog;
+pub use crate::catalog::own_tools::{FIND_TOOLS, FULL_TOOLS, HYDRATE_TOOLS, USE_TOOL, is_bridge_name};
 use crate::settings::{Delivery, Mode};
-
-pub const FIND_TOOLS: &str = "find_tools";
-pub const USE_TOOL: &str = "use_tool";
-pub const FULL_TOOLS: &str = "tool_slimmer_request_full_tools";
-pub const HYDRATE_TOOLS: &str = "tool_slimmer_hydrate_tools";
-
-/// The toolset of the tools that a host registers on our behalf.
-pub const TOOLSET: &str = "tool-slimmer";
 
 /// A tool that the host adds to the request, in flat shape.
 #[derive(Serialize)]
@@ -23,27 +16,13 @@ pub struct Definition {
     pub parameters: Value,
 }
 
-/// Whether `tool` is one of Tool Slimmer's own, which are never chosen by score.
-pub fn is_ours(tool: &Tool) -> bool {
-    tool.toolset == TOOLSET || tool.name.starts_with("tool_slimmer_")
-}
-
-/// Whether `tool` is a host's registration of a bridge tool.
-pub fn is_bridge(tool: &Tool) -> bool {
-    is_ours(tool) && is_bridge_name(&tool.name)
-}
-
-pub fn is_bridge_name(name: &str) -> bool {
-    [FIND_TOOLS, USE_TOOL, FULL_TOOLS, HYDRATE_TOOLS].contains(&name)
-}
-
 /// Whether the settings permit a bridge tool, and its name does not belong to another tool.
 fn is_usable(catalog: &Catalog, name: &str) -> bool {
     match catalog.find(name).map(|id| &catalog.tools[id]) {
-        Some(tool) => is_ours(tool) && tool.is_permitted(),
+        Some(tool) => tool.is_ours() && tool.is_permitted(),
         // A host that lists the bridge among its own tools answers only the part that it lists.
         None if name == HYDRATE_TOOLS
-            && catalog.find(FIND_TOOLS).is_some_and(|id| is_ours(&catalog.tools[id])) =>
+            && catalog.find(FIND_TOOLS).is_some_and(|id| catalog.tools[id].is_ours()) =>
         {
             false
         }

@@ -95,7 +95,7 @@ pub fn plan(catalog: &Catalog, state: &State, event: Calls) -> Result<String, Er
 
 /// Whether `name` is a bridge tool, rather than another tool of that name.
 fn is_ours(catalog: &Catalog, name: &str) -> bool {
-    bridge::is_bridge_name(name) && catalog.find(name).is_none_or(|id| bridge::is_ours(&catalog.tools[id]))
+    bridge::is_bridge_name(name) && catalog.find(name).is_none_or(|id| catalog.tools[id].is_ours())
 }
 
 fn route(catalog: &Catalog, state: &State, call: Call, room: usize) -> Outcome {

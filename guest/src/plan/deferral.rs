@@ -8,7 +8,7 @@ use super::support::Endpoint;
 use super::transcript::Transcript;
 use super::{bridge, head, render};
 use crate::catalog::{Catalog, Tool, ToolId};
-use crate::select::Choice;
+use crate::rank::select::Choice;
 use crate::settings::Variant;
 
 /// The `search` action. docs/planning.md describes each key.
@@ -66,7 +66,7 @@ impl Head {
                 || choice.pins.iter().any(|&(pin, _)| pin == id)
                 || (picked.contains(&id) && wish(catalog, &catalog.tools[id]) != Some(true))
         };
-        let all = head::by_priority(catalog, &[], &choice.sheet.scores);
+        let all = head::by_priority(catalog, &[], &choice.scores.values);
         let (mut hot, mut deferred): (Vec<_>, Vec<_>) = all.into_iter().partition(is_hot);
         if hot.is_empty() && !deferred.is_empty() {
             hot.push(deferred.remove(0));

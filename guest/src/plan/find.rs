@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::directory::{Listing, plain};
 use super::state::State;
-use super::{bridge, head, pick, render};
+use super::{head, pick, render};
 use crate::catalog::{Catalog, Tool, ToolId};
 use crate::error::Error;
 use crate::rank::{self, Context};
@@ -70,7 +70,7 @@ impl Matches {
 pub fn matches(catalog: &Catalog, search: &Search, context: &Context) -> Result<Matches, Error> {
     let served_by = |name: &str| -> Vec<ToolId> {
         let name = name.trim_end_matches(['*', '_']);
-        let is_served = |tool: &Tool| tool.is_from(name) && !bridge::is_bridge(tool);
+        let is_served = |tool: &Tool| tool.is_from(name) && !tool.is_bridge();
         catalog
             .by_demand(&catalog.permitted().filter(|&id| is_served(&catalog.tools[id])).collect::<Vec<_>>())
     };
@@ -223,7 +223,7 @@ pub fn correction(catalog: &Catalog, name: &str) -> String {
             .into_iter()
             .fold(0.0, f64::max)
     };
-    let others = catalog.permitted().filter(|&id| !bridge::is_bridge(&catalog.tools[id]));
+    let others = catalog.permitted().filter(|&id| !catalog.tools[id].is_bridge());
     let mut near: Vec<(f64, ToolId)> =
         others.map(|id| (likeness(id), id)).filter(|near| near.0 >= 0.6).collect();
     near.sort_by(|a, b| b.0.total_cmp(&a.0));

@@ -5,7 +5,7 @@ use super::state::Head;
 use super::{bridge, pick, two_pass};
 use crate::catalog::{Catalog, Tool, ToolId};
 use crate::json;
-use crate::select::Choice;
+use crate::rank::select::Choice;
 
 /// The tokens of the list for tools that are there only because the user usually needs them.
 const USUAL_BUDGET: usize = 3_000;
@@ -16,7 +16,7 @@ const SMALLEST_DIRECTORY: usize = 200;
 
 /// One flag a tool: the bridge tools, which a plan defines itself and so never picks.
 pub fn bridge_flags(catalog: &Catalog) -> Vec<bool> {
-    catalog.tools.iter().map(bridge::is_bridge).collect()
+    catalog.tools.iter().map(Tool::is_bridge).collect()
 }
 
 /// Every permitted tool other than the bridge's, the most wanted first: `first`, the pins, then by score.

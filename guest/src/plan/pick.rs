@@ -3,7 +3,7 @@
 use super::stakes::Stakes;
 use crate::catalog::{Catalog, Tool, ToolId};
 use crate::rank;
-use crate::select::Choice;
+use crate::rank::select::Choice;
 
 /// A list that is made for a message takes every pick with this chance. Missing one may cost the cache.
 const LISTED_CHANCE: f32 = 0.04;
@@ -13,15 +13,15 @@ const FOLLOW_UP_SHARE: f32 = 0.7;
 
 /// The picks that the model has not `seen`, best first, each with its chance of being needed.
 fn candidates(choice: &Choice, seen: &[bool]) -> Vec<(ToolId, f32)> {
-    let scores = &choice.sheet.scores;
-    let least = if choice.is_follow_up { FOLLOW_UP_SHARE * choice.sheet.best() } else { 0.0 };
+    let scores = &choice.scores.values;
+    let least = if choice.is_follow_up { FOLLOW_UP_SHARE * choice.scores.best() } else { 0.0 };
     // In a follow-up the tools already in view score for having been used, which says nothing against another.
     let rival = (0..scores.len())
         .filter(|&id| seen[id] && !choice.is_follow_up)
         .map(|id| scores[id])
         .fold(0.0, f32::max);
     let picks = choice.picks.iter().filter(|&&id| !seen[id] && scores[id] >= least);
-    picks.map(|&id| (id, rank::chance(&choice.sheet, id, rival))).collect()
+    picks.map(|&id| (id, rank::chance(&choice.scores, id, rival))).collect()
 }
 
 /// The picks for a tool list, within `budget` tokens. The best one is sent even if it alone is over budget.
@@ -33,8 +33,8 @@ pub fn for_list(catalog: &Catalog, choice: &Choice, seen: &[bool], budget: usize
 
 /// The picks whose cards pay for themselves, when each chance is multiplied by `trust`.
 pub fn paying(catalog: &Catalog, choice: &Choice, seen: &[bool], stakes: Stakes, trust: f32) -> Vec<ToolId> {
-    let best = choice.sheet.best();
-    let is_explained = catalog.pins.iter().any(|&(id, _)| choice.sheet.scores[id] == best);
+    let best = choice.scores.best();
+    let is_explained = catalog.pins.iter().any(|&(id, _)| choice.scores.values[id] == best);
     let pays = |&(id, chance): &(ToolId, f32)| {
         let cards = unseen(catalog, [id], seen).into_iter().map(|id| catalog.tools[id].card_tokens());
         !is_explained && stakes.favour(chance * trust, cards.sum())

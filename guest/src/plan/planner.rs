@@ -10,7 +10,7 @@ use super::transcript::Transcript;
 use super::{bridge, head, pick};
 use crate::catalog::{Catalog, ToolId};
 use crate::json;
-use crate::select::{Choice, Reason};
+use crate::rank::select::{Choice, Reason};
 use crate::settings::{Delivery, Variant};
 
 /// What decides the head.
@@ -133,7 +133,7 @@ impl Planner<'_> {
     }
 
     fn widened(&self, first: &[ToolId]) -> Head {
-        let scores = self.choice.as_ref().map_or(&[][..], |choice| &choice.sheet.scores);
+        let scores = self.choice.as_ref().map_or(&[][..], |choice| &choice.scores.values);
         let wanted = head::by_priority(self.catalog, &[&self.required, first].concat(), scores);
         let mut head =
             Head::wide(self.catalog, &wanted, self.bridge.as_deref().unwrap_or_default(), self.cap);

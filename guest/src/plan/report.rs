@@ -10,7 +10,7 @@ use super::planner::{Planner, Strategy};
 use super::state::State;
 use super::{bridge, head, two_pass};
 use crate::catalog::{Catalog, ToolId};
-use crate::select::Choice;
+use crate::rank::select::Choice;
 use crate::settings::{Delivery, Mode, Variant};
 
 const CANDIDATES: usize = 10;
@@ -181,13 +181,13 @@ pub fn of_mode(planner: &Planner, state: &State, obstacle: Option<&str>) -> Valu
 fn ranking<'a>(catalog: &'a Catalog, choice: &Choice) -> Ranking<'a> {
     let round = |value: f32| (value * 100.0).round() / 100.0;
     let name = |id: ToolId| catalog.tools[id].name.as_str();
-    let parts = |id: ToolId| choice.sheet.parts(id).map(|(label, value)| (label, round(value))).collect();
+    let parts = |id: ToolId| choice.scores.parts(id).map(|(label, value)| (label, round(value))).collect();
     let candidate =
-        |id| Candidate { name: name(id), score: round(choice.sheet.scores[id]), details: parts(id) };
-    let leaders = choice.sheet.leaders(CANDIDATES, |id| catalog.rankable[id]);
+        |id| Candidate { name: name(id), score: round(choice.scores.values[id]), details: parts(id) };
+    let leaders = choice.scores.leaders(CANDIDATES, |id| catalog.rankable[id]);
     Ranking {
         selected_scores: head::picks(catalog, choice).into_iter().map(|id| (name(id), parts(id))).collect(),
         top_candidates: leaders.into_iter().map(candidate).collect(),
-        expanded_query_token_count: choice.sheet.terms,
+        expanded_query_token_count: choice.scores.terms,
     }
 }

@@ -10,7 +10,7 @@ use super::transcript::Transcript;
 use super::{bridge, head, pick, render, router, two_pass, v1};
 use crate::catalog::{Catalog, Tool, ToolId};
 use crate::json;
-use crate::select::Choice;
+use crate::rank::select::Choice;
 
 /// The tokens for a list of tools that joined or did not fit.
 const LISTING_BUDGET: usize = 300;

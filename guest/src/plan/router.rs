@@ -10,7 +10,7 @@ use super::directory::plain;
 use super::head;
 use crate::catalog::{Catalog, Tool, ToolId};
 use crate::json;
-use crate::select::Choice;
+use crate::rank::select::Choice;
 
 /// The classifier's word for a message that needs no tool. An empty list may as well be a shrug.
 const NO_TOOLSET: &str = "none";
@@ -151,7 +151,7 @@ impl Route {
             floor.iter().any(|name| *name == tool.toolset || name == tool.source())
         };
         let (mut first, mut predicted): (Vec<_>, Vec<_>) =
-            head::by_priority(catalog, &pins, &choice.sheet.scores)
+            head::by_priority(catalog, &pins, &choice.scores.values)
                 .into_iter()
                 .partition(|id| pins.contains(id) || is_floor(&catalog.tools[*id]));
         predicted.retain(|&id| self.toolsets.contains(&label(&catalog.tools[id])));

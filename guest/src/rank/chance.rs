@@ -1,6 +1,6 @@
 //! From a score to the chance that the message needs the tool. docs/benchmarks.md says how it was fitted.
 
-use super::sheet::{Part, Sheet};
+use super::scores::{Part, Scores};
 use crate::catalog::ToolId;
 
 /// The terms of a logistic regression. A match with phrasings or with a whole name is surer than its score.
@@ -12,8 +12,8 @@ const PRIOR: f32 = 0.86;
 const RIVAL: f32 = -0.087;
 
 /// The chance for `tool`, where the best tool that the model already has scores `rival`.
-pub fn chance(sheet: &Sheet, tool: ToolId, rival: f32) -> f32 {
-    let phrased = sheet.part(tool, Part::Phrasing) + sheet.part(tool, Part::Learned);
-    let evidence = SCORE * sheet.scores[tool] + PHRASING * phrased + NAME * sheet.part(tool, Part::Name);
-    1.0 / (1.0 + (-(INTERCEPT + evidence + PRIOR * sheet.part(tool, Part::Prior) + RIVAL * rival)).exp())
+pub fn chance(scores: &Scores, tool: ToolId, rival: f32) -> f32 {
+    let phrased = scores.part(tool, Part::Phrasing) + scores.part(tool, Part::Learned);
+    let evidence = SCORE * scores.values[tool] + PHRASING * phrased + NAME * scores.part(tool, Part::Name);
+    1.0 / (1.0 + (-(INTERCEPT + evidence + PRIOR * scores.part(tool, Part::Prior) + RIVAL * rival)).exp())
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::message::Message;
-use super::sheet::{Part, Sheet};
+use super::scores::{Part, Scores};
 use super::{lexical, query};
 use crate::catalog::Catalog;
 
@@ -68,7 +68,7 @@ impl Context {
 
 /// Adds the words of the recent exchanges and the tools that they used, multiplied by `lean`.
 /// If the message `assents`, it is to what the last reply proposed.
-pub fn score(catalog: &Catalog, exchanges: &[Exchange<'_>], lean: f32, assents: bool, sheet: &mut Sheet) {
+pub fn score(catalog: &Catalog, exchanges: &[Exchange<'_>], lean: f32, assents: bool, scores: &mut Scores) {
     let w = &catalog.weights;
     let Some(last) = exchanges.first() else { return };
     let earlier: Vec<&str> = exchanges[1..].iter().take(2).map(|exchange| exchange.message).collect();
@@ -81,7 +81,7 @@ pub fn score(catalog: &Catalog, exchanges: &[Exchange<'_>], lean: f32, assents: 
         (&earlier.join("\n"), w.earlier_messages * open(2)),
     ];
     for (text, weight) in texts.into_iter().filter(|(text, _)| !text.is_empty()) {
-        let mut own = Sheet::new(catalog.tools.len(), false);
+        let mut own = Scores::new(catalog.tools.len(), false);
         let message = Message::read(&catalog.index, text, CONTEXT_CHARACTERS);
         if message.is_chat(|_| false)
             || !lexical::accumulate(catalog, &query::terms(catalog, &message), &mut own)
@@ -90,7 +90,7 @@ pub fn score(catalog: &Catalog, exchanges: &[Exchange<'_>], lean: f32, assents: 
         }
         super::balance::discount_chance(catalog, &mut own);
         let factor = lean * weight / (own.best() + w.half_match);
-        sheet.add_all(Part::Context, &own.scores, |score| score * factor);
+        scores.add_all(Part::Context, &own.values, |score| score * factor);
     }
 
     let (mut tools, mut toolsets) = (Vec::new(), Vec::new());
@@ -99,11 +99,11 @@ pub fn score(catalog: &Catalog, exchanges: &[Exchange<'_>], lean: f32, assents: 
         for id in exchange.tools.iter().filter_map(|name| catalog.find_permitted(name)) {
             if !tools.contains(&id) {
                 tools.push(id);
-                sheet.add(id, Part::Used, w.used * recency);
+                scores.add(id, Part::Used, w.used * recency);
             }
             if !toolsets.contains(&&catalog.tools[id].toolset) {
                 toolsets.push(&catalog.tools[id].toolset);
-                super::kin::lift_toolset(catalog, id, w.used_toolset * recency, sheet);
+                super::related_tools::lift_toolset(catalog, id, w.used_toolset * recency, scores);
             }
         }
         recency *= w.used_decay;

@@ -1,7 +1,7 @@
 //! Scores the tools by how near their sentence vectors are to the message's.
 
 use super::context::{CONTEXT_CHARACTERS, Context, Exchange};
-use super::sheet::{Part, Sheet};
+use super::scores::{Part, Scores};
 use crate::catalog::Catalog;
 use crate::error::Error;
 use crate::text;
@@ -51,7 +51,7 @@ pub fn score(
     message: &str,
     (context, exchanges): (&Context, &[Exchange<'_>]),
     lean: f32,
-    sheet: &mut Sheet,
+    scores: &mut Scores,
 ) -> Result<(), Error> {
     let Some(vectors) = catalog.vectors.as_ref().filter(|_| !context.vectors.is_empty()) else {
         return Ok(());
@@ -76,12 +76,12 @@ pub fn score(
         for (near, cosine) in nearness.iter().zip(cosines) {
             let above = sureness * ((cosine - mean) / deviation.max(LEAST_DEVIATION)).max(0.0);
             match role {
-                Role::Message => sheet.add(near.tool, Part::Meaning, w.meaning * above),
+                Role::Message => scores.add(near.tool, Part::Meaning, w.meaning * above),
                 Role::Sentence => in_a_sentence[near.tool] = in_a_sentence[near.tool].max(above),
-                Role::Context => sheet.add(near.tool, Part::Context, w.meaning_context * lean * above),
+                Role::Context => scores.add(near.tool, Part::Context, w.meaning_context * lean * above),
             }
         }
     }
-    sheet.add_all(Part::Meaning, &in_a_sentence, |above| w.meaning_sentence * above);
+    scores.add_all(Part::Meaning, &in_a_sentence, |above| w.meaning_sentence * above);
     Ok(())
 }

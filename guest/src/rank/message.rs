@@ -6,9 +6,6 @@ use crate::catalog::Index;
 use crate::lexicon::{Class, Classes};
 use crate::text::{self, Piece, Segment, Term};
 
-/// Of a long message, this many characters at each end are read.
-pub const READ_CHARACTERS: usize = 8_000;
-
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     Word,

@@ -1,29 +1,29 @@
-//! Scores every tool for a message. Each stage adds its part to one sheet, in the order written here.
+//! Scores every tool for a message. Each stage adds its part to one set of scores, in the order written here.
 
 mod balance;
 mod chance;
 mod context;
-mod kin;
+pub mod explain;
 mod lexical;
 mod meaning;
 mod message;
 mod query;
+mod related_tools;
+mod scores;
 mod search;
-mod sheet;
-mod weights;
+pub mod select;
 
 pub use chance::chance;
 pub use context::{Context, Earlier, RECENT_TURNS};
-pub use message::READ_CHARACTERS;
+pub use scores::Scores;
 pub use search::search;
-pub use sheet::Sheet;
-pub use weights::Weights;
 
 use self::message::Message;
 use crate::catalog::Catalog;
 use crate::error::Error;
 use crate::lexicon::Class;
 use crate::settings::Mode;
+use crate::text::READ_CHARACTERS;
 
 /// What the best match of a message tends to, as the match gets stronger.
 pub const FULL_SCORE: f32 = 10.0;
@@ -46,8 +46,8 @@ pub fn rank(
     text: &str,
     context: &Context,
     explaining: bool,
-) -> Result<(Sheet, Reading), Error> {
-    let mut sheet = Sheet::new(catalog.tools.len(), explaining);
+) -> Result<(Scores, Reading), Error> {
+    let mut scores = Scores::new(catalog.tools.len(), explaining);
     let message = Message::read(&catalog.index, text, READ_CHARACTERS);
     let exchanges = context.exchanges();
 
@@ -60,18 +60,18 @@ pub fn rank(
             || last.reply.trim_end().ends_with(['?', '？'])
     };
     if is_chat && !exchanges.first().is_some_and(carries_on) {
-        return Ok((sheet, Reading::SmallTalk));
+        return Ok((scores, Reading::SmallTalk));
     }
 
     let strength =
-        if is_chat { 0.0 } else { lexical::score(catalog, &query::terms(catalog, &message), &mut sheet) };
+        if is_chat { 0.0 } else { lexical::score(catalog, &query::terms(catalog, &message), &mut scores) };
     let lean = 1.0 + catalog.weights.leaning * (1.0 - strength);
     if catalog.settings.mode == Mode::Semantic {
-        meaning::score(catalog, if is_chat { "" } else { text }, (context, &exchanges), lean, &mut sheet)?;
+        meaning::score(catalog, if is_chat { "" } else { text }, (context, &exchanges), lean, &mut scores)?;
     }
-    context::score(catalog, &exchanges, lean, message.has(Class::Assent), &mut sheet);
-    balance::add_priors(catalog, &mut sheet);
-    kin::score(catalog, &mut sheet);
+    context::score(catalog, &exchanges, lean, message.has(Class::Assent), &mut scores);
+    balance::add_priors(catalog, &mut scores);
+    related_tools::score(catalog, &mut scores);
 
     let reading = if is_chat || message.tokens.iter().all(|token| token.classes.is_listed()) {
         Reading::FollowUp
@@ -80,7 +80,7 @@ pub fn rank(
     } else {
         Reading::Request
     };
-    Ok((sheet, reading))
+    Ok((scores, reading))
 }
 
 /// The texts whose vectors `rank` would use; none unless the catalog has vectors to compare them with.

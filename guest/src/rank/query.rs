@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::message::{Kind, Message, Token};
-use super::sheet::Part;
+use super::scores::Part;
 use crate::catalog::{Catalog, Found};
 use crate::lexicon::{self, Class, Classes, Target};
 use crate::settings::Mode;

@@ -1,15 +1,15 @@
 //! Ranks for a model's own search, where "nothing matches" is a better answer than a weak match.
 
 use super::context::Context;
-use super::message::{Message, READ_CHARACTERS};
+use super::message::Message;
 use super::query::QueryTerm;
-use super::sheet::{Part, Sheet};
+use super::scores::{Part, Scores};
 use super::{lexical, meaning, query};
 use crate::catalog::{Catalog, Tool, ToolId};
 use crate::error::Error;
 use crate::lexicon::{self, Class, Classes};
 use crate::settings::Mode;
-use crate::text::{self, Term};
+use crate::text::{self, READ_CHARACTERS, Term};
 
 /// A tool must account for more than this share of the query's telling words.
 const LEAST_COVERAGE: f32 = 0.34;
@@ -28,17 +28,17 @@ const LEAST_SHARE: f32 = 0.4;
 
 /// Up to `count` permitted tools that do what `text` describes, best first.
 pub fn search(catalog: &Catalog, text: &str, context: &Context, count: usize) -> Result<Vec<ToolId>, Error> {
-    let blank = || Sheet::new(catalog.tools.len(), false);
+    let blank = || Scores::new(catalog.tools.len(), false);
     let message = Message::read(&catalog.index, text, READ_CHARACTERS);
     let terms = query::terms(catalog, &message);
-    let mut sheet = blank();
-    lexical::score(catalog, &terms, &mut sheet);
+    let mut scores = blank();
+    lexical::score(catalog, &terms, &mut scores);
 
     let mut covered = blank();
     for term in terms.iter().filter(|term| term.telling) {
         let mut own = blank();
         lexical::accumulate(catalog, [term], &mut own);
-        covered.add_all(Part::Text, &own.scores, |worth| (worth / SOLID_MATCH).min(term.text));
+        covered.add_all(Part::Text, &own.values, |worth| (worth / SOLID_MATCH).min(term.text));
     }
     let typed = terms.iter().filter(|term| term.telling && term.origin == Part::Text);
     // A word that no tool knows is likely the very thing that none of them does.
@@ -48,18 +48,18 @@ pub fn search(catalog: &Catalog, text: &str, context: &Context, count: usize) ->
     let mut meant = blank();
     if catalog.settings.mode == Mode::Semantic {
         meaning::score(catalog, text, (context, &[]), 1.0, &mut meant)?;
-        sheet.add_sheet(&meant, 1.0);
+        scores.add_scores(&meant, 1.0);
     }
     let subjects = subjects(&terms);
     let is_on_subject = |id: ToolId| {
-        let is_phrased = catalog.hints.is_phrased(id) && sheet.scores[id] >= SOLID_PHRASING;
+        let is_phrased = catalog.hints.is_phrased(id) && scores.values[id] >= SOLID_PHRASING;
         subjects.is_empty() || is_phrased || is_about(&catalog.tools[id], &subjects)
     };
     let matches =
-        |id: ToolId| (covered.scores[id] >= needed && is_on_subject(id)) || meant.scores[id] >= SOLID_MEANING;
-    let mut hits = sheet.leaders(count, |id| catalog.tools[id].is_permitted() && matches(id));
-    let bar = hits.first().map_or(0.0, |&id| sheet.scores[id] * LEAST_SHARE);
-    hits.retain(|&id| sheet.scores[id] >= bar);
+        |id: ToolId| (covered.values[id] >= needed && is_on_subject(id)) || meant.values[id] >= SOLID_MEANING;
+    let mut hits = scores.leaders(count, |id| catalog.tools[id].is_permitted() && matches(id));
+    let bar = hits.first().map_or(0.0, |&id| scores.values[id] * LEAST_SHARE);
+    hits.retain(|&id| scores.values[id] >= bar);
     Ok(hits)
 }
 

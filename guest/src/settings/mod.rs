@@ -3,6 +3,7 @@
 mod coerce;
 mod prices;
 mod profiles;
+mod weights;
 
 use std::collections::BTreeMap;
 
@@ -10,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use self::prices::Prices;
+pub use self::weights::Weights;
 use crate::error::{Error, ErrorKind};
 use crate::json;
 

@@ -10,6 +10,9 @@ pub use signal::{Segment, segments};
 pub use speller::Speller;
 pub use term::{Term, hash, pair, term};
 
+/// Of a long message, this many characters at each end are read.
+pub const READ_CHARACTERS: usize = 8_000;
+
 /// Calls `each` with every word of `text`, taking the character pairs of unspaced scripts as words.
 pub fn words(text: &str, mut each: impl FnMut(&str)) {
     scan(text, |piece| match piece {

@@ -124,7 +124,8 @@ fn reveals_that_go_unused_raise_the_bar() {
         let named =
             depot().into_iter().take(ignored).map(|tool| tool["name"].to_string()).collect::<Vec<_>>();
         conversation.say(&format!("hello {}", named.join(" ")));
-        revealed(&conversation.say("post a message to the slack channel")).len()
+        let messages = ["post a message to the slack channel", "any news?", "fix the bug", "remind me later"];
+        messages.iter().map(|message| revealed(&conversation.say(message)).len()).sum::<usize>()
     };
     assert!(count(24) < count(0));
 }

@@ -2,13 +2,13 @@
 
 use serde::Serialize;
 
+use crate::catalog::own_tools;
 use crate::catalog::{Catalog, ToolId};
 use crate::error::Error;
 use crate::json;
-use crate::plan::bridge;
-use crate::rank::{self, Context, READ_CHARACTERS, Reading, Sheet};
+use crate::rank::{self, Context, Reading, Scores};
 use crate::settings::Mode;
-use crate::text;
+use crate::text::{self, READ_CHARACTERS};
 
 /// Why a selection holds what it does. `wit/api.wit` describes each case.
 #[allow(missing_docs)]
@@ -38,7 +38,7 @@ pub struct Selection {
 
 /// A selection with all that led to it.
 pub struct Choice {
-    pub sheet: Sheet,
+    pub scores: Scores,
     /// The tools kept outside `top_k`, each with the cause.
     pub pins: Vec<(ToolId, &'static str)>,
     /// The tools chosen by score, best first.
@@ -88,21 +88,21 @@ impl Catalog {
             self.names.mentioned(part, |id| pin(id, "named"));
         }
 
-        let (sheet, reading) = rank::rank(self, message, context, explaining)?;
-        let mut picks = sheet.leaders(self.settings.top_k, |id| self.rankable[id] && !taken[id]);
+        let (scores, reading) = rank::rank(self, message, context, explaining)?;
+        let mut picks = scores.leaders(self.settings.top_k, |id| self.rankable[id] && !taken[id]);
         let matched = !picks.is_empty();
-        picks.retain(|&id| sheet.scores[id] >= self.settings.min_score);
+        picks.retain(|&id| scores.values[id] >= self.settings.min_score);
         let reason = match reading {
             _ if self.settings.top_k == 0 => Reason::PinsOnly,
             Reading::SmallTalk => Reason::LowInformationQuery,
             Reading::Unreadable => Reason::UnreadableQuery,
             _ if !picks.is_empty() => Reason::Ranked,
             _ if matched => Reason::BelowMinScore,
-            _ if pins.iter().any(|&(id, _)| sheet.scores[id] > 0.0) => Reason::PinsOnly,
+            _ if pins.iter().any(|&(id, _)| scores.values[id] > 0.0) => Reason::PinsOnly,
             _ => Reason::NoRelevantMatch,
         };
         let is_follow_up = reading == Reading::FollowUp;
-        let mut choice = Choice { sheet, pins, picks, extras: Vec::new(), is_follow_up, reason };
+        let mut choice = Choice { scores, pins, picks, extras: Vec::new(), is_follow_up, reason };
         choice.extras = self.required_by(&choice.ids().collect::<Vec<_>>());
         Ok(choice)
     }
@@ -127,14 +127,14 @@ impl Catalog {
     ) -> Result<Choice, Error> {
         let mut choice = self.choose(message, context, explaining)?;
         let is_lost =
-            choice.reason == Reason::UnreadableQuery && self.find_permitted(bridge::FULL_TOOLS).is_none();
+            choice.reason == Reason::UnreadableQuery && self.find_permitted(own_tools::FULL_TOOLS).is_none();
         let widening = self.reason_to_keep_all().or(is_lost.then_some(Reason::UnreadableQuery));
         let bytes = choice.ids().map(|id| self.tools[id].bytes).sum();
         if let Some(reason) = widening.or(self.saves_too_little(bytes)) {
             let mut left: Vec<bool> = self.tools.iter().map(|tool| tool.is_permitted()).collect();
             choice.ids().for_each(|id| left[id] = false);
             let mut rest: Vec<ToolId> = (0..left.len()).filter(|&id| left[id]).collect();
-            rest.sort_by(|&a, &b| choice.sheet.scores[b].total_cmp(&choice.sheet.scores[a]));
+            rest.sort_by(|&a, &b| choice.scores.values[b].total_cmp(&choice.scores.values[a]));
             choice.extras.extend(rest);
             choice.reason = reason;
         }

@@ -2,7 +2,7 @@
 
 use crate::catalog::{Catalog, ToolId};
 use crate::error::Error;
-use crate::select::{Choice, Reason, Selection, parse_context};
+use crate::rank::select::{Choice, Reason, Selection, parse_context};
 
 /// What became of a tool. `wit/api.wit` describes each case.
 #[allow(missing_docs)]
@@ -67,7 +67,7 @@ impl Catalog {
         choice.ids().for_each(|id| left[id] = false);
         let mut rest: Vec<ToolId> = (0..left.len()).filter(|&id| left[id]).collect();
         let standing =
-            |id: ToolId| if self.tools[id].is_permitted() { choice.sheet.scores[id] } else { -1.0 };
+            |id: ToolId| if self.tools[id].is_permitted() { choice.scores.values[id] } else { -1.0 };
         rest.sort_by(|&a, &b| standing(b).total_cmp(&standing(a)));
         for id in rest.into_iter().take(context.limit.unwrap_or(usize::MAX)) {
             match self.tools[id].excluded_by {
@@ -84,7 +84,7 @@ impl Catalog {
     }
 
     fn why_dropped(&self, choice: &Choice, id: ToolId) -> &'static str {
-        match choice.sheet.scores[id] {
+        match choice.scores.values[id] {
             _ if choice.reason == Reason::LowInformationQuery => "small_talk",
             _ if !self.rankable[id] => "not_ranked",
             0.0 => "no_match",
@@ -94,16 +94,16 @@ impl Catalog {
     }
 
     fn report(&self, choice: &Choice, id: ToolId, verdict: Verdict, why: &'static str) -> ToolReport {
-        let (tool, grounds) = (&self.tools[id], &choice.sheet.grounds[id]);
+        let (tool, breakdown) = (&self.tools[id], &choice.scores.breakdowns[id]);
         let scored = verdict != Verdict::Excluded;
         ToolReport {
             name: tool.name.clone(),
             toolset: tool.toolset.clone(),
             verdict,
             why,
-            score: if scored { choice.sheet.scores[id] } else { 0.0 },
-            parts: choice.sheet.parts(id).filter(|_| scored).collect(),
-            matches: grounds.matches.clone(),
+            score: if scored { choice.scores.values[id] } else { 0.0 },
+            parts: choice.scores.parts(id).filter(|_| scored).collect(),
+            matches: breakdown.matches.clone(),
             tokens: tool.tokens(),
         }
     }

@@ -13,7 +13,7 @@ const MOST_CONSUMERS: usize = 6;
 /// For each tool, the tools of its toolset that its description names, and those that look up something
 /// that it takes: `get_zipcode` for a tool with a `zipcode`.
 pub fn find(tools: &[Tool], names: &Names, index: &Index) -> Vec<Vec<ToolId>> {
-    let mut suppliers: Vec<Vec<ToolId>> = (0..tools.len()).map(|id| mentions(tools, names, id)).collect();
+    let mut prerequisites: Vec<Vec<ToolId>> = (0..tools.len()).map(|id| mentions(tools, names, id)).collect();
     for (id, tool) in
         tools.iter().enumerate().filter(|(_, tool)| tool.is_permitted() && !tool.toolset.is_empty())
     {
@@ -29,10 +29,10 @@ pub fn find(tools: &[Tool], names: &Names, index: &Index) -> Vec<Vec<ToolId>> {
         let consumers: Vec<ToolId> =
             found.text[near..].iter().take(64).map(|posting| posting.0 as usize).filter(takes).collect();
         if consumers.len() <= MOST_CONSUMERS {
-            consumers.into_iter().for_each(|consumer| suppliers[consumer].push(id));
+            consumers.into_iter().for_each(|consumer| prerequisites[consumer].push(id));
         }
     }
-    suppliers
+    prerequisites
 }
 
 /// What a tool named like `get_zipcode_by_city` looks up.
@@ -52,8 +52,8 @@ fn mentions(tools: &[Tool], names: &Names, id: ToolId) -> Vec<ToolId> {
     let mut found = Vec::new();
     if tools[id].description.contains('_') {
         names.mentioned(&tools[id].description, |other| {
-            let is_kin = other != id && tools[other].toolset == tools[id].toolset;
-            if is_kin && found.len() <= MOST_MENTIONS && !found.contains(&other) {
+            let is_related = other != id && tools[other].toolset == tools[id].toolset;
+            if is_related && found.len() <= MOST_MENTIONS && !found.contains(&other) {
                 found.push(other);
             }
         });

@@ -46,99 +46,99 @@ const CHUNK: usize = 16;
 
 /// The grounds of one tool's score.
 #[derive(Clone, Default)]
-pub struct Grounds {
+pub struct ScoreBreakdown {
     pub parts: [f32; LABELS.len()],
     pub matches: Vec<String>,
 }
 
 #[derive(Clone)]
-pub struct Sheet {
-    pub scores: Vec<f32>,
+pub struct Scores {
+    pub values: Vec<f32>,
     /// Empty unless explaining.
-    pub grounds: Vec<Grounds>,
+    pub breakdowns: Vec<ScoreBreakdown>,
     /// How many terms the message came to, with its expansions.
     pub terms: usize,
 }
 
-impl Sheet {
+impl Scores {
     pub fn new(tools: usize, explaining: bool) -> Self {
         Self {
-            scores: vec![0.0; tools],
-            grounds: vec![Grounds::default(); if explaining { tools } else { 0 }],
+            values: vec![0.0; tools],
+            breakdowns: vec![ScoreBreakdown::default(); if explaining { tools } else { 0 }],
             terms: 0,
         }
     }
 
     #[inline]
     pub fn add(&mut self, tool: ToolId, part: Part, value: f32) {
-        self.scores[tool] += value;
-        if let Some(grounds) = self.grounds.get_mut(tool) {
-            grounds.parts[part as usize] += value;
+        self.values[tool] += value;
+        if let Some(breakdown) = self.breakdowns.get_mut(tool) {
+            breakdown.parts[part as usize] += value;
         }
     }
 
     /// Adds `value` of each of `values` to the tool in the same place.
     #[inline]
     pub fn add_all(&mut self, part: Part, values: &[f32], value: impl Fn(f32) -> f32) {
-        self.scores.iter_mut().zip(values).for_each(|(score, &raw)| *score += value(raw));
-        self.grounds
+        self.values.iter_mut().zip(values).for_each(|(score, &raw)| *score += value(raw));
+        self.breakdowns
             .iter_mut()
             .zip(values)
-            .for_each(|(grounds, &raw)| grounds.parts[part as usize] += value(raw));
+            .for_each(|(breakdown, &raw)| breakdown.parts[part as usize] += value(raw));
     }
 
-    /// Adds another sheet, part by part, multiplied by `factor`.
-    pub fn add_sheet(&mut self, other: &Self, factor: f32) {
-        self.scores.iter_mut().zip(&other.scores).for_each(|(score, more)| *score += more * factor);
-        for (grounds, more) in self.grounds.iter_mut().zip(&other.grounds) {
-            grounds.parts.iter_mut().zip(more.parts).for_each(|(part, more)| *part += more * factor);
-            grounds.matches.extend(more.matches.iter().cloned());
+    /// Adds other scores, part by part, multiplied by `factor`.
+    pub fn add_scores(&mut self, other: &Self, factor: f32) {
+        self.values.iter_mut().zip(&other.values).for_each(|(score, more)| *score += more * factor);
+        for (breakdown, more) in self.breakdowns.iter_mut().zip(&other.breakdowns) {
+            breakdown.parts.iter_mut().zip(more.parts).for_each(|(part, more)| *part += more * factor);
+            breakdown.matches.extend(more.matches.iter().cloned());
         }
     }
 
     /// Multiplies one tool's score, and each of its parts, by `factor`.
     pub fn scale(&mut self, tool: ToolId, factor: f32) {
-        self.scores[tool] *= factor;
-        if let Some(grounds) = self.grounds.get_mut(tool) {
-            grounds.parts.iter_mut().for_each(|part| *part *= factor);
+        self.values[tool] *= factor;
+        if let Some(breakdown) = self.breakdowns.get_mut(tool) {
+            breakdown.parts.iter_mut().for_each(|part| *part *= factor);
         }
     }
 
     /// Records that `word` counted for `tool`.
     pub fn note(&mut self, tool: ToolId, word: &str) {
-        if let Some(grounds) = self.grounds.get_mut(tool)
+        if let Some(breakdown) = self.breakdowns.get_mut(tool)
             && !word.is_empty()
-            && grounds.matches.last().is_none_or(|last| last != word)
+            && breakdown.matches.last().is_none_or(|last| last != word)
         {
-            grounds.matches.push(word.to_owned());
+            breakdown.matches.push(word.to_owned());
         }
     }
 
     /// The labelled, non-zero parts of a tool's score, when explaining.
     pub fn parts(&self, tool: ToolId) -> impl Iterator<Item = (&'static str, f32)> {
-        LABELS.into_iter().zip(self.grounds[tool].parts).filter(|&(_, value)| value > 0.0)
+        LABELS.into_iter().zip(self.breakdowns[tool].parts).filter(|&(_, value)| value > 0.0)
     }
 
     /// One part of a tool's score, when explaining.
     pub fn part(&self, tool: ToolId, part: Part) -> f32 {
-        self.grounds[tool].parts[part as usize]
+        self.breakdowns[tool].parts[part as usize]
     }
 
     pub fn is_explaining(&self) -> bool {
-        !self.grounds.is_empty()
+        !self.breakdowns.is_empty()
     }
 
     /// The highest score. Scores are never negative, so their bits compare as they do, and faster.
     pub fn best(&self) -> f32 {
-        f32::from_bits(self.scores.iter().fold(0, |best, score| best.max(score.to_bits())))
+        f32::from_bits(self.values.iter().fold(0, |best, score| best.max(score.to_bits())))
     }
 
     /// Up to `count` tools that have a score and that `admit` accepts, best first, ties by name.
     pub fn leaders(&self, count: usize, admit: impl Fn(ToolId) -> bool) -> Vec<ToolId> {
         // The complement of the score's bits, then the id: whole numbers that sort in the order wanted.
-        let mut keys: Vec<u64> = Vec::with_capacity(count.min(self.scores.len()) * 2);
+        let mut keys: Vec<u64> = Vec::with_capacity(count.min(self.values.len()) * 2);
         let mut bar = 0.0;
-        for (chunk, scores) in self.scores.chunks(CHUNK).enumerate() {
+        for (chunk, scores) in self.values.chunks(CHUNK).enumerate() {
             // Most chunks hold no leader, and a whole one is tested with a few vector instructions.
             if let Ok(whole) = <&[f32; CHUNK]>::try_from(scores)
                 && !whole.iter().fold(false, |any, &score| any | (score > bar))

@@ -72,13 +72,13 @@ weights! {
     /// The own text of a tool that has phrasings. Those descriptions are long manuals.
     hinted_text = 0.6,
     /// How much of the average match among the tools with phrasings is chance, and is taken off each.
-    chatter = 1.4,
+    chance_discount = 1.4,
     /// A match of a tool with phrasings against that of a tool without, which has fewer words to match.
     hinted = 0.85,
     /// How far priors give way when a tool without phrasings matches best.
-    yielding = 0.5,
+    prior_damping = 0.5,
     /// What stands in for a prior in a tool that has none, beside tools that do, as a share of its score.
-    stranger = 0.36,
+    unhinted_boost = 0.36,
     /// The raw match at which a message counts as half clear, and so half independent of the conversation.
     clear_match = 1.2,
     /// A word that a built-in alias lists beside one that was typed, against an alias.
@@ -112,7 +112,7 @@ weights! {
     /// Being a companion of a leading tool, as a share of that tool's score.
     companion = 0.2,
     /// Seeming from the definitions to be called before a tool, against being a known companion.
-    supplier = 0.8,
+    prerequisite = 0.8,
     /// Belonging to the toolset of a leading tool, as a share of that tool's score.
     affinity = 0.27,
     /// The toolset size at which that share halves.

@@ -5,13 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use super::habits::Habits;
 use crate::catalog::{Catalog, ToolId};
 use crate::error::{Error, ErrorKind};
-use crate::habits::Habits;
 use crate::json;
 use crate::lexicon::Classes;
-use crate::plan::bridge;
-use crate::rank::READ_CHARACTERS;
+use crate::text::READ_CHARACTERS;
 use crate::text::{self, Speller, Term};
 
 const VERSION: u32 = 1;
@@ -122,7 +121,7 @@ impl Catalog {
         for Observation { tools, message, earlier, time } in
             observations.into_iter().filter(|_| self.settings.learning.enabled)
         {
-            let real = |name: &&String| self.find(name).is_some_and(|id| !bridge::is_ours(&self.tools[id]));
+            let real = |name: &&String| self.find(name).is_some_and(|id| !self.tools[id].is_ours());
             let tools: Vec<&String> = tools.iter().filter(real).take(MOST_TOOLS_A_TURN).collect();
             let words = message.filter(|_| self.settings.learning.words).map(|message| plain_words(&message));
             if let Some(time) = time {
