@@ -68,14 +68,13 @@ def test_only_the_changed_lines_differ(home):
         "plugins: {}\n",
         "plugins:\n  enabled: []\n  disabled: [mine, z]\n",
         "plugins:\n  enabled: x\n  disabled:\n    - mine\nb: .nan\n",
-        "plugins:\n  enabled: [\n    x,  # why\n  ]\n",
-        "plugins:\n  enabled: [  # a\n    x,  # b\n    y  # c\n  ]  # d\nb: {c: [1,  # e\n 2], d: }\n",
+        "plugins:\n  enabled: [x]  # why\n  disabled:\n    # For now.\n    - mine  # slow\n",
+        "unused: &u {a: 1}\nplugins: &p\n  enabled: [x]\n",
         "# above\n---\nurls: [http://host/a]\nb: yes\n",
         '{"plugins": {"enabled": ["x"]}, "b": 1}',
         "base: &b\n  enabled: [x]\nplugins: *b\n",
         "base: &b\n  enabled: [x]\nplugins:\n  <<: *b\n",
         "plugins:\n  enabled: &e\n    - x\nother: *e\n",
-        "plugins:\n  enabled: [y]\nplugins:\n  enabled: [x]\n",
     ],
 )
 def test_any_layout_ends_with_the_wanted_values_and_its_comments(home, text):
@@ -89,6 +88,30 @@ def test_any_layout_ends_with_the_wanted_values_and_its_comments(home, text):
     assert "mine" not in plugins.get("disabled", [])
     assert repr(after) == repr(before)
     assert (edited.count("#"), edited.count("&")) == (text.count("#"), text.count("&"))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("plugins:\n  enabled: [\n    x,  # why\n  ]\n", "losing a comment; edit it by hand"),
+        ("# Mine.\nplugins:\n  enabled: [y]\nplugins:\n  enabled: [x]\n", "line 4: .*merge the two"),
+        ("a: &a {x: 1}\nb: &b {z: 2}\nc:\n  <<: *a\n  <<: *b\n", "line 5: .*merge the two"),
+        ("a: 1\t# tab\n", "edit it by hand"),
+    ],
+)
+def test_a_file_that_cannot_be_kept_whole_is_refused(home, text, message):
+    home.config.write_text(text)
+    with pytest.raises(InputError, match=message):
+        edit(home, switch_plugin("mine", True))
+    assert home.config.read_text() == text and not backups(home)
+
+
+def test_comments_stay_with_their_keys(home):
+    text = "tool_slimmer:\n  # Few.\n  top_k: 3\n  # Trial.\n  dry_run: true\n{}\n# Next.\nb: 1\n"
+    home.config.write_text(text.format(""))
+    edit(home, set_keys({"top_k": 4, "dry_run": False, "mode": "keyword"}))
+    expected = text.format("  mode: keyword\n").replace("3", "4").replace("true", "false")
+    assert home.config.read_text() == expected
 
 
 @pytest.mark.parametrize(
@@ -137,13 +160,13 @@ def test_new_values_mean_the_same_to_hermes(home, text):
     edit(home, lambda config: config.update(a=values, on="y"))
     edited = home.config.read_text()
     assert yaml.safe_load(edited) == {"a": values, "on": "y"}
-    assert "%YAML" not in edited and "'y'" in edited
+    assert "%YAML" not in edited and '"y"' in edited
 
 
 @pytest.mark.parametrize(("keys", "dash"), [(2, 0), (2, 2), (4, 0), (4, 4)])
 def test_indentation_spelling_and_long_lines_are_kept(home, keys, dash):
     key, item = " " * keys, " " * (keys + dash)
-    text = f"a: [yes, ~, 010, 'q']\nb: {'word ' * 50}end\nplugins:\n{key}enabled:  # Mine:\n{item}- x\n"
+    text = f"a: [yes, 010, 'q']\nb: {'word ' * 50}end\nplugins:\n{key}enabled:  # Mine:\n{item}- x\n"
     home.config.write_text(f"{text}\n# Next.\nc: Off\n")
     edit(home, switch_plugin("mine", True))
     assert home.config.read_text() == f"{text}{item}- mine\n\n# Next.\nc: Off\n"
@@ -154,7 +177,7 @@ def test_indentation_spelling_and_long_lines_are_kept(home, keys, dash):
     [
         "a: [off, Yes, y, n, 1e3, 1.5e3, 1.5e+3, 010, 0o7, 12:30, 2020-01-01]",
         "a: 1\na: 2",
-        "a: &a {x: 1, y: 1}\nb: &b {x: 2}\nc: {<<: *a, <<: *b, z: 1, z: 2}\nd: {<<: [*a, *b]}",
+        "a: &a {x: 1, y: 1}\nb: &b {x: 2}\nc: {<<: *a, z: 1, z: 2}\nd: {<<: [*a, *b]}",
         "a: {url: http://host/?b=off, c: off}",
         "a:\t1\t# tabs",
     ],

@@ -200,7 +200,7 @@ class _Places:
                 continue
         for as_text in (False, True):
             try:
-                yaml = yaml_reader(as_text=as_text, pure=True)
+                yaml = yaml_reader(as_text=as_text)
                 nodes = list(yaml.compose_all(self.text))
                 # The list is the document, or within two levels of it.
                 for _ in range(3):

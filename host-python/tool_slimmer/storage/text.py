@@ -1,12 +1,9 @@
 """Reads text and YAML files however they were saved. ruamel is imported only once it is needed."""
 
-from __future__ import annotations
-
 import io
 import json
 import re
 import sys
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,20 +11,19 @@ from ..errors import InputError
 
 #: As large as a catalog may be.
 _LARGEST = 64 << 20
-
 #: What hand-editing and pasting leave in a file, and the cure.
 _SLIPS = {
     r"(?m)^\s*```": "remove the ``` lines of Markdown",
     r"(?m)(^|\s)(//|/\*)": "remove the comment",
     "\N{NO-BREAK SPACE}": "replace the no-break spaces on or above that line with plain ones",
     r",\s*[}\]]": "remove the comma before the closing bracket",
-    r"(?m)^ *\t *[^\s\"{}\[\]]|:\t": "indent with spaces, not tabs",
+    r"(?m)^ *\t *[^\s\"{}\[\]]": "indent with spaces, not tabs",
+    r"(?s)<<:.*<<:": "merge the two, as in `<<: [*one, *other]`",
 }
-
-
+#: Tabs after a colon, before a comment or at the end of a line. They are valid, but ruamel refuses them.
+_TABS = re.compile(r"(?m)(?<=:)\t+|\t+(?= *(#|\r?$))")
 #: Text to PyYAML, and so to Hermes before 0.22, but booleans and numbers to ruamel: `y`, `n`, `1e3`, `1.5e3`.
 _WORDS = re.compile(r"[yYnN]|[-+]?[\d_]+(?:[eE][-+]?|\.[\d_]*[eE])\d+")
-
 #: The part of a parser's complaint that comes from the file.
 _QUOTED = re.compile(r"""(?:(?<=alias)|(?<=tag)|(?<=handle)|(?<=character)|,? but \w+) ['"].*['"]""")
 
@@ -37,9 +33,8 @@ def read_bytes(path: Path) -> bytes:
     try:
         return path.read_bytes()
     except OSError as error:
-        raise InputError(
-            f"{path} cannot be read: {error.strerror}; check the path and its permissions"
-        ) from error
+        fix = "check the path and its permissions"
+        raise InputError(f"{path} cannot be read: {error.strerror}; {fix}") from error
 
 
 def decode(content: bytes, path: Path) -> str:
@@ -47,10 +42,8 @@ def decode(content: bytes, path: Path) -> str:
     try:
         return content.decode(json.detect_encoding(content))
     except UnicodeDecodeError as error:
-        line = error.object[: error.start].count(b"\n") + 1
-        raise InputError(
-            f"{path}, line {line}: the text is not UTF-8 or UTF-16; save the file as UTF-8"
-        ) from error
+        line, fix = error.object[: error.start].count(b"\n") + 1, "save the file as UTF-8"
+        raise InputError(f"{path}, line {line}: the text is not UTF-8 or UTF-16; {fix}") from error
 
 
 def read_text(path: Path) -> str:
@@ -70,74 +63,42 @@ def parse_yaml_stream(text: str, path: Path, *, as_text: bool = False) -> list[A
     """The documents in `text`. The error quotes none of it, as it may hold keys."""
     from ruamel.yaml.error import YAMLError
 
+    yaml = yaml_reader(as_text=as_text)
     try:
-        try:
-            documents = list(yaml_reader(as_text=as_text).load_all(text))
-        except YAMLError:
-            # The C parser refuses some valid YAML, such as `[http://host]`.
-            documents = list(yaml_reader(as_text=as_text, pure=True).load_all(text))
+        documents = list(yaml.load_all(_TABS.sub(" ", text)))
         size = _expanded_size(documents, {}) if "&" in text else 0
     except (YAMLError, ValueError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
-        line = mark.line if mark else text.count("\n", 0, getattr(error, "position", 0))
         problem = getattr(error, "problem", None) or getattr(error, "reason", type(error).__name__)
-        problem = _QUOTED.sub("", str(problem))
-        place = f"{path}, line {line + 1}" if isinstance(error, YAMLError) else str(path)
-        raise InputError(f"{place}: not valid YAML ({problem}); {fix_for(text, line)}") from error
+        if isinstance(error, ValueError) and (unfinished := list(yaml.constructor.recursive_objects)):
+            mark, problem = unfinished[-1].start_mark, "an impossible date or number, which needs quotes"
+        line = mark.line if mark else text.count("\n", 0, getattr(error, "position", 0))
+        cause = f"not valid YAML ({_QUOTED.sub('', str(problem))})"
+        raise InputError(f"{path}, line {line + 1}: {cause}; {fix_for(text, line)}") from error
     if size > _LARGEST:
         raise InputError(f"{path} is far too large once its anchors are written out; nest them less deeply")
     return documents
 
 
-def yaml_reader(*, as_text: bool = False, pure: bool = False) -> Any:
-    """A safe loader for one use, with the C parser if that is installed and `pure` is not set."""
+def yaml_reader(*, as_text: bool = False) -> Any:
+    """A safe YAML 1.1 loader for one use. It is the pure one, since the C one refuses `[http://host]`."""
     from ruamel.yaml import YAML
+    from ruamel.yaml.resolver import VersionedResolver
     from ruamel.yaml.scanner import Scanner
 
-    yaml = YAML(typ="safe", pure=pure)
-    yaml.Resolver, yaml.Constructor = _dialect(as_text)
-    if pure:
-        yaml.composer.warn_double_anchors = False  # The warning would print lines of the file.
-        yaml.Scanner = type("Scanner", (Scanner,), {"scanner_processing_version": (1, 2)})  # Admits `[a?b]`.
-    return yaml
-
-
-@cache
-def _dialect(as_text: bool) -> tuple[Any, Any]:
-    """ruamel's resolver and constructor, set to read as PyYAML does."""
-    from ruamel.yaml.constructor import BaseConstructor, SafeConstructor
-    from ruamel.yaml.error import MarkedYAMLError
-    from ruamel.yaml.nodes import MappingNode, ScalarNode
-    from ruamel.yaml.resolver import VersionedResolver
-
     class Resolver(VersionedResolver):
-        processing_version = (1, 1)
+        processing_version = (1, 1)  # `YAML.version` would hold only until the first `---`.
 
         def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
-            is_word = kind is ScalarNode and _WORDS.fullmatch(value)
+            is_word = value and _WORDS.fullmatch(value)
             return self.DEFAULT_SCALAR_TAG if is_word else super().resolve(kind, value, implicit)
 
-    class Constructor(BaseConstructor if as_text else SafeConstructor):  # type: ignore[misc]
-        def check_mapping_key(self, *_: Any) -> bool:
-            return True  # Of repeated keys the last counts.
-
-        def flatten_mapping(self, node: Any) -> None:
-            # So it does of repeated `<<`, which ruamel takes only one at a time.
-            merges = [pair for pair in node.value if pair[0].tag == "tag:yaml.org,2002:merge"]
-            node.value = [pair for pair in node.value if pair not in merges]
-            parts = [MappingNode(node.tag, pairs) for pairs in (*([pair] for pair in merges), node.value)]
-            for part in parts:
-                super().flatten_mapping(part)
-            node.value = [pair for part in parts for pair in part.value]
-
-        def construct_object(self, node: Any, deep: bool = False) -> Any:
-            try:
-                return super().construct_object(node, deep)
-            except ValueError as error:
-                problem = "an impossible date or number, which needs quotes"
-                raise MarkedYAMLError(problem=problem, problem_mark=node.start_mark) from error
-
-    return Resolver, Constructor
+    yaml: Any = YAML(typ="base" if as_text else "safe", pure=True)
+    yaml.Resolver = Resolver
+    yaml.Scanner = type("Scanner", (Scanner,), {"scanner_processing_version": (1, 2)})  # Admits `[a?b]`.
+    yaml.constructor.check_mapping_key = lambda *_: True  # Of repeated keys the last counts.
+    yaml.composer.warn_double_anchors = False  # The warning would print lines of the file.
+    return yaml
 
 
 def to_yaml(value: Any) -> str:

@@ -121,15 +121,12 @@ def _prepare(path: Path, change: Change) -> tuple[Edit, bytes, bytes]:
     before = _content(path)
     text = decode(before, path)
     try:
-        wanted = _unshared(parse_config(text, path))
+        wanted = _unshared(current := parse_config(text, path))
     except RecursionError as error:
         raise InputError(f"{path} has an anchor that refers to itself; edit it by hand") from error
     change(wanted)
-    texts = rewritten(text, wanted, lambda text: parse_config(text, path))
-    if texts is None:
-        raise InputError(f"{path} cannot be changed without disturbing its other keys; edit it by hand")
     # Lines that are only laid out anew stay out of the diff, since they could hold keys.
-    unchanged, edited = texts
+    unchanged, edited = rewritten(text, current, wanted, path)
     lines = difflib.unified_diff(
         unchanged.splitlines(), edited.splitlines(), str(path), str(path), n=0, lineterm=""
     )
