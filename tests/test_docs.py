@@ -6,12 +6,14 @@ import re
 import shlex
 import subprocess
 import sys
+from argparse import ArgumentParser
 from pathlib import Path
 
 import pytest
 import yaml
 
 from tool_slimmer import resolve_settings
+from tool_slimmer.cli.parser import add_arguments
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "host-js/README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -44,10 +46,14 @@ def test_the_commands_run(tmp_path):
         assert done.returncode == 0 and done.stdout, f"{shlex.join(arguments)}: {done.stdout}{done.stderr}"
 
     run("index", "rebuild", "--schemas", "examples/tools.yaml")
+    add_arguments(parser := ArgumentParser(prog="tool-slimmer"))
     listed = commands("tool-slimmer")
     assert len(listed) > 10
     for arguments in listed:
-        run(*arguments, *(["--help"] if arguments[0] in ONLY_PARSED else []))
+        if arguments[0] in ONLY_PARSED:
+            parser.parse_args(arguments)
+        else:
+            run(*arguments)
 
 
 def test_the_make_targets_exist():
