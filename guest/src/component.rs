@@ -4,11 +4,11 @@
 
 use std::cell::RefCell;
 
-use exports::tool_slimmer::selector::api as wit;
+use exports::tool_slimmer::selector::{api as wit, rewriting};
 
-use crate::{Catalog, Error, ErrorKind, Reason, Selection, ToolReport, Verdict};
+use crate::{Catalog, Error, ErrorKind, Progress, Reason, Selection, ToolReport, Verdict};
 
-wit_bindgen::generate!({ path: "../wit", world: "selector" });
+wit_bindgen::generate!({ path: "../wit", world: "rewriter" });
 
 struct Component;
 export!(Component);
@@ -82,6 +82,73 @@ impl wit::GuestCatalog for RefCell<Catalog> {
 
     fn learn(&self, learned: String, observations: String) -> Result<String, wit::Error> {
         Ok(self.borrow().learn(&learned, &observations)?)
+    }
+}
+
+impl rewriting::Guest for Component {
+    fn rewrite_request(
+        catalog: wit::CatalogBorrow,
+        state: String,
+        calls: String,
+        skeleton: String,
+        facts: String,
+    ) -> Result<rewriting::RequestStep, wit::Error> {
+        let catalog = catalog.get::<RefCell<Catalog>>().borrow();
+        Ok(match catalog.rewrite_request(&state, &calls, &skeleton, &facts)? {
+            Progress::Wants(wants) => rewriting::RequestStep::Wants(wants),
+            Progress::Done(crate::Rewritten { state, calls, plan, report, ticket, applies, warnings }) => {
+                rewriting::RequestStep::Done(rewriting::Rewritten {
+                    state,
+                    calls,
+                    plan,
+                    report,
+                    ticket,
+                    applies,
+                    warnings,
+                })
+            }
+        })
+    }
+
+    fn rewrite_response(
+        catalog: wit::CatalogBorrow,
+        state: String,
+        calls: String,
+        ticket: String,
+        response: String,
+        facts: String,
+    ) -> Result<rewriting::ResponseStep, wit::Error> {
+        let catalog = catalog.get::<RefCell<Catalog>>().borrow();
+        Ok(match catalog.rewrite_response(&state, &calls, &ticket, &response, &facts)? {
+            Progress::Wants(wants) => rewriting::ResponseStep::Wants(wants),
+            Progress::Done(crate::Unwrapped { calls, edits, report, endpoints, observations, made }) => {
+                rewriting::ResponseStep::Done(rewriting::Unwrapped {
+                    calls,
+                    edits,
+                    report,
+                    endpoints,
+                    observations,
+                    made,
+                })
+            }
+        })
+    }
+
+    fn note_failure(
+        ticket: String,
+        endpoints: String,
+        failure: String,
+    ) -> Result<rewriting::Failure, wit::Error> {
+        let crate::Failure { retry, endpoints } = crate::note_failure(&ticket, &endpoints, &failure)?;
+        Ok(rewriting::Failure { retry, endpoints })
+    }
+
+    fn excluded(settings: String, toolsets: String) -> Result<Vec<String>, wit::Error> {
+        Ok(crate::excluded(&settings, &toolsets)?)
+    }
+
+    fn profile_applies(profile: String, platform: String) -> bool {
+        crate::profile_applies(&profile, &platform)
     }
 }
 

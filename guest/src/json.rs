@@ -86,7 +86,9 @@ pub fn string_end(bytes: &[u8], start: usize) -> usize {
 /// The text of a string literal, or `None` for any other JSON value.
 pub fn string(literal: &str) -> Option<Cow<'_, str>> {
     let inner = literal.strip_prefix('"')?.strip_suffix('"')?;
-    if inner.contains('\\') { serde_json::from_str(literal).ok().map(Cow::Owned) } else { Some(inner.into()) }
+    let unescaped =
+        || serde_json::from_str(literal).or_else(|_| serde_json::from_str(&mend_surrogates(literal)));
+    if inner.contains('\\') { unescaped().ok().map(Cow::Owned) } else { Some(inner.into()) }
 }
 
 /// Drops the white space between tokens, so that sizes and digests do not depend on layout.
@@ -107,40 +109,29 @@ pub fn compact(document: &str) -> Cow<'_, str> {
     if copied == 0 { Cow::Borrowed(document) } else { Cow::Owned(packed + &document[copied..]) }
 }
 
-/// Collects the `(key, value)` texts of a valid, compact object, merging in the objects under the keys
-/// `inner`. Any other JSON value has none. Unlike a parser, this takes any depth and any types.
-pub fn members<'a>(object: &'a str, inner: &[&str], found: &mut Vec<(&'a str, &'a str)>) {
-    let bytes = object.as_bytes();
-    let mut at = 1;
-    while object.starts_with('{') && bytes.get(at) == Some(&b'"') {
-        let colon = string_end(bytes, at);
-        let (key, mut end, mut depth) = (&object[at + 1..colon - 1], colon + 1, 0);
-        while let Some(&byte) = bytes.get(end) {
-            match byte {
-                b'"' => end = string_end(bytes, end) - 1,
-                b',' | b'}' if depth == 0 => break,
-                b'{' | b'[' => depth += 1,
-                b'}' | b']' => depth -= 1,
-                _ => {}
-            }
-            end += 1;
-        }
-        let value = &object[colon + 1..end];
-        if inner.contains(&key) {
-            members(value, &[], found)
-        } else {
-            found.push((key, value))
-        }
-        at = end + 1;
-    }
+/// The text of the value under `key`, if `text` is an object that has it.
+pub fn member<'a>(text: &'a str, key: &str) -> Option<&'a str> {
+    Some(object(text)?.get(key)?.get())
 }
 
-/// The text of the value under `key` in a valid, compact object.
-pub fn member<'a>(object: &'a str, key: &str) -> Option<&'a str> {
-    let mut found = Vec::new();
-    members(object, &[], &mut found);
-    found.into_iter().find(|(name, _)| *name == key).map(|(_, value)| value)
+/// The string under `key`; empty if there is none.
+pub fn text_at<'a>(object: &Object<'a>, key: &str) -> Cow<'a, str> {
+    object.get(key).and_then(|raw| string(raw.get())).unwrap_or_default()
 }
+
+/// One of our own types as a part of another document.
+pub fn raw<T: Serialize + ?Sized>(value: &T) -> Box<RawValue> {
+    serde_json::value::to_raw_value(value).unwrap_or_default()
+}
+
+/// An object with its keys in the order given, less those whose value is null. `json!` would sort them.
+macro_rules! ordered {
+    ($($key:literal: $value:expr),*) => {{
+        let members = [$(($key, $crate::json::raw(&$value))),*].into_iter().filter(|(_, value)| value.get() != "null");
+        $crate::json::raw(&members.collect::<indexmap::IndexMap<_, _, rustc_hash::FxBuildHasher>>())
+    }};
+}
+pub(crate) use ordered;
 
 #[cfg(test)]
 mod tests {

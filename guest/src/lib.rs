@@ -11,12 +11,15 @@ mod json;
 mod lexicon;
 mod plan;
 mod rank;
+mod rewrite;
 mod settings;
 mod text;
+mod wire;
 
-pub use catalog::{Catalog, Summary, ToolInfo};
+pub use catalog::{Catalog, Summary, ToolInfo, excluded};
 pub use error::{Error, ErrorKind};
 pub use plan::Step;
 pub use rank::explain::{Explanation, ToolReport, Verdict};
 pub use rank::select::{Reason, Selection};
-pub use settings::{ResolvedSettings, Weights, resolve_settings};
+pub use rewrite::{Failure, Progress, Rewritten, Unwrapped, note_failure};
+pub use settings::{ResolvedSettings, Weights, profile_applies, resolve_settings};

@@ -1,31 +1,38 @@
 //! A list of tools, indexed under one set of settings.
 
 pub mod card;
+mod conventions;
 mod demand;
 mod habits;
 mod hints;
 mod index;
 mod learned;
+pub mod list;
 mod names;
 pub mod own_tools;
-mod policy;
+pub mod policy;
 mod prerequisites;
 mod reader;
 mod schema;
 mod tool;
+pub mod validation;
 mod vectors;
 
+use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
+pub use conventions::Conventions;
 pub use hints::Hints;
 pub use index::{Found, Index};
 pub use names::Names;
-pub use tool::Tool;
+pub use tool::{Tool, qualified};
 pub use vectors::Vectors;
 
 use self::learned::Learned;
+use self::policy::Policy;
 use crate::error::Error;
 use crate::json;
+use crate::settings::Delivery;
 use crate::settings::Settings;
 use crate::settings::Weights;
 
@@ -38,6 +45,9 @@ pub struct Catalog {
     pub(crate) weights: Weights,
     /// Sorted by name, so that nothing computed from them depends on the order they came in.
     pub(crate) tools: Vec<Tool>,
+    pub(crate) list: list::List,
+    /// A sentence for each exclusion that matches no tool.
+    pub(crate) unmatched: Vec<String>,
     /// The tools of each toolset, sorted by toolset; those without one come first.
     pub(crate) toolsets: Vec<Vec<ToolId>>,
     /// The tools that are permitted and may be chosen by score.
@@ -99,10 +109,16 @@ impl Catalog {
 
     /// As `new`, with other ranking weights, for tuning them.
     pub fn with_weights(tools: &str, settings: &str, weights: Weights) -> Result<Self, Error> {
-        let (settings, mut warnings) = Settings::parse(settings)?;
-        let mut tools = tool::read_all(tools, &mut warnings)?;
+        let (mut settings, mut warnings) = Settings::parse(settings)?;
+        let (mut tools, list) = list::read(tools, &mut warnings)?;
+        if list.conventions.no_bridge && settings.delivery == Delivery::Stable {
+            settings.delivery = Delivery::Grow;
+        }
+        let policy = Policy::new(&settings, &tools);
+        let unmatched = policy.unmatched(&tools);
+        warnings.extend_from_slice(&unmatched);
         for tool in &mut tools {
-            tool.excluded_by = policy::exclusion(tool, &settings);
+            tool.excluded_by = policy.exclusion(tool);
             let oddity = schema::oddity(&tool.schema).filter(|_| tool.is_permitted());
             warnings
                 .extend(oddity.map(|oddity| format!("some providers refuse tool {}: {oddity}", tool.name)));
@@ -119,7 +135,9 @@ impl Catalog {
                 .iter()
                 .map(|tool| tool.is_permitted() && !tool.is_ours() && !tool.opaque)
                 .collect(),
-            pins: policy::pins(&tools, &settings),
+            pins: policy.pins(&tools),
+            list,
+            unmatched,
             checksum: tools.iter().fold(0, |sum, tool| {
                 json::chain(sum ^ tool.digest, tool.toolset.as_bytes()) ^ u64::from(tool.is_permitted())
             }),
@@ -141,7 +159,6 @@ impl Catalog {
 
     /// Describes the catalog as a whole.
     pub fn summary(&self) -> Summary {
-        let ours = [own_tools::FIND_TOOLS, own_tools::USE_TOOL, own_tools::HYDRATE_TOOLS].map(str::to_owned);
         Summary {
             checksum: format!("{:016x}", self.checksum),
             total_tools: self.tools.len(),
@@ -151,7 +168,7 @@ impl Catalog {
                 .filter(|tool| !tool.is_permitted())
                 .map(|tool| tool.name.clone())
                 .collect(),
-            trusted_results: self.settings.skill_tools.iter().cloned().chain(ours).collect(),
+            trusted_results: self.trusted_results().map(str::to_owned).collect(),
             warnings: self.warnings.clone(),
         }
     }
@@ -168,8 +185,33 @@ impl Catalog {
         })
     }
 
+    /// The tools whose results may steer what is revealed.
+    pub(crate) fn trusted_results(&self) -> impl Iterator<Item = &str> {
+        let ours = [own_tools::FIND_TOOLS, own_tools::USE_TOOL, own_tools::HYDRATE_TOOLS];
+        self.settings.skill_tools.iter().map(String::as_str).chain(ours)
+    }
+
+    /// Whether the settings forbid the tool `name`, be it in this catalog or not.
+    pub(crate) fn forbids(&self, name: &str) -> bool {
+        match self.find(name) {
+            Some(id) => !self.tools[id].is_permitted(),
+            None => {
+                let toolset = own_tools::is_bridge_name(name).then_some(own_tools::TOOLSET);
+                let policy = Policy::new(&self.settings, &[]);
+                Tool::named(name, toolset).is_some_and(|tool| policy.exclusion(&tool).is_some())
+            }
+        }
+    }
+
     pub(crate) fn find(&self, name: &str) -> Option<ToolId> {
         find(&self.tools, name)
+    }
+
+    /// The one function of a namespace that is called `name` there, unless another tool has that name.
+    pub(crate) fn in_namespace(&self, name: &str) -> Option<ToolId> {
+        let is_it = |tool: &Tool| tool.own_name > 0 && &tool.name[tool.own_name..] == name;
+        let mut ids = (0..self.tools.len()).filter(|&id| is_it(&self.tools[id]));
+        self.find(name).is_none().then(|| ids.next().filter(|_| ids.next().is_none()))?
     }
 
     pub(crate) fn find_permitted(&self, name: &str) -> Option<ToolId> {
@@ -190,6 +232,17 @@ impl Catalog {
     pub(crate) fn names_of(&self, ids: impl IntoIterator<Item = ToolId>) -> Vec<String> {
         ids.into_iter().map(|id| self.tools[id].name.clone()).collect()
     }
+}
+
+/// Those of `toolsets`, an object from each tool's name to its toolset or null, that `settings` forbid.
+pub fn excluded(settings: &str, toolsets: &str) -> Result<Vec<String>, Error> {
+    let (settings, _) = Settings::parse(settings)?;
+    let toolsets: BTreeMap<String, Option<String>> =
+        json::parse(toolsets, "toolsets", "an object from names to toolsets")?;
+    let tools: Vec<Tool> =
+        toolsets.iter().filter_map(|(name, toolset)| Tool::named(name, toolset.as_deref())).collect();
+    let policy = Policy::new(&settings, &tools);
+    Ok(tools.into_iter().filter(|tool| policy.exclusion(tool).is_some()).map(|tool| tool.name).collect())
 }
 
 fn find(tools: &[Tool], name: &str) -> Option<ToolId> {

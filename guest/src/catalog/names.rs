@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Tool, ToolId};
+use super::{Tool, ToolId, policy};
 
 /// Tools by the lower-case spellings of their names.
 pub struct Names(FxHashMap<String, Vec<ToolId>>);
@@ -11,7 +11,9 @@ impl Names {
     pub fn new(tools: &[Tool]) -> Self {
         let mut names: FxHashMap<String, Vec<ToolId>> = FxHashMap::default();
         for (id, tool) in tools.iter().enumerate().filter(|(_, tool)| tool.is_permitted()) {
-            names.entry(tool.short_name().to_lowercase()).or_default().push(id);
+            for name in [tool.short_name()].into_iter().chain(policy::other_name(&tool.name)) {
+                names.entry(name.to_lowercase()).or_default().push(id);
+            }
         }
         // A full name is never a short one too, even if its tool is excluded: `read_file` is the built-in.
         for tool in tools {

@@ -4,18 +4,24 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
-use serde::Deserialize;
-use serde_json::value::RawValue;
-
 use super::own_tools;
-use crate::error::{Error, ErrorKind};
 use crate::json;
 
-const MOST_TOOLS: usize = 50_000;
-const MOST_BYTES: usize = 64 << 20;
-
 const TOOLSET_KEYS: [&str; 5] = ["toolset", "tool_set", "namespace", "server", "mcp_server"];
-const SCHEMA_KEYS: [&str; 3] = ["parameters", "input_schema", "inputSchema"];
+const SCHEMA_KEYS: [&str; 5] =
+    ["parameters", "input_schema", "inputSchema", "parametersJsonSchema", "parameters_json_schema"];
+
+/// The keys under which some formats hold the definition itself.
+const INNER_KEYS: [&str; 3] = ["function", "toolSpec", "custom"];
+
+/// Where a tool's name stands in the list.
+#[derive(Clone, Copy, Default)]
+pub struct Place {
+    pub entry: usize,
+    /// Its place in that entry, if that is a group.
+    pub member: Option<usize>,
+    pub inner: Option<&'static str>,
+}
 
 /// A tool, whatever shape it came in.
 pub struct Tool {
@@ -27,8 +33,12 @@ pub struct Tool {
     pub preamble: usize,
     /// Its parameters' JSON Schema, compact and otherwise untouched.
     pub schema: String,
-    /// Its place in the list that it came in.
+    /// The Responses namespace that holds it, and where in `name` its name within that begins.
+    pub namespace: String,
+    pub own_name: usize,
+    /// Its place among the tools as they were given.
     pub position: usize,
+    pub place: Place,
     /// The size of the whole definition.
     pub bytes: usize,
     /// Changes when the name, description or schema does.
@@ -36,12 +46,96 @@ pub struct Tool {
     pub mcp: bool,
     /// A provider's own tool, or another kind that only works from the request's list.
     pub opaque: bool,
+    /// Whether the provider guarantees that its arguments fit the schema.
+    pub strict: bool,
+    /// Whether the caller has itself set `defer_loading`.
+    pub deferred: bool,
     /// The setting that forbids it.
     pub excluded_by: Option<&'static str>,
     card: OnceLock<String>,
 }
 
+/// The name that a function in a namespace is known by.
+pub fn qualified<'a>(namespace: &str, name: &'a str) -> Cow<'a, str> {
+    match namespace {
+        "" => name.into(),
+        _ => format!("{}__{name}", namespace.trim_end_matches('_')).into(),
+    }
+}
+
 impl Tool {
+    /// The tool with these `fields`, if it has a name. `names` maps that to the plain one.
+    pub fn read(
+        bytes: usize,
+        fields: &json::Object,
+        mut place: Place,
+        namespace: &str,
+        toolsets: &BTreeMap<String, Option<String>>,
+        names: &BTreeMap<String, String>,
+    ) -> Option<Self> {
+        let inner = INNER_KEYS.into_iter().find_map(|key| Some((key, json::object(fields.get(key)?.get())?)));
+        let (inner_key, inner) = inner.unzip();
+        let inner = inner.unwrap_or_default();
+        place.inner = inner_key.filter(|_| inner.contains_key("name"));
+        let field = |key: &str| {
+            [&inner, fields]
+                .into_iter()
+                .find_map(|of| Some(of.get(key)?.get()).filter(|text| *text != "null"))
+        };
+        let text = |key: &str| field(key).and_then(json::string).filter(|text| !text.is_empty());
+
+        let own_name = text("name")?;
+        let name = qualified(namespace, &own_name).into_owned();
+        let own_name = name.len() - own_name.len();
+        let name = names.get(&name).filter(|_| namespace.is_empty()).cloned().unwrap_or(name);
+        let description = text("description").map(Cow::into_owned).unwrap_or_default();
+        let schema = SCHEMA_KEYS.into_iter().find_map(field);
+        let opaque = text("type").is_some_and(|kind| kind != "function") && schema.is_none();
+        // Bedrock wraps the schema once more.
+        let schema = schema.map(|schema| match schema.starts_with("{\"json\":") {
+            true => json::member(schema, "json").unwrap_or(schema),
+            false => schema,
+        });
+        let schema = schema.unwrap_or("{}").to_owned();
+
+        let stated = TOOLSET_KEYS.into_iter().find_map(text).map(Cow::into_owned);
+        let toolset = (stated.or_else(|| toolsets.get(&name)?.clone()).or_else(|| server_in(&name)))
+            .unwrap_or_else(|| namespace.to_owned());
+        let mcp = matches!(toolset.as_str(), "mcp" | "mcp_tools")
+            || toolset.starts_with("mcp-")
+            || toolset.starts_with("mcp:")
+            || text("server").or_else(|| text("mcp_server")).is_some()
+            || (name.starts_with("mcp_") && toolset != own_tools::TOOLSET);
+        let digest = [&description, &schema]
+            .iter()
+            .fold(json::digest(name.as_bytes()), |d, t| json::chain(d, t.as_bytes()));
+        Some(Self {
+            name,
+            namespace: namespace.to_owned(),
+            own_name,
+            toolset,
+            description,
+            preamble: 0,
+            schema,
+            position: 0,
+            place,
+            bytes,
+            digest,
+            mcp,
+            opaque,
+            strict: field("strict") == Some("true"),
+            deferred: field("defer_loading") == Some("true"),
+            excluded_by: None,
+            card: OnceLock::new(),
+        })
+    }
+
+    /// A tool of which only the name, and perhaps the toolset, is known.
+    pub fn named(name: &str, toolset: Option<&str>) -> Option<Self> {
+        let text = json::write(&BTreeMap::from([("name", Some(name)), ("toolset", toolset)]));
+        Self::read(0, &json::object(&text)?, Place::default(), "", &BTreeMap::new(), &BTreeMap::new())
+    }
+
     pub fn is_permitted(&self) -> bool {
         self.excluded_by.is_none()
     }
@@ -93,7 +187,9 @@ impl Tool {
 
     /// The name without the prefix that says which server it is from.
     pub fn short_name(&self) -> &str {
-        let Some(rest) = self.name.strip_prefix("mcp_") else { return &self.name };
+        let Some(rest) = self.name.strip_prefix("mcp_").filter(|_| self.own_name == 0) else {
+            return &self.name[self.own_name..];
+        };
         let rest = rest.trim_start_matches('_');
         let source = self.source();
         let same = |(a, b): (u8, u8)| a == b || (a == b'_' && !b.is_ascii_alphanumeric());
@@ -103,52 +199,6 @@ impl Tool {
         };
         Some(short.trim_start_matches('_')).filter(|short| !short.is_empty()).unwrap_or(&self.name)
     }
-}
-
-#[derive(Default, Deserialize)]
-struct Document<'a> {
-    #[serde(borrow)]
-    tools: Vec<&'a RawValue>,
-    #[serde(default)]
-    toolsets: BTreeMap<String, Option<String>>,
-}
-
-/// The named tools of `document`, sorted by name.
-pub fn read_all(document: &str, warnings: &mut Vec<String>) -> Result<Vec<Tool>, Error> {
-    if document.len() > MOST_BYTES {
-        return Err(too_large(format!("{} MiB, over the limit of 64", document.len().div_ceil(1 << 20))));
-    }
-    let mended = json::mend_surrogates(document);
-    let parsed = if mended.trim_start().starts_with('[') {
-        serde_json::from_str(&mended).map(|tools| Document { tools, ..Document::default() })
-    } else {
-        serde_json::from_str::<Document>(&mended)
-    };
-    let Document { tools: entries, toolsets } = parsed.map_err(|error| {
-        let message = format!("the tools cannot be read ({error}); pass a JSON list of tool definitions");
-        Error::new(ErrorKind::InvalidTools, message)
-    })?;
-    if entries.len() > MOST_TOOLS {
-        return Err(too_large(format!("{} tools, over the limit of {MOST_TOOLS}", entries.len())));
-    }
-
-    let mut tools = Vec::with_capacity(entries.len());
-    for (position, entry) in entries.iter().enumerate() {
-        match read(&json::compact(entry.get()), position, &toolsets) {
-            Some(tool) => tools.push(tool),
-            None => warnings.push(format!("tool number {} has no name, so it is not ranked", position + 1)),
-        }
-    }
-    tools.sort_by(|a, b| a.name.cmp(&b.name));
-    tools.dedup_by(|later, first| {
-        let repeated = later.name == first.name;
-        if repeated {
-            warnings
-                .push(format!("tool {} is defined more than once; the first definition counts", first.name));
-        }
-        repeated
-    });
-    Ok(tools)
 }
 
 /// Marks the opening that the descriptions of all `members` of a toolset share, if it is a sentence or more.
@@ -161,58 +211,6 @@ pub fn mark_preamble(tools: &mut [Tool], members: &[usize]) {
     if let Some(end) = end.filter(|_| members.len() > 2) {
         members.iter().for_each(|&id| tools[id].preamble = end + 2);
     }
-}
-
-fn too_large(size: String) -> Error {
-    Error::new(
-        ErrorKind::LimitExceeded,
-        format!("the catalog has {size}; switch some MCP servers off or split it"),
-    )
-}
-
-fn read(entry: &str, position: usize, toolsets: &BTreeMap<String, Option<String>>) -> Option<Tool> {
-    let mut fields = Vec::new();
-    json::members(entry, &["function", "toolSpec", "custom"], &mut fields);
-    let field =
-        |key: &str| fields.iter().find(|(name, value)| *name == key && *value != "null").map(|field| field.1);
-    let text = |key: &str| field(key).and_then(json::string).filter(|text| !text.is_empty());
-
-    let name = text("name")?.into_owned();
-    let description = text("description").map(Cow::into_owned).unwrap_or_default();
-    let schema = SCHEMA_KEYS.into_iter().find_map(field);
-    let opaque = text("type").is_some_and(|kind| kind != "function") && schema.is_none();
-    // Bedrock wraps the schema once more.
-    let schema = schema.map(|schema| match schema.starts_with("{\"json\":") {
-        true => json::member(schema, "json").unwrap_or(schema),
-        false => schema,
-    });
-    let schema = schema.unwrap_or("{}").to_owned();
-
-    let stated = TOOLSET_KEYS.into_iter().find_map(text).map(Cow::into_owned);
-    let toolset =
-        stated.or_else(|| toolsets.get(&name)?.clone()).or_else(|| server_in(&name)).unwrap_or_default();
-    let mcp = matches!(toolset.as_str(), "mcp" | "mcp_tools")
-        || toolset.starts_with("mcp-")
-        || toolset.starts_with("mcp:")
-        || text("server").or_else(|| text("mcp_server")).is_some()
-        || (name.starts_with("mcp_") && toolset != own_tools::TOOLSET);
-    let digest = [&description, &schema]
-        .iter()
-        .fold(json::digest(name.as_bytes()), |d, t| json::chain(d, t.as_bytes()));
-    Some(Tool {
-        name,
-        toolset,
-        description,
-        preamble: 0,
-        schema,
-        position,
-        bytes: entry.len(),
-        digest,
-        mcp,
-        opaque,
-        excluded_by: None,
-        card: OnceLock::new(),
-    })
 }
 
 /// The toolset that a name like `mcp__github__create_issue` implies.

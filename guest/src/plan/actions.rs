@@ -1,9 +1,10 @@
 //! Writes what the host must do with a planned request.
 
 use serde::Serialize;
+use serde_json::value::RawValue;
 
 use super::baseline::Baseline;
-use super::bridge::{self, Definition};
+use super::bridge::{self, Definition, Schemas};
 use super::deferral::Search;
 use super::planner::Planner;
 use super::report::{self, Facts, Report};
@@ -22,27 +23,29 @@ pub struct Outcome {
     pub endpoint: Endpoint,
     /// Why Anthropic's tool search is not used, if it was asked for.
     pub obstacle: Option<&'static str>,
+    pub schemas: Schemas,
 }
 
+/// docs/planning.md describes each key.
 #[derive(Serialize)]
-struct Actions<'a> {
+pub struct Actions {
     /// False where the request must go out as it came, but for `drop_thinking`.
-    apply: bool,
+    pub apply: bool,
     /// The length of the transcript that was planned for.
-    items: usize,
-    send: &'a [String],
-    define: Vec<Definition>,
+    pub items: usize,
+    pub send: Vec<String>,
+    pub define: Vec<Definition>,
     /// Text for the end of the system prompt.
-    system: &'a str,
-    attach: Vec<Attachment>,
-    drop_thinking: Vec<usize>,
+    pub system: String,
+    pub attach: Vec<Attachment>,
+    pub drop_thinking: Vec<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    search: Option<Search<'a>>,
-    report: Report<'a>,
+    pub search: Option<Search>,
+    pub report: Box<RawValue>,
 }
 
 /// The list of a conversation in which nothing is hidden, and the definition it needs if it is empty.
-fn everything(planner: &Planner) -> (Vec<String>, Vec<Definition>) {
+fn everything(planner: &Planner, schemas: Schemas) -> (Vec<String>, Vec<Definition>) {
     let catalog = planner.catalog;
     let mut ids = head::by_priority(catalog, &planner.required, &[]);
     ids.extend(catalog.find_permitted(bridge::FULL_TOOLS));
@@ -50,70 +53,72 @@ fn everything(planner: &Planner) -> (Vec<String>, Vec<Definition>) {
     if ids.is_empty() && !catalog.tools.is_empty() {
         // Providers refuse an empty list, and a history with calls but no list.
         let filler = Head { tools: vec![bridge::FULL_TOOLS.to_owned()], ..Head::default() };
-        return (filler.tools.clone(), filler.definitions());
+        return (filler.tools.clone(), filler.definitions(schemas));
     }
     (head::in_host_order(catalog, ids), Vec::new())
 }
 
-pub fn write(planner: &Planner, state: &mut State, outcome: Outcome) -> String {
-    let (catalog, transcript, system) = (planner.catalog, &planner.transcript, &planner.map.text);
-    let (visible, define) = match &state.head {
-        Some(head) => (head.tools.clone(), head.definitions()),
-        None => everything(planner),
-    };
-    let deferred = state.head.as_ref().map_or(&[][..], |head| &head.deferred);
-    let send = [&visible, deferred].concat();
-    let attach = reveal::attachments(catalog, transcript, state);
-    let apply = catalog.settings.enabled && !catalog.settings.dry_run;
+impl Actions {
+    pub fn new(planner: &Planner, state: &mut State, outcome: Outcome) -> Self {
+        let (catalog, transcript, system) = (planner.catalog, &planner.transcript, &planner.map.text);
+        let (visible, define) = match &state.head {
+            Some(head) => (head.tools.clone(), head.definitions(outcome.schemas)),
+            None => everything(planner, outcome.schemas),
+        };
+        let deferred = state.head.as_ref().map_or(&[][..], |head| &head.deferred);
+        let send = [&visible, deferred].concat();
+        let attach = reveal::attachments(catalog, transcript, state);
+        let apply = catalog.settings.enabled && !catalog.settings.dry_run;
 
-    let defined = json::write(&define);
-    let given = |name: &String| {
-        let is_defined = define.iter().any(|definition| definition.name == name);
-        catalog.find(name).filter(|_| !is_defined).map(|id| &catalog.tools[id])
-    };
-    // Deferred tools count too: the transcript does not tell which of them the provider has loaded.
-    let deferral = state.head.as_ref().and_then(|head| head.variant).map(|variant| (variant, visible.len()));
-    let seed = [system, &defined, &json::write(&deferral)]
-        .iter()
-        .fold(1, |digest, text| json::chain(digest, text.as_bytes()));
-    let digest = send
-        .iter()
-        .filter_map(given)
-        .fold(seed, |digest, tool| json::chain(digest, &tool.digest.to_le_bytes()));
-    state.altered |=
-        apply && (state.head.is_some() || send.len() != catalog.tools.len() || !system.is_empty());
-    let drop_thinking = match apply {
-        true => prefix::stale_thinking(state, digest, transcript, &attach),
-        false => prefix::stale_thinking(state, 0, transcript, &[]),
-    };
+        let defined = json::write(&define);
+        let given = |name: &String| {
+            let is_defined = define.iter().any(|definition| definition.name == name);
+            catalog.find(name).filter(|_| !is_defined).map(|id| &catalog.tools[id])
+        };
+        // Deferred tools count too: the transcript does not tell which of them the provider has loaded.
+        let deferral =
+            state.head.as_ref().and_then(|head| head.variant).map(|variant| (variant, visible.len()));
+        let seed = [system, &defined, &json::write(&deferral)]
+            .iter()
+            .fold(1, |digest, text| json::chain(digest, text.as_bytes()));
+        let digest = send
+            .iter()
+            .filter_map(given)
+            .fold(seed, |digest, tool| json::chain(digest, &tool.digest.to_le_bytes()));
+        state.altered |=
+            apply && (state.head.is_some() || send.len() != catalog.tools.len() || !system.is_empty());
+        let drop_thinking = match apply {
+            true => prefix::stale_thinking(state, digest, transcript, &attach),
+            false => prefix::stale_thinking(state, 0, transcript, &[]),
+        };
 
-    let later =
-        attach.iter().map(|attachment| attachment.text.len()).sum::<usize>() + transcript.answered_bytes();
-    let own = system.len() + if define.is_empty() { 0 } else { defined.len() };
-    let listed: usize = visible.iter().filter_map(given).map(|tool| tool.bytes).sum();
-    let facts = Facts {
-        reason: &state.reason,
-        sent: &visible,
-        revealed: outcome.revealed,
-        head_change: outcome.head_change,
-        baseline: outcome.baseline,
-        bytes: listed + own + later,
-        hides_nothing: state.head.is_none(),
-        choice: planner.choice.as_ref(),
-        of_mode: report::of_mode(planner, state, outcome.obstacle),
-    };
-    json::write(&Actions {
-        apply,
-        items: transcript.items.len(),
-        send: &send,
-        define,
-        system,
-        attach,
-        drop_thinking,
-        search: state
-            .head
-            .as_ref()
-            .and_then(|head| Search::new(catalog, head, transcript, &outcome.endpoint)),
-        report: Report::new(catalog, facts),
-    })
+        let later = reveal::shown_bytes(catalog, transcript, state, &attach);
+        let own = system.len() + if define.is_empty() { 0 } else { defined.len() };
+        let listed: usize = visible.iter().filter_map(given).map(|tool| tool.bytes).sum();
+        let facts = Facts {
+            reason: &state.reason,
+            sent: &visible,
+            revealed: outcome.revealed,
+            head_change: outcome.head_change,
+            baseline: outcome.baseline,
+            bytes: listed + own + later,
+            hides_nothing: state.head.is_none(),
+            choice: planner.choice.as_ref(),
+            of_mode: report::of_mode(planner, state, outcome.obstacle),
+        };
+        Self {
+            apply,
+            items: transcript.items.len(),
+            send,
+            define,
+            system: system.clone(),
+            attach,
+            drop_thinking,
+            search: state
+                .head
+                .as_ref()
+                .and_then(|head| Search::new(catalog, head, transcript, &outcome.endpoint)),
+            report: json::raw(&Report::new(catalog, facts)),
+        }
+    }
 }

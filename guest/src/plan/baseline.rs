@@ -21,7 +21,7 @@ impl Baseline {
         listed_bytes: Option<usize>,
         deferred_from: Option<usize>,
     ) -> Self {
-        let is_deferred = |tool: &Tool| deferred_from.is_some_and(|from| tool.position >= from);
+        let is_deferred = |tool: &Tool| deferred_from.is_some_and(|from| tool.place.entry >= from);
         let theirs = || catalog.tools.iter().filter(|tool| !tool.is_ours());
         // A search that hides only our tools would not be there without us.
         let has_search = deferred_from.is_none() || theirs().any(is_deferred);

@@ -14,6 +14,46 @@ pub struct Definition {
     pub name: &'static str,
     pub description: String,
     pub parameters: Value,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub strict: bool,
+}
+
+/// The forms of the bridge's schemas. Each provider refuses or mangles at least one of them.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Schemas {
+    /// As release 1.0.0 sent them, for the conversations that it began.
+    First,
+    /// With a `required` list on every object, which Kimi insists on.
+    Open,
+    /// With `use_tool`'s arguments as text, since Gemini empties an object that names no properties.
+    Text,
+    /// As `Text`, closed and with every key required, for a request whose own tools are `strict`.
+    Strict,
+}
+
+impl Schemas {
+    pub fn for_model(model: &str, lists_required: bool) -> Self {
+        let model = model.to_lowercase();
+        if model.contains("gemini") {
+            Self::Text
+        } else if lists_required || model.contains("kimi") || model.contains("moonshot") {
+            Self::Open
+        } else {
+            Self::First
+        }
+    }
+
+    fn object(self, properties: Value, required: &[&str]) -> Value {
+        let mut schema = json!({"type": "object", "properties": properties});
+        if self == Self::Strict {
+            schema["required"] =
+                properties.as_object().into_iter().flat_map(|all| all.keys().cloned()).collect();
+            schema["additionalProperties"] = false.into();
+        } else if self != Self::First || !required.is_empty() {
+            schema["required"] = required.into();
+        }
+        schema
+    }
 }
 
 /// Whether the settings permit a bridge tool, and its name does not belong to another tool.
@@ -26,7 +66,7 @@ fn is_usable(catalog: &Catalog, name: &str) -> bool {
         {
             false
         }
-        None => !catalog.settings.disabled_tools.iter().any(|disabled| disabled == name),
+        None => !catalog.forbids(name),
     }
 }
 
@@ -53,7 +93,7 @@ pub fn is_in_use(catalog: &Catalog) -> bool {
 }
 
 /// The definition of a bridge tool in `head`.
-pub fn define(name: &str, head: &Head) -> Option<Definition> {
+pub fn define(name: &str, head: &Head, schemas: Schemas) -> Option<Definition> {
     let finder = if head.has(HYDRATE_TOOLS) { HYDRATE_TOOLS } else { FIND_TOOLS };
     let finding = |names_key: &str| {
         let then = if head.has(USE_TOOL) { "run them with use_tool" } else { "call them as usual" };
@@ -67,7 +107,7 @@ pub fn define(name: &str, head: &Head) -> Option<Definition> {
             "query": {"type": "string", "description": "What you need to do, in a few English words."},
             names_key: {"type": "array", "items": {"type": "string"}, "description": "Tools or servers, by name."},
         });
-        (description, json!({"type": "object", "properties": properties}))
+        (description, schemas.object(properties, &[]))
     };
     let (name, (description, parameters)) = match name {
         FIND_TOOLS => (FIND_TOOLS, finding("names")),
@@ -78,20 +118,26 @@ pub fn define(name: &str, head: &Head) -> Option<Definition> {
                  from a tool_schemas block in the conversation."
             );
             // Without additionalProperties, constrained decoders can only produce an empty object.
-            let properties = json!({
-                "name": {"type": "string", "description": "The tool's exact name."},
-                "arguments": {"type": "object", "additionalProperties": true, "description": "Its arguments."},
-            });
-            let parameters =
-                json!({"type": "object", "properties": properties, "required": ["name", "arguments"]});
-            (USE_TOOL, (description, parameters))
+            let mut arguments =
+                json!({"type": "object", "additionalProperties": true, "description": "Its arguments."});
+            match schemas {
+                Schemas::First => {}
+                Schemas::Open => arguments["required"] = json!([]),
+                _ => {
+                    arguments =
+                        json!({"type": "string", "description": "Its arguments: a JSON object, as text."})
+                }
+            }
+            let name = json!({"type": "string", "description": "The tool's exact name."});
+            let properties = json!({"name": name, "arguments": arguments});
+            (USE_TOOL, (description, schemas.object(properties, &["name", "arguments"])))
         }
         FULL_TOOLS => {
             let description = format!("Load every available tool. It is costly, so try {finder} first.");
-            let parameters = json!({"type": "object", "properties": {"reason": {"type": "string"}}});
+            let parameters = schemas.object(json!({"reason": {"type": "string"}}), &[]);
             (FULL_TOOLS, (description, parameters))
         }
         _ => return None,
     };
-    Some(Definition { name, description, parameters })
+    Some(Definition { name, description, parameters, strict: schemas == Schemas::Strict })
 }

@@ -13,21 +13,21 @@ use crate::settings::Variant;
 
 /// The `search` action. docs/planning.md describes each key.
 #[derive(Serialize)]
-pub struct Search<'a> {
-    tool: Option<Value>,
-    defer: &'a [String],
-    betas: Option<Vec<String>>,
-    refer: Vec<Referral<'a>>,
-    anchors: &'a [String],
+pub struct Search {
+    pub tool: Option<Value>,
+    pub defer: Vec<String>,
+    pub betas: Option<Vec<String>>,
+    pub refer: Vec<Referral>,
+    pub anchors: Vec<String>,
 }
 
 /// An answer of `find_tools`, as references to deferred tools.
 #[derive(Serialize)]
-struct Referral<'a> {
-    item: usize,
-    tools: Vec<String>,
+pub struct Referral {
+    pub item: usize,
+    pub tools: Vec<String>,
     /// What the host added to the answer, such as a user's interjection.
-    rest: &'a str,
+    pub rest: String,
 }
 
 /// Whether the settings single `tool` out, by name or by server, to be deferred or not.
@@ -90,14 +90,9 @@ impl Head {
     }
 }
 
-impl<'a> Search<'a> {
+impl Search {
     /// The action for `head`, if it defers tools.
-    pub fn new(
-        catalog: &Catalog,
-        head: &'a Head,
-        transcript: &'a Transcript,
-        endpoint: &Endpoint,
-    ) -> Option<Self> {
+    pub fn new(catalog: &Catalog, head: &Head, transcript: &Transcript, endpoint: &Endpoint) -> Option<Self> {
         let name = match head.variant? {
             Variant::Bm25 => Some("tool_search_tool_bm25"),
             Variant::Regex => Some("tool_search_tool_regex"),
@@ -107,16 +102,20 @@ impl<'a> Search<'a> {
         let refer = answers.filter_map(|(item, result)| {
             let mut tools = catalog.names_of(render::delivered_in(catalog, &result.text));
             tools.retain(|name| head.deferred.contains(name));
-            (!tools.is_empty()).then(|| Referral { item, tools, rest: render::after_block(&result.text) })
+            (!tools.is_empty()).then(|| Referral {
+                item,
+                tools,
+                rest: render::after_block(&result.text).to_owned(),
+            })
         });
         Some(Self {
             tool: name
                 .filter(|name| catalog.find(name).is_none())
                 .map(|name| json!({"type": format!("{name}_20251119"), "name": name})),
-            defer: &head.deferred,
+            defer: head.deferred.clone(),
             betas: endpoint.betas(catalog),
             refer: refer.collect(),
-            anchors: &transcript.anchors,
+            anchors: transcript.anchors.clone(),
         })
     }
 }

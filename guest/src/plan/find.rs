@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::directory::{Listing, plain};
 use super::state::State;
 use super::{head, pick, render};
+use crate::catalog::policy;
 use crate::catalog::{Catalog, Tool, ToolId};
 use crate::error::Error;
 use crate::rank::{self, Context};
@@ -203,10 +204,21 @@ pub fn only_tool_called(catalog: &Catalog, name: &str) -> Option<ToolId> {
         .filter(|_| catalog.find(name).is_none())
 }
 
+/// Whether `name`, which no tool has, is a tool's short name or within two slips of its name.
+pub fn is_near_miss(catalog: &Catalog, name: &str) -> bool {
+    let name = policy::normal(name);
+    let is_near = |known: &str| {
+        known.len().abs_diff(name.len()) <= 2 && strsim::osa_distance(&name, known) <= (name.len() / 5).min(2)
+    };
+    let names =
+        catalog.permitted().map(|id| &catalog.tools[id]).flat_map(|tool| [&tool.name, tool.short_name()]);
+    names.map(policy::normal).any(|known| is_near(&known))
+}
+
 /// Says that `name` cannot be used, and what it may have been meant for.
 pub fn correction(catalog: &Catalog, name: &str) -> String {
     let shown = plain(name);
-    if catalog.find(name).is_some() {
+    if catalog.forbids(name) {
         return format!(
             "{shown} is switched off by the user's settings. Do not retry or work around it; tell the user."
         );

@@ -134,12 +134,12 @@ impl Head {
     }
 
     /// The bridge tools in the list, for the host to add.
-    pub fn definitions(&self) -> Vec<bridge::Definition> {
-        self.tools.iter().filter_map(|name| bridge::define(name, self)).collect()
+    pub fn definitions(&self, schemas: bridge::Schemas) -> Vec<bridge::Definition> {
+        self.tools.iter().filter_map(|name| bridge::define(name, self, schemas)).collect()
     }
 
     pub fn bytes(&self, catalog: &Catalog) -> usize {
         let listed: usize = self.ids(catalog).into_iter().map(|id| catalog.tools[id].bytes).sum();
-        listed + json::write(&self.definitions()).len()
+        listed + json::write(&self.definitions(bridge::Schemas::Open)).len()
     }
 }

@@ -1,10 +1,12 @@
 //! Plans a conversation so that its cached prefix survives. docs/planning.md specifies the documents.
 
-mod actions;
+pub mod actions;
+pub mod anchors;
 mod baseline;
+mod branches;
 pub mod bridge;
-mod calls;
-mod deferral;
+pub mod calls;
+pub mod deferral;
 mod directory;
 mod find;
 mod head;
@@ -13,19 +15,23 @@ mod pick;
 mod planner;
 mod prefix;
 mod render;
+mod repair;
 mod report;
-mod request;
+pub mod request;
 mod reveal;
-mod router;
-mod servers;
+pub mod router;
+mod server_history;
+pub mod servers;
 mod stakes;
-mod state;
-mod support;
-mod transcript;
+pub mod state;
+pub mod support;
+pub mod transcript;
 mod two_pass;
 mod v1;
 
-use serde::Deserialize;
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
 
 use crate::catalog::Catalog;
 use crate::error::Error;
@@ -39,6 +45,25 @@ pub struct Step {
     pub state: String,
     /// What the host must do.
     pub actions: String,
+}
+
+/// Inputs that only the host can fetch. It calls again with each under the same key.
+#[derive(Default, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+pub struct Wants {
+    /// The texts to embed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub vectors: Vec<String>,
+    /// What to ask the classifier.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub route: Option<router::Question>,
+}
+
+/// What planning comes to, unless it lacks an input.
+pub type Planned<T> = Result<T, Wants>;
+
+fn write<T: Serialize>(planned: Planned<T>) -> String {
+    planned.map_or_else(|wants| json::write(&BTreeMap::from([("wants", wants)])), |done| json::write(&done))
 }
 
 #[derive(Deserialize)]
@@ -55,10 +80,12 @@ impl Catalog {
     pub fn plan(&self, state: &str, event: &str) -> Result<Step, Error> {
         let mut state = state::State::parse(state)?;
         let actions = match json::parse(event, "event", r#"{"request": {...}} or {"calls": {...}}"#)? {
-            Event::Request(request) => request::plan(self, &mut state, *request)?,
+            Event::Request(request) => write(request::plan(self, &mut state, *request)?),
             Event::Servers(servers) => json::write(&serde_json::json!({"map": servers.map(self).text})),
             Event::Prices { model } => json::write(&Prices::of(&model, &self.settings.prices)),
-            Event::Calls(calls) => calls::plan(self, &state, calls)?,
+            Event::Calls(calls) => {
+                write(calls::plan(self, &state, calls)?.map(|calls| BTreeMap::from([("calls", calls)])))
+            }
         };
         Ok(Step { state: json::write(&state), actions })
     }

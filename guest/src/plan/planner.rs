@@ -181,7 +181,7 @@ impl Planner<'_> {
     ) -> Vec<ToolId> {
         let (catalog, transcript) = (self.catalog, &self.transcript);
         let is_whole = state.head.is_none();
-        joined.extend(state.forget(|at| is_whole || !transcript.anchors.contains(at)));
+        joined.extend(state.forget(|at| is_whole || !transcript.holds(at)));
         if let Some(head) = state.head.as_mut().filter(|_| self.defers()) {
             head.add(catalog, self.required.iter().chain(needs).copied());
             let mut revealer = Revealer::new(catalog, transcript, state);

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use serde_json::json;
 
-use super::actions::{self, Outcome};
+use super::actions::{Actions, Outcome};
 use super::baseline::Baseline;
+use super::bridge::Schemas;
 use super::planner::{Planner, Strategy};
 use super::router::{Reply, Route};
 use super::servers::Servers;
@@ -14,10 +14,9 @@ use super::stakes::Stakes;
 use super::state::State;
 use super::support::Endpoint;
 use super::transcript::{Item, Transcript};
-use super::{bridge, message_parts, reveal};
+use super::{Planned, Wants, anchors, branches, bridge, message_parts, reveal, server_history};
 use crate::catalog::Catalog;
 use crate::error::Error;
-use crate::json;
 use crate::rank::{self, Context};
 use crate::settings::{Mode, Prices, Variant};
 
@@ -25,27 +24,31 @@ use crate::settings::{Mode, Prices, Variant};
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Request {
-    transcript: Vec<Item>,
-    format: String,
-    message: Option<String>,
-    forced: Vec<String>,
-    keep: Vec<String>,
-    needs: Vec<String>,
-    skills: String,
-    no_recovery: bool,
-    unnamed_tools: usize,
-    baseline_bytes: Option<usize>,
-    deferred_from: Option<usize>,
-    model: String,
-    no_skills: bool,
-    unattended: bool,
-    servers: Option<Servers>,
-    endpoint: Option<Endpoint>,
-    route: Option<Reply>,
-    vectors: Option<BTreeMap<String, String>>,
+    pub transcript: Vec<Item>,
+    pub format: String,
+    pub message: Option<String>,
+    pub forced: Vec<String>,
+    pub keep: Vec<String>,
+    pub needs: Vec<String>,
+    pub skills: String,
+    pub no_recovery: bool,
+    pub unnamed_tools: usize,
+    pub baseline_bytes: Option<usize>,
+    pub deferred_from: Option<usize>,
+    pub model: String,
+    pub no_skills: bool,
+    pub unattended: bool,
+    pub servers: Option<Servers>,
+    pub continues: Option<String>,
+    /// The bridge's schemas, where the request itself shows which the provider needs.
+    #[serde(skip)]
+    pub schemas: Option<Schemas>,
+    pub endpoint: Option<Endpoint>,
+    pub route: Option<Reply>,
+    pub vectors: Option<BTreeMap<String, String>>,
 }
 
-pub fn plan(catalog: &Catalog, state: &mut State, request: Request) -> Result<String, Error> {
+pub fn plan(catalog: &Catalog, state: &mut State, request: Request) -> Result<Planned<Actions>, Error> {
     let settings = &catalog.settings;
     let resolve =
         |names: &[String]| names.iter().filter_map(|name| catalog.find_permitted(name)).collect::<Vec<_>>();
@@ -59,12 +62,20 @@ pub fn plan(catalog: &Catalog, state: &mut State, request: Request) -> Result<St
     };
     let ambient = settings.ambient_tools.iter().filter(|name| !is_idle(name));
     let map = request.servers.map(|servers| servers.frozen(catalog, state)).unwrap_or_default();
+    let (anchors, openings) = anchors::assign(&request.transcript, &state.openings);
+    let mut transcript = Transcript::new(request.transcript, anchors, request.message);
+    match &request.continues {
+        Some(continues) => server_history::follow(catalog, state, &mut transcript, continues),
+        None => branches::follow(state, &transcript, openings),
+    }
+    state.lists_required |= state.shape.is_empty();
+    let schemas = request.schemas.unwrap_or_else(|| Schemas::for_model(&request.model, state.lists_required));
     let mut planner = Planner {
         ambient: ambient.filter_map(|name| catalog.find_permitted(name)).collect(),
         map,
         catalog,
         strategy,
-        transcript: Transcript::new(request.transcript, request.message),
+        transcript,
         bridge,
         required: resolve(&request.forced).into_iter().chain(resolve(&request.keep)).chain(opaque).collect(),
         cap: if capped {
@@ -75,14 +86,15 @@ pub fn plan(catalog: &Catalog, state: &mut State, request: Request) -> Result<St
         choice: None,
     };
 
-    let turn = planner.transcript.turn();
+    let is_mid_turn = request.continues.is_some() && planner.transcript.latest.is_none();
+    let turn = if is_mid_turn { state.turn.clone() } else { planner.transcript.turn() };
     let remake = planner.cause_to_remake(state, &turn);
     let message = planner.transcript.message();
     let may_route = strategy == Strategy::Routed && catalog.reason_to_keep_all().is_none();
     if may_route && (state.route.is_none() || remake == Some("new_turn")) {
         match Route::decide(catalog, message, request.route.as_ref()) {
             Ok(route) => state.route = Some(route),
-            Err(question) => return Ok(format!(r#"{{"wants":{{"route":{}}}}}"#, json::write(&question))),
+            Err(question) => return Ok(Err(Wants { route: Some(question), ..Wants::default() })),
         }
     }
     if remake.is_some() || (state.head.is_some() && state.turn != turn) {
@@ -90,7 +102,7 @@ pub fn plan(catalog: &Catalog, state: &mut State, request: Request) -> Result<St
         let mut context = Context { history: planner.transcript.history(), ..Context::default() };
         let passages = rank::passages(catalog, message, &context);
         context.vectors = match request.vectors {
-            None if !passages.is_empty() => return Ok(json::write(&json!({"wants": {"vectors": passages}}))),
+            None if !passages.is_empty() => return Ok(Err(Wants { vectors: passages, route: None })),
             vectors => vectors.unwrap_or_default(),
         };
         planner.choice = Some(catalog.choose(message, &context, true)?);
@@ -111,15 +123,16 @@ pub fn plan(catalog: &Catalog, state: &mut State, request: Request) -> Result<St
     }
     let revealed =
         planner.deliver(state, joined, &resolve(&request.needs), &request.skills, remake.is_some());
-    state.turn = turn;
+    (state.turn, state.items) = (turn, transcript.items.len());
     let outcome = Outcome {
         revealed,
         head_change: remake.or((listed_before != listed(state)).then_some("tools_changed")),
         baseline: Baseline::new(catalog, transcript, request.baseline_bytes, request.deferred_from),
         endpoint: request.endpoint.unwrap_or_default(),
         obstacle,
+        schemas,
     };
-    Ok(actions::write(&planner, state, outcome))
+    Ok(Ok(Actions::new(&planner, state, outcome)))
 }
 
 /// How the mode is carried out for this request, and why Anthropic's tool search is not, if it was asked for.

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::directory::Listing;
+use super::server_history::HELD;
 use super::state::State;
 use super::transcript::Transcript;
 use super::{bridge, head, pick, render, router, two_pass, v1};
@@ -223,9 +224,21 @@ pub fn attachments(catalog: &Catalog, transcript: &Transcript, state: &State) ->
 pub fn carried_bytes(catalog: &Catalog, transcript: &Transcript, state: &State) -> usize {
     let listed = state.head.as_ref().map_or(catalog.bytes, |head| head.bytes(catalog));
     let map = state.servers.as_ref().map_or(0, |(_, map)| map.text.len());
-    let attached: usize =
-        attachments(catalog, transcript, state).iter().map(|attachment| attachment.text.len()).sum();
-    listed + map + attached + transcript.answered_bytes()
+    listed + map + shown_bytes(catalog, transcript, state, &attachments(catalog, transcript, state))
+}
+
+/// The bytes of the schemas that the conversation shows beyond the list, be they in this request or not.
+pub fn shown_bytes(
+    catalog: &Catalog,
+    transcript: &Transcript,
+    state: &State,
+    attached: &[Attachment],
+) -> usize {
+    let held = state.reveals.iter().filter(|reveal| reveal.at == HELD).flat_map(|reveal| &reveal.tools);
+    let held: usize =
+        held.filter_map(|name| catalog.find(name)).map(|id| catalog.tools[id].card().len()).sum();
+    held + attached.iter().map(|attachment| attachment.text.len()).sum::<usize>()
+        + transcript.answered_bytes()
 }
 
 /// The number of permitted tools in each toolset, and a digest of their names.

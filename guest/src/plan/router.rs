@@ -29,6 +29,7 @@ const INSTRUCTIONS: &str = "You route requests for an assistant. Say which of th
 
 /// The `route` want. docs/planning.md describes each key.
 #[derive(Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Question {
     messages: Value,
     max_tokens: usize,
@@ -37,6 +38,7 @@ pub struct Question {
 
 /// What came of asking the classifier.
 #[derive(Default, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Reply {
     answer: String,

@@ -14,6 +14,7 @@ const DETAILS: [(usize, usize); 5] = [(8, 20), (4, 14), (2, 8), (0, 8), (0, 0)];
 
 /// The servers that the host knows of. docs/planning.md describes each key.
 #[derive(Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Servers {
     servers: Vec<Server>,
     /// The most characters that the map may take.
@@ -21,6 +22,7 @@ pub struct Servers {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 struct Server {
     name: String,
     state: String,

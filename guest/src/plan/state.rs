@@ -4,8 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::anchors::Openings;
+use super::branches::Branch;
 use super::directory::Listing;
 use super::router::Route;
+use super::server_history::ServerHistory;
 use super::stakes::Stakes;
 use crate::error::{Error, ErrorKind};
 use crate::json;
@@ -46,6 +49,17 @@ pub struct State {
     /// Digests of the endpoints that refused Anthropic's tool search.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub refusals: Vec<u32>,
+    /// False for a conversation begun under release 1.0.0, whose bridge has no empty `required` lists.
+    pub lists_required: bool,
+    /// The length of the last transcript.
+    pub items: usize,
+    pub openings: Openings,
+    /// Digests of the first anchor of the last request, and of all of them.
+    pub path: (u32, u32),
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub branches: Vec<Branch>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub server_history: Option<ServerHistory>,
 }
 
 /// The tool list of a conversation.
@@ -66,7 +80,7 @@ pub struct Head {
 }
 
 /// What is appended to one message on every request.
-#[derive(Default, Deserialize, Serialize)]
+#[derive(Clone, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct Reveal {
     /// The message's anchor.

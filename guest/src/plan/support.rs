@@ -34,10 +34,10 @@ struct Platform {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Endpoint {
-    url: String,
-    model: String,
-    betas: Option<Vec<String>>,
-    refused: bool,
+    pub url: String,
+    pub model: String,
+    pub betas: Option<Vec<String>>,
+    pub refused: bool,
 }
 
 impl Endpoint {

@@ -1,14 +1,18 @@
 //! The conversation as the host describes it, free of any wire format.
 
-use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
+
 use serde::Deserialize;
 
-use super::{bridge, message_parts};
+use super::{bridge, message_parts, server_history};
 use crate::json;
 use crate::rank::{Earlier, RECENT_TURNS};
 
 /// How many earlier items the ranker is given.
-const RECENT_ITEMS: usize = 120;
+pub const RECENT_ITEMS: usize = 120;
+
+/// The assistant's words are context for the next message only among this many of the last items.
+pub const SPOKEN_ITEMS: usize = 12;
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -43,27 +47,17 @@ pub struct Transcript {
     pub tail: usize,
     /// The latest user message.
     pub latest: Option<usize>,
+    /// The tools called in the part of the history that the provider keeps, if it keeps one.
+    pub called_earlier: Option<BTreeSet<String>>,
     /// What the user typed of it, if the host knows.
     typed: Option<String>,
 }
 
 impl Transcript {
-    pub fn new(items: Vec<Item>, typed: Option<String>) -> Self {
-        let mut seen: FxHashMap<u32, usize> = FxHashMap::default();
-        let mut anchor = |item: &Item| {
-            // Hosts add context to a message and later take it off, always after a blank line.
-            let key = match item.role {
-                Role::User => item.text.trim().split("\n\n").next().unwrap_or_default(),
-                Role::Tool => &item.id,
-                Role::Assistant => return String::new(),
-            };
-            let digest = json::chain(item.role as u64, &key.as_bytes()[..key.len().min(200)]) as u32;
-            let repeats = seen.entry(digest).or_default();
-            *repeats += 1;
-            format!("{digest:08x}.{repeats}")
-        };
+    pub fn new(items: Vec<Item>, anchors: Vec<String>, typed: Option<String>) -> Self {
         Self {
-            anchors: items.iter().map(&mut anchor).collect(),
+            anchors,
+            called_earlier: None,
             tail: items.iter().rposition(|item| item.role == Role::Assistant).map_or(0, |at| at + 1),
             latest: items.iter().rposition(|item| item.role == Role::User),
             items,
@@ -96,14 +90,15 @@ impl Transcript {
 
     /// The recent items other than the latest user message, as the ranker takes them.
     pub fn history(&self) -> Vec<Earlier> {
-        let earlier = |item: &Item| match item.role {
+        let earlier = |at: usize, item: &Item| match item.role {
             Role::User => Earlier {
                 role: "user".into(),
                 content: Some(message_parts::split(&item.text).request),
                 tools: None,
             },
             Role::Assistant => {
-                Earlier { role: "assistant".into(), content: Some(item.text.clone()), tools: None }
+                let text = if at + SPOKEN_ITEMS >= self.items.len() { item.text.as_str() } else { "" };
+                Earlier { role: "assistant".into(), content: Some(text.to_owned()), tools: None }
             }
             Role::Tool => {
                 Earlier { role: "assistant".into(), content: None, tools: Some(vec![item.name.clone()]) }
@@ -112,7 +107,7 @@ impl Transcript {
         let users = self.items.iter().enumerate().filter(|(_, item)| item.role == Role::User);
         let start = users.rev().nth(RECENT_TURNS).map_or(0, |(at, _)| at);
         let recent = start.max(self.items.len().saturating_sub(RECENT_ITEMS))..self.items.len();
-        recent.filter(|&at| Some(at) != self.latest).map(|at| earlier(&self.items[at])).collect()
+        recent.filter(|&at| Some(at) != self.latest).map(|at| earlier(at, &self.items[at])).collect()
     }
 
     /// The results from item `from` on, with their places.
@@ -139,8 +134,14 @@ impl Transcript {
         answers.map(|(_, result)| result.text.len()).sum()
     }
 
+    /// Whether the model can still read the item at `anchor`.
+    pub fn holds(&self, anchor: &String) -> bool {
+        self.anchors.contains(anchor) || (anchor == server_history::HELD && self.called_earlier.is_some())
+    }
+
     pub fn has_called(&self, name: &str) -> bool {
         self.results(0).any(|(_, result)| result.name == name)
+            || self.called_earlier.as_ref().is_some_and(|called| called.contains(name))
     }
 
     pub fn has_thinking(&self) -> bool {

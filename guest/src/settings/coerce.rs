@@ -192,7 +192,7 @@ fn list(path: &str, value: &Value, names: bool) -> Result<Value, Error> {
     Ok(items.into_iter().filter(|item| !item.is_empty()).collect())
 }
 
-fn nearest<'a>(key: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+pub fn nearest<'a>(key: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     let scored = known.map(|name| (strsim::jaro_winkler(key, name), name));
     scored.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, name)| name)
 }

@@ -10,7 +10,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub use self::coerce::nearest;
 pub use self::prices::Prices;
+pub use self::profiles::profile_applies;
 pub use self::weights::Weights;
 use crate::error::{Error, ErrorKind};
 use crate::json;

@@ -47,6 +47,11 @@ pub fn overlay(settings: &mut Value, layer: Map<String, Value>) {
     }
 }
 
+/// Whether the profile that the settings call `profile` is laid over them on `platform`.
+pub fn profile_applies(profile: &str, platform: &str) -> bool {
+    ["default".to_owned(), platform_name(platform)].contains(&platform_name(profile))
+}
+
 fn platform_name(written: &str) -> String {
     let name = canonical(written);
     match name.as_str() {

@@ -1,0 +1,57 @@
+//! How a framework spells and runs its tools, where that differs from how the settings know them.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+/// A framework's habits with tools. The default is a framework that has none.
+#[derive(Default, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct Conventions {
+    /// From the name that the provider knows a tool by, to its plain name.
+    pub names: BTreeMap<String, String>,
+    /// What stands before every name that the provider gets.
+    pub prefix: String,
+    /// Whether the framework expects calls under the provider's names, rather than plain ones.
+    pub runs_prefixed: bool,
+    /// Whether the framework itself corrects a call to a name that it does not know.
+    pub repairs_names: bool,
+    /// True where `use_tool` cannot be relied on. `delivery: stable` then becomes `grow`.
+    pub no_bridge: bool,
+    /// The tools of the request that are left out, because the bridge does their job.
+    pub replaced: Vec<String>,
+    /// The place in `tools` from which on they are not in the request, and run only through `wrapper`.
+    pub hidden_from: Option<usize>,
+    pub wrapper: Option<Wrapper>,
+}
+
+/// A tool of the framework that runs another, given as `{name, arguments}`.
+#[derive(Default, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct Wrapper {
+    pub name: String,
+    /// Whether it takes a list of those under `calls`.
+    pub batches: bool,
+    /// Whether it stays in the list, so that the model makes calls to it too.
+    pub stays: bool,
+    /// The names that run only through it, besides those from `hidden_from` on.
+    pub behind: Vec<String>,
+}
+
+impl Conventions {
+    /// Whether `name` is one of the framework's means of reaching tools, which it answers itself.
+    pub fn is_own(&self, name: &str) -> bool {
+        self.replaced.iter().any(|replaced| replaced == name)
+    }
+
+    /// The name under which the provider must get the tool `plain`.
+    pub fn wire_name(&self, plain: &str) -> String {
+        match self.names.iter().find(|(_, known)| *known == plain) {
+            Some((wire, _)) => wire.clone(),
+            None if plain.starts_with(&self.prefix) => plain.to_owned(),
+            None => format!("{}{}", self.prefix, plain.strip_prefix("mcp_").unwrap_or(plain)),
+        }
+    }
+}

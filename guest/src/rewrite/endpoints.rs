@@ -1,0 +1,85 @@
+//! Learns from an endpoint's answers whether it takes Anthropic's tool search.
+
+use serde::{Deserialize, Serialize};
+
+use super::response::Ticket;
+use crate::error::Error;
+use crate::json;
+
+const MOST_ENDPOINTS: usize = 64;
+
+/// What an error says when it is about the feature.
+const FEATURE_WORDS: [&str; 7] =
+    ["defer_loading", "tool_search", "tool search", "tool-search", "toolsearch", "tool_reference", "beta"];
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, Serialize)]
+enum Support {
+    Works,
+    /// A request with the feature has failed.
+    Suspect,
+    /// One without it has then gone through.
+    Refuses,
+}
+
+/// What is known of each endpoint, by a digest of its URL and model, the latest last.
+#[derive(Default, Deserialize, Serialize)]
+pub struct Endpoints(Vec<(u32, Support)>);
+
+/// What came of a provider's error.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Failure {
+    /// Whether the request should be rewritten and sent again.
+    pub retry: bool,
+    /// The document to pass from now on.
+    pub endpoints: String,
+}
+
+impl Endpoints {
+    pub fn parse(document: &str) -> Self {
+        serde_json::from_str(document).unwrap_or_default()
+    }
+
+    fn get(&self, endpoint: u32) -> Option<Support> {
+        self.0.iter().find(|(known, _)| *known == endpoint).map(|&(_, support)| support)
+    }
+
+    fn set(&mut self, endpoint: u32, support: Option<Support>) {
+        self.0.retain(|(known, _)| *known != endpoint);
+        self.0.extend(support.map(|support| (endpoint, support)));
+        self.0.drain(..self.0.len().saturating_sub(MOST_ENDPOINTS));
+    }
+
+    pub fn refuses(&self, endpoint: u32) -> bool {
+        matches!(self.get(endpoint), Some(Support::Suspect | Support::Refuses))
+    }
+
+    pub fn note_success(&mut self, ticket: &Ticket) {
+        if ticket.defers || self.refuses(ticket.endpoint) {
+            self.set(ticket.endpoint, Some(if ticket.defers { Support::Works } else { Support::Refuses }));
+        }
+    }
+}
+
+/// Judges the provider's error for the request of `ticket`. `failure` is `{statuses, message}`.
+pub fn note_failure(ticket: &str, endpoints: &str, failure: &str) -> Result<Failure, Error> {
+    #[derive(Deserialize)]
+    struct Given {
+        statuses: Vec<serde_json::Value>,
+        message: String,
+    }
+    let given: Given = json::parse(failure, "failure", "{statuses, message}")?;
+    let (ticket, mut endpoints) = (Ticket::parse(ticket)?, Endpoints::parse(endpoints));
+    let (support, message) = (endpoints.get(ticket.endpoint), given.message.to_lowercase());
+    let is_refusal = given.statuses.iter().any(|status| status == 400 || status == 422);
+    // Gateways word it in any way, so every refusal counts until the feature has worked.
+    let is_about_it =
+        support != Some(Support::Works) || FEATURE_WORDS.iter().any(|word| message.contains(word));
+    let retry = is_refusal && ticket.defers && is_about_it;
+    if retry {
+        endpoints.set(ticket.endpoint, Some(Support::Suspect));
+    } else if is_refusal && support == Some(Support::Suspect) {
+        // It fails without the feature too, so other conversations may still try it.
+        endpoints.set(ticket.endpoint, None);
+    }
+    Ok(Failure { retry, endpoints: json::write(&endpoints) })
+}

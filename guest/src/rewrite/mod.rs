@@ -1,0 +1,29 @@
+//! Turns plans into edits of a provider's requests and responses. docs/planning.md specifies the documents.
+
+mod betas;
+mod call_record;
+mod endpoints;
+mod filtered_results;
+mod history_calls;
+mod naming;
+mod request;
+mod response;
+mod search_layout;
+mod search_replay;
+mod situation;
+mod texts;
+mod tool_list;
+mod transcript;
+
+pub use endpoints::{Failure, note_failure};
+pub use request::Rewritten;
+pub use response::Unwrapped;
+
+/// What a step comes to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Progress<T> {
+    /// The inputs that the host must fetch and add to the situation, before it calls again.
+    Wants(String),
+    /// The outcome.
+    Done(T),
+}

@@ -1,0 +1,284 @@
+//! Rewrites one request: reads its skeleton, has it planned, and writes the edits that follow the plan.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+
+use super::call_record::{CallRecord, LAST_CALLS};
+use super::endpoints::Endpoints;
+use super::filtered_results::Answer;
+use super::history_calls::{self, PastCall};
+use super::response::Ticket;
+use super::situation::{Facts, Wants};
+use super::texts::{self, Texts};
+use super::{Progress, betas, naming, search_replay, tool_list, transcript};
+use crate::catalog::Catalog;
+use crate::catalog::list::Kind;
+use crate::error::Error;
+use crate::json;
+use crate::plan;
+use crate::plan::actions::Actions;
+use crate::plan::bridge::Schemas;
+use crate::plan::state::State;
+use crate::plan::support::Endpoint;
+use crate::text::READ_CHARACTERS;
+use crate::wire::{Format, History, Patch, Request};
+
+/// A rewritten request. `wit/rewriting.wit` describes each field.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub struct Rewritten {
+    pub state: String,
+    pub calls: String,
+    pub plan: String,
+    pub report: String,
+    pub ticket: String,
+    pub applies: bool,
+    pub warnings: Vec<String>,
+}
+
+/// The edits of one request. It holds no word of any message, so that it can be stored.
+#[derive(Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+pub struct Plan {
+    edits: Patch,
+    /// The tools that were forbidden. The edits may be replayed only while no other is.
+    excluded: Vec<String>,
+    /// Whether the edits slim the request, and so are worth replaying.
+    applies: bool,
+}
+
+impl Catalog {
+    /// Rewrites the request whose `skeleton` is given, and whose tools this catalog has.
+    pub fn rewrite_request(
+        &self,
+        state: &str,
+        calls: &str,
+        skeleton: &str,
+        facts: &str,
+    ) -> Result<Progress<Rewritten>, Error> {
+        let mut facts: Facts = json::parse(facts, "facts", "an object as docs/planning.md describes it")?;
+        let is_damaged = !state.is_empty() && State::parse(state).is_err() && json::object(state).is_none();
+        let mut state = State::parse(if is_damaged { "" } else { state })?;
+        let request = Request::new(skeleton, facts.format.as_deref(), self.list.is_anthropic)?;
+        let (history, given) = (request.history()?, std::mem::take(&mut facts.texts));
+        let (mut texts, mut record) = (Texts::new(&given), CallRecord::new(calls));
+
+        let (mut past, counts) = history_calls::read(self, &history, &mut record, state.items, &mut texts);
+        let elsewhere = record.get(LAST_CALLS).unwrap_or_default();
+        let items = transcript::read(self, &history, &mut past, &elsewhere, &mut texts);
+        let filtered =
+            items.iter().zip(&history.entries).filter(|(item, _)| facts.filtered.contains(&item.name));
+        let answers: Vec<_> =
+            filtered.filter_map(|(_, entry)| Answer::read(entry.content, &mut texts)).collect();
+        facts.betas = betas::read(&request, &mut texts).or(facts.betas);
+        if let Some(wants) = texts.wants() {
+            return Ok(wants.ask());
+        }
+        let mentioned: BTreeSet<_> = answers.iter().flat_map(Answer::names).cloned().collect();
+        if facts.refusals.is_none() && !mentioned.is_empty() {
+            return Ok(Wants { refusals: mentioned.into_iter().collect(), ..Wants::default() }.ask());
+        }
+
+        facts.message = facts.message.map(|message| texts::shortened(message, READ_CHARACTERS));
+        let learns = self.settings.learning.enabled && facts.learn != Some(false);
+        let mut ticket = Ticket {
+            observation: learns
+                .then(|| transcript::observation(&items, facts.message.as_deref(), facts.time)),
+            endpoint: json::chain(json::digest(facts.base_url.as_bytes()), request.model().as_bytes()) as u32,
+            longest_result: facts.longest_result,
+            names_calls: request.format == Format::Responses,
+            counts,
+            ..Ticket::default()
+        };
+        let has_searches = request.format == Format::Anthropic && search_replay::is_needed(skeleton);
+        let (refusals, is_first) = (facts.refusals.take().unwrap_or_default(), state.shape.is_empty());
+        let mut event = plan::request::Request {
+            transcript: items,
+            ..event(self, &request, &history, facts, ticket.endpoint)
+        };
+        event.keep.extend(if has_searches { search_replay::referenced(self, &history) } else { Vec::new() });
+        let actions = match plan::request::plan(self, &mut state, event)? {
+            Ok(actions) => actions,
+            Err(planning) => return Ok(Wants { planning, ..Wants::default() }.ask()),
+        };
+
+        let (mut patch, mut rebuilt) = (Patch::default(), Vec::new());
+        if actions.apply {
+            answers.iter().for_each(|answer| answer.filter(&refusals, &mut patch));
+            edit_messages(self, &request, &history, &past, &actions, &mut texts, &mut patch);
+            if has_searches || actions.search.is_some() {
+                rebuilt = search_replay::replay(self, &history, &actions, &record, &mut texts, &mut patch);
+            }
+        }
+        for entry in
+            actions.drop_thinking.iter().filter(|at| !rebuilt.contains(at)).map(|&at| &history.entries[at])
+        {
+            entry.signed.iter().rev().for_each(|&at| patch.remove(at));
+            if entry.only_thinks {
+                // Providers refuse a message without content.
+                patch.add(entry.content.at.end(), &request.format.text_block("(thinking left out)"));
+            }
+        }
+        if actions.apply {
+            edit_declarations(self, &request, &history, &actions, &mut patch);
+        }
+        if let Some(wants) = texts.wants() {
+            return Ok(wants.ask());
+        }
+
+        let search = actions.search.as_ref().filter(|_| actions.apply);
+        (ticket.applies, ticket.defers) = (actions.apply, search.is_some());
+        ticket.anchor = search
+            .filter(|search| search.tool.is_some())
+            .map(|search| search.anchors.last().cloned().unwrap_or_default());
+        let damage =
+            is_damaged.then(|| "a conversation's stored state is damaged; starting it afresh".to_owned());
+        let excluded = self.names_of((0..self.tools.len()).filter(|&id| !self.tools[id].is_permitted()));
+        Ok(Progress::Done(Rewritten {
+            state: json::write(&state),
+            calls: record.write(),
+            plan: json::write(&Plan { edits: patch, excluded, applies: actions.apply }),
+            report: if self.settings.enabled { actions.report.get() } else { "{}" }.to_owned(),
+            ticket: json::write(&ticket),
+            applies: actions.apply,
+            warnings: damage.into_iter().chain(if is_first { warnings(self) } else { Vec::new() }).collect(),
+        }))
+    }
+}
+
+/// The planner's event, but for its transcript.
+fn event(
+    catalog: &Catalog,
+    request: &Request,
+    history: &History,
+    facts: Facts,
+    endpoint: u32,
+) -> plan::request::Request {
+    let (choice, model) = (request.choice(), request.model());
+    let mut keep = facts.keep;
+    keep.extend(
+        history.additions.iter().flat_map(|additions| &additions.names).map(|name| known_as(catalog, name)),
+    );
+    keep.extend(catalog.tools.iter().filter(|tool| tool.deferred).map(|tool| tool.name.clone()));
+    if choice.requires_call {
+        keep.extend(tool_list::output_tools(catalog));
+    }
+    let is_openai = matches!(request.format, Format::Chat | Format::Responses);
+    let schemas = if request.format == Format::Gemini || facts.base_url.contains("generativelanguage.") {
+        Some(Schemas::Text)
+    } else {
+        (is_openai && catalog.tools.iter().any(|tool| tool.strict)).then_some(Schemas::Strict)
+    };
+    let refused = Endpoints::parse(&facts.endpoints).refuses(endpoint);
+    plan::request::Request {
+        transcript: Vec::new(),
+        format: json::write(&request.format).replace('"', ""),
+        message: facts.message,
+        forced: choice.named.iter().map(|(name, _)| known_as(catalog, name)).collect(),
+        keep,
+        needs: facts.needs,
+        skills: facts.skills,
+        no_recovery: facts.can_recover == Some(false),
+        unnamed_tools: catalog.list.entries.iter().filter(|entry| entry.kind == Kind::Nameless).count(),
+        baseline_bytes: facts.baseline_bytes,
+        deferred_from: catalog.list.conventions.hidden_from.or(facts.deferred_from),
+        no_skills: facts.no_skills,
+        unattended: facts.unattended,
+        servers: facts.servers,
+        continues: request.continues(),
+        schemas,
+        endpoint: (request.format == Format::Anthropic).then(|| Endpoint {
+            url: facts.base_url,
+            model: model.clone(),
+            betas: facts.betas,
+            refused,
+        }),
+        model,
+        route: facts.route,
+        vectors: facts.vectors,
+    }
+}
+
+fn known_as(catalog: &Catalog, name: &str) -> String {
+    catalog
+        .in_namespace(name)
+        .map_or_else(|| naming::plain(catalog, name).into(), |id| catalog.tools[id].name.clone())
+}
+
+/// The edits that leave every message and block where it is.
+fn edit_messages<'a>(
+    catalog: &Catalog,
+    request: &Request,
+    history: &History<'a>,
+    past: &[PastCall],
+    actions: &Actions,
+    texts: &mut Texts<'a>,
+    patch: &mut Patch,
+) {
+    if let Some(id) = past.last().map(|past| past.call.id).filter(|id| (1..200).contains(&id.string().len()))
+    {
+        // A stored patch must not be replayed on a history that has shifted.
+        patch.test(id.at, &id.string());
+    }
+    let mut attached: BTreeMap<_, _> =
+        actions.attach.iter().map(|each| (each.item, each.text.as_str())).collect();
+    let referrals = actions.search.iter().flat_map(|search| &search.refer);
+    let referrals: Vec<_> =
+        referrals.map(|referral| (referral, attached.remove(&referral.item).unwrap_or(""))).collect();
+    attached
+        .into_iter()
+        .for_each(|(item, text)| request.format.append(history.entries[item].content, text, patch));
+    for (referral, attached) in referrals {
+        let entry = &history.entries[referral.item];
+        let blocks = request.messages().at.index(entry.message).key("content");
+        search_replay::refer(catalog, (entry, blocks), referral, attached, texts, patch);
+    }
+    history_calls::restore(catalog, past, patch);
+}
+
+/// The edits of all that declares tools or speaks of them. They come last, since they may move messages.
+fn edit_declarations(
+    catalog: &Catalog,
+    request: &Request,
+    history: &History,
+    actions: &Actions,
+    patch: &mut Patch,
+) {
+    tool_list::write(catalog, request.format, actions, request.tools(), patch);
+    tool_list::narrow_choice(
+        &request.choice(),
+        |name| actions.send.contains(&known_as(catalog, name)),
+        patch,
+    );
+    for additions in history.additions.iter().rev() {
+        let is_forbidden = |name: &str| !name.is_empty() && catalog.forbids(&known_as(catalog, name));
+        let gone: Vec<_> =
+            (0..additions.names.len()).rev().filter(|&at| is_forbidden(&additions.names[at])).collect();
+        match additions.message.filter(|_| !gone.is_empty() && gone.len() == additions.names.len()) {
+            Some(message) => patch.remove(request.messages().at.index(message)),
+            None => gone.into_iter().for_each(|at| patch.remove(additions.list.at.index(at))),
+        }
+    }
+    if let Some(betas) = actions.search.as_ref().and_then(|search| search.betas.as_ref()) {
+        betas::write(request, betas, patch);
+    }
+    if !actions.system.is_empty() {
+        request.extend_system(history, &format!("\n\n{}", actions.system), patch);
+    }
+}
+
+/// What the user should know of the exclusions under this catalog.
+fn warnings(catalog: &Catalog) -> Vec<String> {
+    let settings = &catalog.settings;
+    let excludes = [&settings.disabled_tools, &settings.disabled_toolsets, &settings.disabled_servers]
+        .iter()
+        .any(|list| !list.is_empty())
+        || !(settings.include_mcp_tools && settings.include_native_tools);
+    let nameless =
+        catalog.list.entries.iter().enumerate().filter(|(_, entry)| excludes && entry.kind == Kind::Nameless);
+    let unchecked = nameless.map(|(at, _)| {
+        format!("tool number {} has no name, so it is sent unchecked against the exclusions", at + 1)
+    });
+    catalog.unmatched.iter().cloned().chain(unchecked).collect()
+}

@@ -1,0 +1,72 @@
+//! The few long strings of a request that are read. The skeleton has only a stub of each.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::situation::Wants;
+use crate::plan::anchors::STUB;
+use crate::text;
+use crate::wire::Placed;
+
+/// More characters than a model's context holds.
+pub const WHOLE: usize = 1 << 24;
+
+/// A string that the host must fetch.
+#[derive(Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+pub struct Wanted {
+    at: String,
+    /// If it has over twice this many characters and one, this many of each end will do, joined by a newline.
+    ends: usize,
+}
+
+pub struct Texts<'a> {
+    given: &'a BTreeMap<String, String>,
+    wanted: BTreeMap<String, Wanted>,
+    is_lacking: bool,
+}
+
+impl<'a> Texts<'a> {
+    pub fn new(given: &'a BTreeMap<String, String>) -> Self {
+        Self { given, wanted: BTreeMap::new(), is_lacking: false }
+    }
+
+    /// At least so many characters at both `ends` of a string, or its stub until the host has given those.
+    pub fn read(&mut self, string: Placed<'a>, ends: usize) -> Cow<'a, str> {
+        let stub = string.string();
+        if ends == 0 || stub.len() < STUB.0 + STUB.1 || stub.chars().count() != STUB.0 + STUB.1 {
+            return stub;
+        }
+        let key = format!("{ends}{}", string.at);
+        let given = self.given.get(&key);
+        self.is_lacking |= given.is_none();
+        self.wanted.insert(key, Wanted { at: string.at.to_string(), ends });
+        given.map_or(stub, |text| text.into())
+    }
+
+    /// As `read`, for all the text of some content.
+    pub fn join(&mut self, content: Placed<'a>, ends: usize) -> String {
+        let parts: Vec<_> = content.texts().into_iter().map(|string| self.read(string, ends)).collect();
+        let joined = parts.join("\n");
+        if ends == 0 { joined } else { shortened(joined, ends) }
+    }
+
+    /// What to ask the host for, if any string was only a stub.
+    pub fn wants(&mut self) -> Option<Wants> {
+        self.is_lacking.then(|| Wants { texts: std::mem::take(&mut self.wanted), ..Wants::default() })
+    }
+}
+
+/// `text` with only so many characters of both `ends`.
+pub fn shortened(text: String, ends: usize) -> String {
+    match text::ends(&text, ends) {
+        (head, tail)
+            if !tail.is_empty() && text[head.len()..text.len() - tail.len()].chars().nth(1).is_some() =>
+        {
+            format!("{head}\n{tail}")
+        }
+        _ => text,
+    }
+}
