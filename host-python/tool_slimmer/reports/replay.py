@@ -19,10 +19,10 @@ from ..storage.home import Home
 from ..storage.inputs import Tools
 from ..values import Json
 from . import ledger
+from .alias_suggestions import Turn, suggest_alias
 from .common import Progress, settings_of, silent
 from .decisions import Event
 from .learned import seed
-from .mending import Turn, aliases_for
 from .pipeline import Pipeline
 from .prices import GivenPrices, PriceList, Prices, price_list
 from .selection import pipeline_for
@@ -163,7 +163,7 @@ def replay(
     needing = [turn for turn in run.turns if turn.called]
     pins = [miss["tool"] for miss in missed if miss["pin_pays"]]
     aliases = {word: to for miss in missed if not miss["pin_pays"] for word, to in miss["aliases"].items()}
-    mends = {"always_include": pins and [*settings_of(home)["always_include"], *pins], "aliases": aliases}
+    changes = {"always_include": pins and [*settings_of(home)["always_include"], *pins], "aliases": aliases}
     estimated = ledger.totals(entries)["estimated"]
     knows_baseline = all(pipeline.tools.facts for pipeline in pipelines.values())
     return {
@@ -188,7 +188,7 @@ def replay(
         "suggested": {
             "pins": pins,
             "aliases": aliases,
-            "settings": {key: value for key, value in mends.items() if value},
+            "settings": {key: value for key, value in changes.items() if value},
         },
         "aliases_considered": words,
         "learned_turns": _learn(home, run.turns) if learn else None,
@@ -213,7 +213,7 @@ def _miss(run: Run, entries: list[ledger.Entry], name: str, words: bool) -> Json
         "recovery_cost": round(recovery),
         "pin_cost": round(pin_cost),
         "pin_pays": pin_cost < recovery,
-        "aliases": aliases_for(name, turns, run.turns) if words else {},
+        "aliases": suggest_alias(name, turns, run.turns) if words else {},
     }
 
 

@@ -9,8 +9,8 @@ from functools import cached_property
 
 from .pipeline import Pipeline
 
-#: Each try indexes the catalog again.
-_TRIES = 3
+#: Each candidate indexes the catalog again.
+_MOST_CANDIDATES = 3
 
 
 @dataclass
@@ -30,16 +30,17 @@ class Turn:
         return {chunk for chunk in chunks if chunk.isalpha() and 3 <= len(chunk) <= 20}
 
 
-def aliases_for(tool: str, missed: list[Turn], turns: list[Turn]) -> dict[str, list[str]]:
+def suggest_alias(tool: str, missed: list[Turn], turns: list[Turn]) -> dict[str, list[str]]:
     """An alias that selects `tool` for one of the `missed` turns at least; empty if none is found."""
-    counts = Counter(word for turn in missed for word in turn.words)
-    strays = Counter(word for turn in turns if tool not in turn.called for word in turn.words)
-    telling = [word for word in counts if counts[word] > strays[word]]
-    meaning = re.findall(r"[^\W_]+", tool.removeprefix("mcp_"))
-    for word in sorted(telling, key=lambda word: (strays[word] - counts[word], -len(word), word))[:_TRIES]:
+    in_misses = Counter(word for turn in missed for word in turn.words)
+    elsewhere = Counter(word for turn in turns if tool not in turn.called for word in turn.words)
+    candidates = [word for word in in_misses if in_misses[word] > elsewhere[word]]
+    candidates.sort(key=lambda word: (elsewhere[word] - in_misses[word], -len(word), word))
+    name_words = re.findall(r"[^\W_]+", tool.removeprefix("mcp_"))
+    for word in candidates[:_MOST_CANDIDATES]:
         turn = next(turn for turn in missed if word in turn.words)
         old = turn.pipeline
-        aliases = {**old.settings["aliases"], word: [*old.settings["aliases"].get(word, ()), *meaning]}
+        aliases = {**old.settings["aliases"], word: [*old.settings["aliases"].get(word, ()), *name_words]}
         new = Pipeline(old.tools, {**old.settings, "aliases": aliases}, old.learned)
         if tool in new.selected(new.open(turn.message)) and tool not in old.selected(old.open(turn.message)):
             return {word: aliases[word]}
