@@ -3,10 +3,11 @@
 //! They shape the tool list that all conversations share, and a new list loses the provider's cache. So the
 //! counts move with every turn, but the conclusions drawn from them at most once a day.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use super::learned::{Counts, MOST_TOOLS, count, halve, trim};
 use crate::lexicon::HINTS;
 
 const DAY_SECONDS: f64 = 86_400.0;
@@ -32,7 +33,7 @@ const MOST_FREQUENT: usize = 60;
 pub struct Habits {
     conversations: u32,
     /// The conversations in which each tool was called.
-    counts: BTreeMap<String, u32>,
+    counts: Counts,
     last_turn: f64,
     concluded: Option<Conclusions>,
 }
@@ -53,14 +54,13 @@ impl Habits {
             self.conversations = self.conversations.saturating_add(1);
         }
         self.last_turn = time;
+        trim([&mut self.counts], MOST_TOOLS);
         for &tool in tools.iter().filter(|&&tool| earlier.is_none_or(|earlier| !earlier.contains(tool))) {
-            let count = self.counts.entry(tool.clone()).or_default();
-            *count = count.saturating_add(1);
+            count(&mut self.counts, tool);
         }
         if self.conversations >= HALVING_CONVERSATIONS {
             self.conversations /= 2;
-            self.counts.values_mut().for_each(|count| *count /= 2);
-            self.counts.retain(|_, count| *count > 0);
+            halve(&mut self.counts);
         }
     }
 

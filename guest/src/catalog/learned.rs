@@ -1,5 +1,6 @@
 //! Learns which tools a user's turns call. The record is the host's to store and to pass back.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
@@ -18,17 +19,23 @@ const VERSION: u32 = 1;
 /// The shipped priors count as much as this many of the user's own turns.
 const SHIPPED_TURNS: f32 = 60.0;
 
-/// All counts are halved at this many turns, so that old habits fade and the record stays small.
+/// All counts are halved at this many turns, so that old habits fade.
 const HALVING_TURNS: u32 = 2_000;
 
-const MOST_WORDS: usize = 4_000;
+/// The record is read and written on every turn, so it counts only so many tools, pairs of tools, and pairs
+/// of a word and a tool.
+pub const MOST_TOOLS: usize = 300;
+const MOST_TOOL_PAIRS: usize = 1_000;
+const MOST_WORD_PAIRS: usize = 4_000;
+
 const MOST_WORDS_A_TURN: usize = 24;
 const MOST_TOOLS_A_TURN: usize = 12;
 
 /// What a word that has always led to one tool is worth: about as much as a shipped keyword.
 const WORD_WORTH: f32 = 6.0;
 
-type Counts = BTreeMap<String, u32>;
+pub type Counts = BTreeMap<String, u32>;
+type PairCounts = BTreeMap<String, Counts>;
 
 #[derive(Default, Deserialize, Serialize)]
 #[serde(default)]
@@ -38,9 +45,9 @@ struct Record {
     /// The turns in which each tool was called.
     uses: Counts,
     /// The turns in which two tools were both called.
-    pairs: BTreeMap<String, Counts>,
+    pairs: PairCounts,
     /// The turns in which a word came with a tool. Empty unless the user opted in.
-    words: BTreeMap<String, Counts>,
+    words: PairCounts,
     habits: Habits,
 }
 
@@ -94,27 +101,55 @@ impl Record {
     }
 
     fn halve(&mut self) {
-        let halve = |counts: &mut Counts| {
-            counts.values_mut().for_each(|count| *count /= 2);
-            counts.retain(|_, count| *count > 0);
-            !counts.is_empty()
-        };
         self.turns /= 2;
         halve(&mut self.uses);
-        self.pairs.retain(|_, counts| halve(counts));
-        self.words.retain(|_, counts| halve(counts));
+        for table in [&mut self.pairs, &mut self.words] {
+            table.values_mut().for_each(halve);
+            table.retain(|_, counts| !counts.is_empty());
+        }
+    }
+
+    fn make_room(&mut self) {
+        trim([&mut self.uses], MOST_TOOLS);
+        // A pair counts as a share of its first tool's uses, and says nothing without them.
+        self.pairs.retain(|tool, _| self.uses.contains_key(tool));
+        for (table, most) in [(&mut self.pairs, MOST_TOOL_PAIRS), (&mut self.words, MOST_WORD_PAIRS)] {
+            trim(table.values_mut(), most);
+            table.retain(|_, counts| !counts.is_empty());
+        }
     }
 }
 
-fn count(counts: &mut Counts, name: &str) {
+pub fn count(counts: &mut Counts, name: &str) {
     let count = counts.entry(name.to_owned()).or_default();
     *count = count.saturating_add(1);
 }
 
+pub fn halve(counts: &mut Counts) {
+    counts.values_mut().for_each(|count| *count /= 2);
+    counts.retain(|_, count| *count > 0);
+}
+
+/// Once `tables` hold more than `most` counts between them, keeps the highest `most / 2`. Freeing that much at
+/// once gives a new habit time to build up a count before it is compared with the old ones.
+pub fn trim<'a>(tables: impl IntoIterator<Item = &'a mut Counts>, most: usize) {
+    let mut tables: Vec<&mut Counts> = tables.into_iter().collect();
+    if tables.iter().map(|counts| counts.len()).sum::<usize>() <= most {
+        return;
+    }
+    let mut ranked: Vec<&mut u32> = tables.iter_mut().flat_map(|counts| counts.values_mut()).collect();
+    ranked.sort_by_key(|count| Reverse(**count));
+    ranked.into_iter().skip(most / 2).for_each(|count| *count = 0);
+    tables.into_iter().for_each(|counts| counts.retain(|_, count| *count > 0));
+}
+
 impl Catalog {
-    /// Returns the `learned` record with `observations` added.
+    /// Returns the `learned` record with `observations` added. A torn record is begun afresh.
     pub fn learn(&self, learned: &str, observations: &str) -> Result<String, Error> {
-        let mut record = Record::parse(learned)?;
+        let mut record = match Record::parse(learned) {
+            Err(_) if json::object(learned).is_none() => Record::default(),
+            parsed => parsed?,
+        };
         let observations: Vec<Observation> =
             json::parse(observations, "observations", "a list of {tools, message}")?;
         record.version = VERSION;
@@ -131,6 +166,7 @@ impl Catalog {
                 let hidden: Vec<&String> = tools.iter().copied().filter(|name| !is_listed(name)).collect();
                 record.habits.observe(&hidden, earlier.as_ref(), time);
             }
+            record.make_room();
             record.turns = record.turns.saturating_add(1);
             for &tool in &tools {
                 count(&mut record.uses, tool);
@@ -142,7 +178,7 @@ impl Catalog {
                     .flatten()
                     .for_each(|word| count(record.words.entry(word.clone()).or_default(), tool));
             }
-            if record.turns >= HALVING_TURNS || record.words.len() > MOST_WORDS {
+            if record.turns >= HALVING_TURNS {
                 record.halve();
             }
         }

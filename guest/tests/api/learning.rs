@@ -82,16 +82,56 @@ fn a_habit_neither_drowns_a_clear_request_nor_revives_an_excluded_tool() {
     assert!(!catalog.names("run the query").contains(&"cronjob".to_owned()));
 }
 
+/// How many counts a table of the record holds.
+fn counts_in(table: &Value) -> usize {
+    table.as_object().map_or(1, |table| table.values().map(counts_in).sum())
+}
+
 #[test]
-fn the_record_stays_bounded() {
+fn the_record_stays_bounded_and_keeps_old_and_new_habits() {
     let rng = &mut fastrand::Rng::with_seed(1);
-    let mut word = || String::from_iter((0..8).map(|_| rng.lowercase()));
-    let mut message = || [word(), word(), word(), word()].join(" ");
-    let turns = (0..3_000).map(|_| json!({"tools": [QUERY], "message": message()}));
-    let learned =
-        catalog(json!({"learning": {"words": true}})).learn("", &Value::from_iter(turns).to_string());
-    let record: Value = serde_json::from_str(&learned.unwrap()).unwrap();
-    assert!(record["words"].as_object().unwrap().len() <= 4_000);
+    let names: Vec<String> = (0..2_000).map(|number| format!("own_{number}")).collect();
+    let all = names.iter().map(String::as_str).chain([QUERY, REFUND, "zip"]);
+    let tools: Vec<Value> = all.map(|name| tool(name, "set", "Do it.")).collect();
+    let mut turns = vec![json!({"tools": [QUERY, REFUND], "message": "placate", "time": 0}); 5];
+    for (user, own) in names.chunks(10).enumerate() {
+        let message = String::from_iter((0..45).map(|at| if at % 9 == 0 { ' ' } else { rng.lowercase() }));
+        turns.extend(vec![json!({"tools": own, "message": message, "time": 0, "earlier": []}); 2]);
+        turns.extend((user >= 150 && user % 3 == 0).then(|| json!({"tools": ["zip"]})));
+    }
+    let catalog = catalog_with(&tools, json!({"learning": {"words": true}}));
+    let record: Value = serde_json::from_str(&catalog.learn("", &json!(turns).to_string()).unwrap()).unwrap();
+    for (table, most) in [("/uses", 312), ("/habits/counts", 312), ("/pairs", 1_132), ("/words", 4_288)] {
+        assert!(counts_in(record.pointer(table).unwrap()) <= most, "{table}");
+    }
+    for habit in [&record["uses"][QUERY], &record["pairs"][QUERY][REFUND], &record["words"]["placate"][QUERY]]
+    {
+        assert_eq!(habit, 5);
+    }
+    assert_eq!(record["habits"]["counts"][QUERY], 5);
+    assert!(record["uses"]["zip"].as_u64() > Some(10));
+}
+
+#[test]
+fn an_oversized_record_opens_and_shrinks_at_the_next_turn() {
+    let uses: Value = (1..=5_000).map(|number| (format!("own_{number}"), number)).collect();
+    let old = json!({"version": 1, "turns": 9, "uses": uses, "pairs": {"own_5000": uses}}).to_string();
+    let mut catalog = catalog(json!({}));
+    catalog.set_learned(&old).unwrap();
+    let record: Value = serde_json::from_str(&catalog.learn(&old, r#"[{"tools": []}]"#).unwrap()).unwrap();
+    assert_eq!((counts_in(&record["uses"]), counts_in(&record["pairs"])), (150, 500));
+    assert_eq!(record["uses"]["own_5000"], 5_000);
+}
+
+#[test]
+fn learning_begins_a_torn_record_afresh_but_leaves_a_newer_one_alone() {
+    let (catalog, turn) = (catalog(json!({})), json!([{"tools": [QUERY]}]).to_string());
+    for torn in ["{\"turns\":", "\0\0", "7"] {
+        assert_eq!(catalog.learn(torn, &turn), catalog.learn("", &turn));
+    }
+    for newer in [r#"{"version": 2}"#, r#"{"version": 2, "uses": []}"#] {
+        refusal(catalog.learn(newer, &turn), ErrorKind::InvalidInput);
+    }
 }
 
 #[test]
