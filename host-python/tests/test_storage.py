@@ -112,6 +112,23 @@ def test_while_the_file_is_locked_memory_stands_in_and_nothing_is_lost(path, mon
     assert SqliteStore(path).load("a") == TWO
 
 
+@pytest.mark.parametrize("locking_mode", ["NORMAL", "EXCLUSIVE"])
+@pytest.mark.parametrize("order", [("load", "save"), ("save", "load")])
+def test_a_locked_file_is_waited_for_only_once(path, monkeypatch, caplog, locking_mode, order):
+    monkeypatch.setattr(database, "_BUSY_SECONDS", 0.01)
+    monkeypatch.setattr(database, "_REST_SECONDS", 3_600)
+    store = SqliteStore(saved(path))
+    calls = {"load": lambda: store.load("a"), "save": lambda: store.save("a", TWO)}
+    with closing(sqlite3.connect(path, isolation_level=None)) as holder:
+        holder.execute(f"PRAGMA locking_mode = {locking_mode}")
+        holder.execute("BEGIN EXCLUSIVE")
+        for name in order:
+            calls[name]()
+        store.update("fact", lambda _: "new")
+        assert store.load("a") == TWO
+    assert caplog.text.count("database is locked") == 1
+
+
 def test_a_corrupt_file_is_set_aside_whole_and_a_new_one_begun(path, caplog):
     saved(path).write_bytes(junk := b"not a database" * 500)
     store = SqliteStore(path)

@@ -16,6 +16,9 @@ logger = logging.getLogger("tool_slimmer")
 #: About 100 MB of MiniLM vectors, and more than the largest catalog has.
 _KEPT_VECTORS = 60_000
 
+#: How long a read waits for another process. Writes come in many batches, and so do not wait at all.
+_BUSY_SECONDS = 0.25
+
 
 def _key(text: str) -> bytes:
     return hashlib.sha256(encode(text)).digest()[:16]
@@ -29,7 +32,7 @@ class VectorCache:
 
     def read(self, texts: Sequence[str]) -> dict[str, bytes]:
         found = {}
-        with suppress(sqlite3.Error, OSError), self._open() as db:
+        with suppress(sqlite3.Error, OSError), self._open(_BUSY_SECONDS) as db:
             for text in texts:
                 if row := db.execute("SELECT vector FROM vectors WHERE key = ?", (_key(text),)).fetchone():
                     found[text] = row[0]
@@ -37,7 +40,7 @@ class VectorCache:
 
     def write(self, vectors: Mapping[str, bytes]) -> None:
         try:
-            with self._open() as db:
+            with self._open(0) as db:
                 db.executemany(
                     "REPLACE INTO vectors VALUES (?, ?)", [(_key(t), v) for t, v in vectors.items()]
                 )
@@ -55,8 +58,8 @@ class VectorCache:
             self._path.unlink()
 
     @contextmanager
-    def _open(self) -> Iterator[sqlite3.Connection]:
-        with closing(sqlite3.connect(private_file(self._path))) as db, db:
+    def _open(self, timeout: float) -> Iterator[sqlite3.Connection]:
+        with closing(sqlite3.connect(private_file(self._path), timeout)) as db, db:
             db.execute("PRAGMA synchronous = OFF")
             db.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB NOT NULL)")
             yield db

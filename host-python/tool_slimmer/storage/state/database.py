@@ -185,7 +185,10 @@ class SqliteStore:
         # Python raises the base class itself only for a file that is damaged or is no database.
         if type(error) is sqlite3.DatabaseError and self._set_aside():
             return
-        self._resting_until[kind] = time.monotonic() + _REST_SECONDS
+        # What cannot be opened or read cannot be written either, and trying would make a request wait twice.
+        is_readable = kind == "write" and self._connection is not None
+        for resting in ("write",) if is_readable else ("read", "write"):
+            self._resting_until[resting] = time.monotonic() + _REST_SECONDS
 
     def _set_aside(self) -> bool:
         """Rename a damaged file, so that a new one can be made and nothing is destroyed."""
