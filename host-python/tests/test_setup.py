@@ -8,7 +8,7 @@ import yaml
 
 from tool_slimmer import InputError, reports
 from tool_slimmer.cli import terminal
-from tool_slimmer.install import tab
+from tool_slimmer.install import tab, uninstall
 from tool_slimmer.install.launcher import Hermes, find_hermes
 
 CONFIG = "# Mine.\nplugins:\n  enabled:\n    - other  # needed\n    - mcp-manager\n"
@@ -19,6 +19,13 @@ def quick_doctor(monkeypatch):
     """tests/e2e/test_install.py has setup send its request through Hermes."""
     doctor = reports.doctor
     monkeypatch.setattr(reports, "doctor", lambda home: doctor(home, prove=False))
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    """What `--purge` clears, in place of the cache that the other tests share."""
+    monkeypatch.setattr(uninstall, "cache_folder", lambda: tmp_path / "cache")
+    return tmp_path / "cache"
 
 
 def files_in(root):
@@ -44,7 +51,7 @@ def test_a_dry_run_touches_nothing(run, home, with_older_plugins):
     assert files_in(home.root) == before
 
 
-def test_setup_can_run_twice_and_uninstall_undoes_it(run, home, with_older_plugins):
+def test_setup_can_run_twice_and_uninstall_undoes_it(run, home, with_older_plugins, cache):
     first = run("setup", "--yes")
     assert statuses(first) == ["done"] * 4
     assert {check["status"] for check in first.json["doctor"]["checks"].values()} == {"pass"}
@@ -70,11 +77,31 @@ def test_older_plugins_go_only_with_consent(run, home, with_older_plugins, monke
     assert statuses(run("setup")) == ["done", "declined", "left"]
 
 
-def test_purge_never_deletes_an_older_plugin_that_was_not_put_back(run, home, with_older_plugins):
+def test_purge_never_deletes_an_older_plugin_that_was_not_put_back(run, home, with_older_plugins, cache):
     run("setup", "--yes")
     (home.plugins / "any-name").mkdir()
     assert "is taken" in run("uninstall", "--yes", "--purge", status=1).out
     assert list(home.backups.glob("any-name-*/plugin.yaml"))
+
+
+def test_an_older_plugin_of_our_name_is_enabled_again_and_stays_so(run, home, with_older_plugins):
+    home.config.write_text("plugins:\n  enabled: [tool-slimmer]\n")
+    run("setup", "--yes")
+    for _ in range(2):
+        assert "uninstall --package" in run("uninstall", "--yes").json["steps"][-1]["step"]
+        assert yaml.safe_load(home.config.read_text())["plugins"]["enabled"] == ["tool-slimmer"]
+    assert files_in(home.plugins) == with_older_plugins
+
+
+def test_purge_clears_the_cache_but_not_the_users_files_in_it(run, cache):
+    for name in ("compiled/a.cwasm", "vectors/b.db", "mine/notes.txt"):
+        (cache / name).parent.mkdir(parents=True)
+        (cache / name).write_text("")
+    run("uninstall", "--yes")
+    run("uninstall", "--yes", "--purge", "--dry-run")
+    assert len(files_in(cache)) == 3
+    run("uninstall", "--yes", "--purge")
+    assert list(files_in(cache)) == ["mine/notes.txt"]
 
 
 def test_an_outdated_tab_is_noticed_and_replaced(run, home):

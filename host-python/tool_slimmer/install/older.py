@@ -82,12 +82,12 @@ def _mend_script() -> None:
             shutil.copy2(ours, shared)
 
 
-def bring_back(home: Home, plugin: Older, *, enable: bool) -> None:
-    """Put a retired folder where it was."""
+def bring_back(home: Home, plugin: Older) -> None:
+    """Put a retired folder where it was, and enable it if it was enabled."""
     if Path(plugin.folder).exists():
         raise InputError(f"{plugin.folder} is taken; remove that, and run uninstall again")
     shutil.move(plugin.aside, plugin.folder)
-    if enable:
+    if plugin.is_enabled:
         edit(home, switch_plugin(plugin.name, True))
 
 
