@@ -143,3 +143,19 @@ def test_a_platform_that_wasmtime_does_not_support(home, tmp_path):
     )
     assert ended.returncode == 1
     assert "unsupported architecture" in json.loads(ended.stdout)["checks"]["component"]["message"]
+
+
+@pytest.mark.parametrize(
+    ("servers", "toolsets", "expected"),
+    [
+        ("memory: {}", "hermes-cli", "warn: memory: Hermes drops its tools, as a built-in toolset"),
+        ("memory: {enabled: false}", "hermes-cli", "pass"),
+        ("memory: {}, a: {}", "memory, mcp-memory", "pass"),
+        ("a: {}", "no_mcp", "warn: a: Hermes drops its tools, as platform_toolsets.cli has no_mcp"),
+        ("a: {}, b: {}", "a", "warn: b: Hermes drops its tools, as platform_toolsets.cli names only"),
+        ("a-b: {}, a_b: {}", "hermes-cli", "warn: a-b: its tools get the same prefix as those of a_b"),
+    ],
+)
+def test_a_server_whose_tools_hermes_drops_is_explained(check, home, servers, toolsets, expected):
+    home.config.write_text(f"mcp_servers: {{{servers}}}\nplatform_toolsets: {{cli: [{toolsets}]}}\n")
+    assert check("mcp_servers").startswith(expected)

@@ -257,3 +257,25 @@ def test_a_server_in_disabled_toolsets_is_off_and_can_be_switched_on(make_hermes
     assert not runs(session, staging)
     session.eval("import tools.mcp_tool; del tools.mcp_tool.refresh_agent_mcp_tools")
     assert "after a restart" in session.slash("/mcp on demo-srv")
+
+
+def test_several_servers_are_switched_at_once_and_a_dropped_one_is_explained(make_hermes):
+    hermes = make_hermes(config={**NO_SEARCH, "tool_slimmer.mode": "eager"})
+    recall = [mcp_tool("recall", "Recall a fact")]
+    hermes.add_mcp("memory", recall)
+    hermes.add_mcp("my notes", recall)
+    hermes.add_mcp("filtered", recall)
+    hermes.configure({"mcp_servers.filtered.tools": {"include": ["recal"]}})
+    session = hermes.session()
+    [request] = session.say("hello", "Hi.").requests
+    assert [name for name in request.tool_names if "recall" in name] == ["mcp__my_notes__recall"]
+    listing = session.slash("/mcp")
+    assert "rename it" in line_for("memory", listing) and "kept none" in line_for("filtered", listing)
+    assert line_for("my notes", listing) == "- my notes: active, 1 tool"
+
+    assert "Did you mean filtered?" in session.slash("/mcp off memory filterd")
+    assert "disabled_servers" not in hermes.config["tool_slimmer"]
+    assert session.slash("/mcp off memory, My Notes memory").count("is off from the next message") == 2
+    assert hermes.config["tool_slimmer"]["disabled_servers"] == ["memory", "my notes"]
+    assert "But Hermes drops its tools" in session.slash("/mcp memory filtered")
+    assert hermes.config["tool_slimmer"]["disabled_servers"] == ["my notes", "filtered"]

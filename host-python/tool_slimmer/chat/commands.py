@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import json
 import logging
+import re
 from collections.abc import Callable
 
 from ..errors import InputError, ToolSlimmerError, describe
+from ..escaping import printable
 from ..hermes_api import sender
 from ..hermes_api.sender import Sender
 from ..live import runtime, servers
@@ -17,7 +19,7 @@ from . import answers
 logger = logging.getLogger("tool_slimmer")
 
 _WORDS = {"on": True, "off": False}
-_MCP_USAGE = "/mcp lists the servers. /mcp on NAME, /mcp off NAME and /mcp NAME switch one."
+_MCP_USAGE = "/mcp lists the servers. /mcp on NAME, /mcp off NAME and /mcp NAME switch one or several."
 _USAGE = (
     "use /tool-slimmer status, /tool-slimmer savings, /tool-slimmer select TEXT, "
     "/tool-slimmer dry-run on|off or /tool-slimmer mcp"
@@ -44,12 +46,13 @@ def _reply(command: str, run: Callable[[str, Sender], str], text: str, failure: 
         who = sender.of(command)
         if not who.may_read:
             raise InputError(f"/{command} is for admins only here.")
-        return run(text, who)
+        reply = run(text, who)
     except ToolSlimmerError as error:
-        return failure(str(error))
+        reply = failure(str(error))
     except Exception as error:
         logger.warning("tool-slimmer: /%s failed: %s", command, describe(error))
-        return failure(f"/{command} failed ({describe(error)}); run `hermes tool-slimmer doctor`.")
+        reply = failure(f"/{command} failed ({describe(error)}); run `hermes tool-slimmer doctor`.")
+    return printable(reply)
 
 
 def _first_word(text: str) -> tuple[str, str]:
@@ -73,12 +76,22 @@ def _mcp(text: str, who: Sender) -> str:
     if word in (*_WORDS, "help") and not rest and not is_name:
         return _MCP_USAGE
     _require_admin(who)
-    if word in _WORDS and rest:
-        name, on = rest, _WORDS[word]
-    else:
-        server = servers.find(home, text.strip(), who.platform, live=True)
-        name, on = server.name, server.state in ("off", "disabled")
-    return servers.switch(home, name, on, who.platform, live=True).message
+    wanted = _WORDS.get(word) if rest and not is_name else None
+    choices = {}
+    # Every name is checked first, so that one mistake changes nothing.
+    for name in _names(text.strip() if wanted is None else rest, known):
+        server = servers.find(home, name, who.platform, live=True)
+        choices[server.name] = server.state in ("off", "disabled") if wanted is None else wanted
+        servers.check_switch(server, choices[server.name])
+    done = (servers.switch(home, name, on, who.platform, live=True) for name, on in choices.items())
+    return "\n".join(switched.message for switched in done) or _MCP_USAGE
+
+
+def _names(text: str, known: list[servers.Server]) -> list[str]:
+    """The names in `text`, between spaces or commas. A server's own name may hold either."""
+    longest_first = sorted((server.name for server in known), key=len, reverse=True)
+    whole = (rf"{re.escape(name)}(?![^\s,])" for name in longest_first if name)
+    return re.findall("|".join([*whole, r"[^\s,]+"]), text, re.IGNORECASE)
 
 
 def _listing(known: list[servers.Server]) -> str:
@@ -91,7 +104,7 @@ def _listing(known: list[servers.Server]) -> str:
         notes = "; ".join(filter(None, [server.note, "not saved in the config" * (server.name in unsaved)]))
         about = server.description and f" - {server.description}"
         lines.append(f"- {server.name}: {server.state}{count}{notes and f' ({notes})'}{about}")
-    return "\n".join([*lines, "Switch one with /mcp NAME."])
+    return "\n".join([*lines, "Switch one or several with /mcp NAME."])
 
 
 def _tool_slimmer(text: str, who: Sender) -> str:

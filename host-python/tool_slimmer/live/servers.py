@@ -7,13 +7,15 @@ import logging
 import os
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from ..binding.documents import dumps
 from ..errors import InputError, ToolSlimmerError, describe
 from ..hermes_api import mcp
+from ..hermes_api.dropped_servers import dropped_servers
 from ..rewriting.fallback import read_object
+from ..storage import config
 from ..storage.config.switches import SERVER_LISTS, Switch, names_server
 from ..storage.home import Home
 from ..values import Json, as_boolean
@@ -45,7 +47,7 @@ class Server:
     #: `None` where it is not known.
     tools: int | None
     description: str
-    #: Why it is in that state, where that is not plain.
+    #: Why it is in that state, where that is not plain, or why its tools do not reach the model.
     note: str = ""
     #: False where switching it on cannot help, since another setting keeps it from the model.
     switchable: bool = True
@@ -76,7 +78,16 @@ def list_servers(home: Home, platform: str = "", *, live: bool = False) -> list[
     configured = current.configured()
     if configured.error and not configured.servers:
         raise InputError(*configured.error.args)
-    return _servers(current, platform, _observe(current) if live else None)
+    dropped = {} if configured.error else _dropped(home, platform, config.stamp(home))
+    return [
+        replace(server, note=server.note or dropped.get(server.name, ""))
+        for server in _servers(current, platform, _observe(current) if live else None)
+    ]
+
+
+@lru_cache(maxsize=16)
+def _dropped(home: Home, platform: str, _stamp: object) -> dict[str, str]:
+    return dropped_servers(config.read_config(home.config), platform)
 
 
 def find(home: Home, name: str, platform: str = "", *, live: bool = False) -> Server:
@@ -94,14 +105,19 @@ def find(home: Home, name: str, platform: str = "", *, live: bool = False) -> Se
     raise UnknownServerError(f"No MCP server is named {name!r}. {known}")
 
 
+def check_switch(server: Server, on: bool) -> None:
+    """Raise `InputError` if `switch` would refuse."""
+    if on and server.state == "disabled":
+        raise InputError(
+            f"{server.name} is disabled: remove its `enabled: false` in mcp_servers, then run /reload-mcp."
+        )
+
+
 def switch(home: Home, name: str, on: bool, platform: str = "", *, live: bool = False) -> Switched:
     """Switch a server on or off for every process of `home`. The caller checks who is asking."""
     current, before = runtime.at(home), find(home, name, platform, live=live)
     name, was = before.name, current.configured()
-    if on and before.state == "disabled":
-        raise InputError(
-            f"{name} is disabled: remove its `enabled: false` in mcp_servers, then run /reload-mcp."
-        )
+    check_switch(before, on)
     changed = on == (name in was.off)
     notice = None
     if changed or any(each.server == name for each in was.unsaved):
@@ -119,8 +135,9 @@ def switch(home: Home, name: str, on: bool, platform: str = "", *, live: bool = 
     )
     word = "on" if on else "off"
     sentences = [f"{name} is {word} {when}." if changed else f"{name} is already switched {word}."]
-    if on and after.state != "active":
-        sentences.append(f"But it is {after.state} here: {after.note}.")
+    if on and after.note:
+        state = "" if after.state == "active" else f"it is {after.state} here: "
+        sentences.append(f"But {state}{after.note}.")
     if not on and not current.rewriter(platform).policy().applies:
         sentences.append(
             "Its calls are blocked, but its tools stay listed while slimming is off or a dry run."
@@ -203,6 +220,8 @@ def _servers(current: Runtime, platform: str, connections: dict[str, tuple[str, 
         # While the config is unreadable, Hermes reports on no server at all.
         elif status == "failed" or not (connections is None or status == "connected" or configured.error):
             state, note = "unreachable", "not connected; /reload-mcp tries again"
+        elif status == "connected" and not count and entry.get("tools"):
+            note = "Hermes kept none of its tools; check the names under its `tools` in mcp_servers"
         description = " ".join(str(entry.get("description") or "").split())
         servers.append(
             Server(name, state, count if status == "connected" else None, description, note, switchable)

@@ -9,6 +9,7 @@ from ..binding import Catalog, resolve_settings
 from ..binding.documents import dumps
 from ..errors import ComponentError, ToolSlimmerError
 from ..hermes_api import discovery, probe
+from ..hermes_api.dropped_servers import dropped_servers
 from ..install import older, tab
 from ..storage.config import SECTION, read_config, read_settings
 from ..storage.config.changes import PLUGIN, is_enabled
@@ -33,6 +34,7 @@ _NEEDING_SETTINGS = (
     "plugin_enabled",
     "older_plugins",
     "dashboard",
+    "mcp_servers",
     "core_selector_hook",
     "schemas",
     "always_include",
@@ -68,6 +70,7 @@ def doctor(
         found["plugin_enabled"] = _plugin(config)
         found["older_plugins"] = _older(home)
         found["dashboard"] = _tab(home)
+        found["mcp_servers"] = _servers(config)
         found["core_selector_hook"] = _slimming(home, config, settings, prove)
         found.update(_catalog(tools or find_tools(home, ask_hermes=False), config, settings))
         found["anthropic_tool_search"] = _anthropic(config, settings, provider, model)
@@ -115,6 +118,12 @@ def _tab(home: Home) -> Json:
     if tab.is_current(home):
         return result("pass", "the tab is in place")
     return result("warn", "the dashboard's tab is missing or out of date; run `tool-slimmer setup`")
+
+
+def _servers(config: Json) -> Json:
+    if dropped := dropped_servers(config, "cli"):
+        return result("warn", ". ".join(f"{name}: {cause}" for name, cause in dropped.items()), dropped)
+    return result("pass", "no server's name or toolset makes Hermes drop its tools")
 
 
 def _older(home: Home) -> Json:
