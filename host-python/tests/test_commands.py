@@ -11,7 +11,9 @@ from pathlib import Path
 
 import pytest
 import yaml
+from markdown_it import MarkdownIt
 
+from tool_slimmer.chat import commands as chat
 from tool_slimmer.storage.state import log
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -136,12 +138,45 @@ def test_another_config_is_the_one_that_every_command_reads(run, indexed, tmp_pa
     assert yaml.safe_load(run("--config", other, "recommend-config").out)["tool_slimmer"]["top_k"] == 8
 
 
-def test_a_tool_name_cannot_steer_the_terminal(run, tmp_path):
-    tools = tmp_path / "tools.json"
-    tools.write_text(json.dumps([{"name": "[red]a\x1b[2J", "description": "x"}]))
-    run("index", "rebuild", "--schemas", tools)
-    drawn = run("index", "show", "--table").out
-    assert "[red]a" in drawn and "\x1b" not in drawn
+def test_no_command_prints_a_control_character(run, home, tmp_path, caplog, monkeypatch):
+    controls = "\x1b\x07\x7f\x9b\r\u202e"
+    name = f"[red]rain{controls}[2J"
+    tools, prompts = tmp_path / "tools.json", tmp_path / "prompts.json"
+    tools.write_text(json.dumps([{"name": name, "description": "rain", "toolset": name}]))
+    prompts.write_text(json.dumps([{"name": name, "text": "rain", "expected_any": [name, f"{name}2"]}]))
+    settings = {name: 1, "always_include": [name], "disabled_tools": [f"{name}3"]}
+    home.config.write_text(yaml.safe_dump({"tool_slimmer": settings, "mcp_servers": {name: {}}}))
+    commands = [
+        ["index", "rebuild", "--schemas", tools],
+        *([command] for command in ("status", "privacy", "advisor", "recommend-config")),
+        *([command, name] for command in ("select", "explain")),
+        *([command, "--prompts", prompts] for command in ("eval", "benchmark")),
+        ["eval", "--prompts", prompts, "--markdown"],
+        ["advisor", "--apply", "--dry-run"],
+        ["doctor", "--quick"],
+        ["index", "show"],
+    ]
+    ran = [run(*command, form) for command in commands for form in ("--json", "--table")]
+    assert "[red]rain" in ran[-1].out
+    (aliases := tmp_path / f"{name}.yaml").write_text("[")
+    monkeypatch.setenv("TOOL_SLIMMER_ALIASES", str(aliases))
+    ran += [run("select", "rain"), run("status", name, status=2), run("--config", name, "status", status=1)]
+    assert "[red]rain" in caplog.text and "[red]rain" in chat.mcp()
+    printed = "".join([*(each.out + each.err for each in ran), *caplog.messages, chat.mcp()])
+    assert not set(controls) & set(printed)
+
+
+def test_names_stay_text_in_markdown(run, tmp_path):
+    names = ["fix __init__ and <div>", "![x](y.png)", "a\\|b `c` *d* ~~e~~ &amp; \\", "_a_b_ <http://x.y>"]
+    tools, prompts = tmp_path / "tools.json", tmp_path / "prompts.json"
+    tools.write_text(json.dumps([{"name": "__rain__", "description": "rain"}]))
+    prompts.write_text(json.dumps([{"name": name, "text": "rain", "expected_any": [name]} for name in names]))
+    report = run("eval", "--prompts", prompts, "--schemas", tools, "--markdown").out
+    blocks = MarkdownIt().enable(["table", "strikethrough"]).parse(report)
+    spans = [span for block in blocks for span in block.children or ()]
+    assert {span.type for span in spans} == {"text"}
+    warnings = [f"Warning: the expected tool {name} is not in the catalog" for name in names]
+    assert {*names, *warnings, "__rain__"} <= {span.content for span in spans}
 
 
 def test_advice_is_applied_without_loss_and_rolled_back(run, home):

@@ -10,13 +10,20 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NoReturn
 
+from ..escaping import printable
 from .parser import add_arguments
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(printable(message))
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """The `tool-slimmer` program."""
-    parser = ArgumentParser(prog="tool-slimmer")
+    parser = _Parser(prog="tool-slimmer")
     add_arguments(parser)
     return run(parser.parse_args(argv))
 

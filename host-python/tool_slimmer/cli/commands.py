@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import logging
 import os
 import sys
 from argparse import Namespace
@@ -13,6 +14,7 @@ from typing import Any
 
 from .. import reports
 from ..errors import InputError, SettingsError, ToolSlimmerError
+from ..escaping import printable
 from ..install import steps
 from ..install.setup import setup_steps
 from ..install.uninstall import uninstall_steps
@@ -41,6 +43,7 @@ class Output:
 
 def execute(options: Namespace, root: Path | None) -> int:
     """Run the command, print its result and return the exit status."""
+    logging.getLogger("tool_slimmer").addFilter(terminal.clean_log_record)
     as_tables = not options.json and (options.table or sys.stdout.isatty())
     try:
         output = _run(_home(options, root), options)
@@ -52,7 +55,7 @@ def execute(options: Namespace, root: Path | None) -> int:
             print(json.dumps({"ok": False, "error": str(error), **facts}, indent=2))
         return 1
     if output.text is not None and not options.json:
-        terminal.console().out(output.text, end="")
+        terminal.console().out(printable(output.text), end="")
     elif output.view and as_tables:
         terminal.show(output.view(output.report))
     else:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import re
 import shutil
 import sys
@@ -18,6 +19,7 @@ from rich.prompt import Confirm
 from rich.table import Table
 from rich.text import Text
 
+from ..escaping import printable
 from ..reports.common import Progress
 
 #: A view turns a report into the parts to print, with a blank line between them.
@@ -30,15 +32,18 @@ _MARKS = {
     "fail": ("✗", "red"),
 }
 
-# Names and descriptions come from other people's servers, and must not steer the terminal.
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
-
 
 def console(*, stderr: bool = False) -> Console:
     stream = sys.stderr if stderr else sys.stdout
     if hasattr(stream, "reconfigure"):
         stream.reconfigure(errors="replace")
     return Console(file=stream, markup=False, highlight=False, emoji=False)
+
+
+def clean_log_record(record: logging.LogRecord) -> bool:
+    """A logging filter for warnings, which go to standard error and may quote a file."""
+    record.msg, record.args = printable(record.getMessage()), ()
+    return True
 
 
 def show(parts: Iterable[RenderableType]) -> None:
@@ -59,7 +64,7 @@ def text(value: object, style: str = "") -> Text:
         value = f"{value:,}"
     elif isinstance(value, list):
         value = ", ".join(map(str, value))
-    plain = _CONTROLS.sub("", "" if value is None else str(value))
+    plain = printable("" if value is None else str(value))
     if len(home := str(Path.home())) > 1:
         plain = re.sub(rf"(?<![\w/.'\"]){re.escape(home)}(?=/)", "~", plain)
     written = Text(plain, style)

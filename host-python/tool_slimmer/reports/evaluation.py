@@ -6,6 +6,7 @@ import time
 from collections.abc import Sequence
 from statistics import fmean
 
+from ..escaping import markdown_text
 from ..storage.home import Home
 from ..storage.inputs import Prompt, Tools
 from ..values import Json
@@ -83,7 +84,7 @@ def evaluation_markdown(report: Json) -> str:
         f"- Average reduction (estimated): {summary['average_reduction_percent']}%",
         f"- Average selected tools: {summary['average_selected_tools']}",
         f"- Failed open: {summary['fail_open_count']}",
-        *(f"- Warning: {warning}" for warning in report["warnings"]),
+        *(f"- Warning: {markdown_text(warning)}" for warning in report["warnings"]),
         "",
         "| Prompt | Hit | Reduction | Selected |",
         "|---|---|---:|---|",
@@ -91,5 +92,5 @@ def evaluation_markdown(report: Json) -> str:
     for row in report["rows"]:
         hit = {True: "yes", False: "no", None: ""}[row["expected_included"]]
         cells = (row["name"], hit, f"{row['reduction_percent']}%", ", ".join(row["selected"]))
-        lines.append("| " + " | ".join(" ".join(cell.split()).replace("|", "\\|") for cell in cells) + " |")
+        lines.append("| " + " | ".join(map(markdown_text, cells)) + " |")
     return "\n".join(lines) + "\n"

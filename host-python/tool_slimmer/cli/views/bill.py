@@ -20,7 +20,7 @@ _MOST_ROWS = 14
 
 def _verdict(report: Json, scope: str) -> Parts:
     style = "bold red" if report["loss"] else "bold green"
-    yield Text.assemble((report["summary"].removesuffix("."), style), f", over {scope}.")
+    yield Text.assemble(text(report["summary"].removesuffix("."), style), f", over {scope}.")
     if report["loss"]:
         yield from remarks("warn", [report["loss"]["message"]])
 
