@@ -8,8 +8,8 @@ from typing import Any
 from .binding import Catalog, Explanation, Selection, ToolInfo, resolve_settings
 from .binding.documents import dumps, ends
 from .errors import InputError
-from .rewriting.wire.base import text_of
 from .semantic import embedder_for
+from .values import text_of
 
 History = Sequence[Mapping[str, Any]]
 

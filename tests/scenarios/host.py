@@ -2,9 +2,11 @@
 
 import copy
 import json
+from pathlib import Path
 
 from tool_slimmer import MemoryStore, Rewriter, Situation
 
+GOLDEN = Path(__file__).with_name("golden")
 GAINS = ("usage", "called", "missed", "found", "recovery_calls")
 
 

@@ -3,14 +3,11 @@
 import copy
 import json
 from functools import partial
-from pathlib import Path
 
 from harness import API_MODES, Call, Provider, Search, Thinking, catalog, mcp_tool
 from harness.agent import Agent, Forgetful, in_shape, naming
 
-from .host import Host
-
-GOLDEN = Path(__file__).with_name("golden")
+from .host import GOLDEN, Host
 
 SERVED = {
     f"mcp__{server}__{tool['name']}": (server, tool) for server, all in catalog(14).items() for tool in all
@@ -163,12 +160,98 @@ def anthropics_tool_search(agent, recorder, variant):
     agent.say("once more")
 
 
+def user(text):
+    return {"role": "user", "content": text}
+
+
+def chat_request(*messages, **more):
+    return {"messages": list(messages), "tools": [in_shape("chat_completions", t) for t in TOOLS], **more}
+
+
+def chat_response(name, arguments):
+    call = {"id": "c1", "type": "function", "function": {"name": name, "arguments": json.dumps(arguments)}}
+    return {"choices": [{"message": {"role": "assistant", "tool_calls": [call]}}]}
+
+
+def odd_input(_, recorder):
+    """An error under a profile that enables and excludes, a null key, a null message and a torn record."""
+    recorder.start({"enabled": False, "profiles": {"slack": {"enabled": True, **BASE}}}, "slack")
+    recorder.rewrite(chat_request(user("hi")), "error", {"format": "nonsense"})
+    recorder.rewrite(chat_request(user("hi"), toolConfig=None), "null key")
+    recorder.rewrite(chat_request(None, user("hi")), "null message")
+    recorder.step("store", {"learned": '{"version":1,"tur'})
+    recorder.rewrite(chat_request(user("hi")), "torn").unwrap({"choices": [{"message": {"content": "Hi."}}]})
+    recorder.step("learned")
+
+
+def gemini(_, recorder):
+    recorder.start(BASE)
+    declarations = [
+        {"name": t["name"], "description": t["description"], "parameters": t["inputSchema"]} for t in TOOLS
+    ]
+    contents = [{"role": "user", "parts": [{"text": "what is the weather forecast? " + "😀" * 300}]}]
+    request = {"contents": contents, "tools": [{"functionDeclarations": declarations}, {"googleSearch": {}}]}
+    for name, arguments in (("find_tools", {"names": [CHAT]}), ("use_tool", use(CHAT, True).arguments)):
+        part = {"functionCall": {"name": name, "args": arguments}, "thoughtSignature": "c2ln"}
+        usage = {"promptTokenCount": 900, "cachedContentTokenCount": 800, "candidatesTokenCount": 9}
+        response = {"candidates": [{"content": {"role": "model", "parts": [part]}}], "usageMetadata": usage}
+        contents.append(recorder.rewrite(request, "one").unwrap(response)["candidates"][0]["content"])
+        call = contents[-1]["parts"][0]["functionCall"]
+        result = {
+            "name": call["name"],
+            "response": {"output": recorder.answer(call["name"], call["args"]) or "Sent."},
+        }
+        contents.append({"role": "user", "parts": [{"functionResponse": result}]})
+    recorder.rewrite(request, "one")
+
+
+def namespaces_and_a_kept_history(_, recorder):
+    recorder.start(BASE)
+    members = [in_shape("codex_responses", {**t, "name": t["name"].split("__")[-1]}) for t in TOOLS]
+    tools = [{"type": "namespace", "name": "office", "description": "Our tools.", "tools": members}]
+    arguments = json.dumps({**use(CHAT).arguments, "name": "office__get_forecast"})
+    call = {"type": "function_call", "call_id": "c1", "name": "use_tool", "arguments": arguments}
+    result = {"type": "function_call_output", "call_id": "c1", "output": "Dry."}
+    asked = user("what is the weather forecast?")
+    (ran,) = recorder.rewrite({"input": [asked], "tools": tools}, "one").unwrap({"output": [call]})["output"]
+    recorder.step("fork", ["one", "two"])
+    recorder.rewrite({"input": [asked, ran, result], "tools": tools}, "one")
+    for number, new in enumerate([result, asked]):
+        recorder.rewrite({"input": [new], "previous_response_id": f"r{number}", "tools": tools}, "two")
+    recorder.answer("scuttle", "{}")
+
+
+def bad_settings(_, recorder):
+    """Only a host that has the last-resort filter runs this one."""
+    recorder.start(BASE)
+    recorder.rewrite(chat_request(user("what is the weather forecast?")), "one")
+    recorder.start({**BASE, "top_k": "six"})
+    request = chat_request(
+        user("what is the weather forecast?"), tool_choice=naming("chat_completions", "scuttle")
+    )
+    recorder.rewrite({**request, "tool_choice": "auto"}, "one").unwrap(
+        chat_response("use_tool", use(CHAT).arguments)
+    )
+    for name in ("find_tools", "scuttle", "terminal", "tool_slimmer_request_full_tools"):
+        recorder.answer(name, {"names": [CHAT, "scuttle"]})
+    recorder.rewrite(request, "one")
+    for settings in (
+        {"Disabled-Servers": "GitHub, sla*", "profiles": {"tui": {"always_exclude": ["get_forecast"]}}},
+        {"disabled_tools": {"mcp_github_create_issue": True}, "include_native_tools": "perhaps"},
+        {"disabled_tools": ["*"]},
+    ):
+        recorder.start({**settings, "mode": "hybird"}, "cli")
+        recorder.rewrite(request, "two")
+
+
 def scenarios():
     """Each one's name, API mode, kind of agent and script."""
     for mode in API_MODES:
         for name, settings in MODES.items():
             yield f"{mode}-{name}", mode, Agent, partial(a_conversation, settings=settings)
         yield f"{mode}-situations", mode, Agent, what_a_framework_can_say
+    for script in (odd_input, gemini, namespaces_and_a_kept_history, bad_settings):
+        yield script.__name__.replace("_", "-"), "chat_completions", Agent, script
     yield "markers-and-nameless-tools", "anthropic_messages", Agent, markers_and_nameless_tools
     for name, kind, variant in (
         ("kept", Agent, "bm25"),

@@ -18,7 +18,14 @@ from ..errors import ComponentError, InputError, LimitError, SettingsError
 from . import engine
 from .documents import encode
 
-INTERFACE = "tool-slimmer:selector/api@1.0.0"
+API = "tool-slimmer:selector/api@1.0.0"
+REWRITING = "tool-slimmer:selector/rewriting@1.0.0"
+
+#: The functions of the second interface. All others are of the first.
+_REWRITING_FUNCTIONS = ("rewrite-request", "rewrite-response", "note-failure", "excluded", "profile-applies")
+
+#: A handle and five strings.
+_MOST_ARGUMENTS = 6
 
 #: The largest catalog that the component accepts fits in this.
 MEMORY_BYTES = 1 << 30
@@ -37,6 +44,7 @@ _STRING = ffi.WASMTIME_COMPONENT_STRING.value
 _LIST = ffi.WASMTIME_COMPONENT_LIST.value
 _RECORD = ffi.WASMTIME_COMPONENT_RECORD.value
 _ENUM = ffi.WASMTIME_COMPONENT_ENUM.value
+_VARIANT = ffi.WASMTIME_COMPONENT_VARIANT.value
 _RESULT = ffi.WASMTIME_COMPONENT_RESULT.value
 _RESOURCE = ffi.WASMTIME_COMPONENT_RESOURCE.value
 
@@ -74,8 +82,8 @@ class Instance:
             raise ComponentError(f"the component cannot start ({cause}); {fix}") from error
         self._context = self._store._context()
         self._functions: dict[str, Any] = {}
-        self._values = (_Value * 3)()
-        self._arguments = list((_Argument * 3).from_buffer(self._values))
+        self._values = (_Value * _MOST_ARGUMENTS)()
+        self._arguments = list((_Argument * _MOST_ARGUMENTS).from_buffer(self._values))
         self._result = _Value()
         self._catalog: _Value | None = None
         self._release = ffi.wasmtime_component_val_delete
@@ -85,9 +93,9 @@ class Instance:
             self._release(self._catalog)
 
     def call(self, name: str, *texts: str) -> Any:
-        """Call a function of the interface. Records come back as lists, and an `error` is raised.
+        """Call a function of the interface. Records come back as lists and variants as their payloads.
 
-        After `index`, the instance keeps the catalog, and calls are to its methods.
+        An `error` is raised. After `index`, the instance keeps the catalog, and calls are to its methods.
         """
         function = self._functions.get(name) or self._find(name)
         count, size = int(self._catalog is not None), 0
@@ -111,8 +119,9 @@ class Instance:
             self._result.kind = _BOOL
 
     def _find(self, name: str) -> Any:
-        export = name if self._catalog is None else f"[method]catalog.{name}"
-        interface = self._instance.get_export_index(self._store, INTERFACE)
+        is_rewriting = name in _REWRITING_FUNCTIONS
+        export = name if self._catalog is None or is_rewriting else f"[method]catalog.{name}"
+        interface = self._instance.get_export_index(self._store, REWRITING if is_rewriting else API)
         index = interface and self._instance.get_export_index(self._store, export, interface)
         function = index and self._instance.get_func(self._store, index)
         if not function:
@@ -131,6 +140,8 @@ class Instance:
                 return payload
             assert payload is not None
             raise _ERRORS.get(payload[0], InputError)(payload[1])
+        if kind == _VARIANT:
+            return self._lift(of.variant.val[0])
         if kind == _RECORD:
             record = of.record
             return [self._lift(field.val) for field in record.data[: record.size]]

@@ -10,7 +10,16 @@ from ..errors import ComponentError
 from ..locks import ForkSafeLock
 from . import engine
 from .documents import dumps
-from .results import Explanation, ResolvedSettings, Selection, Summary, ToolInfo, ToolReport
+from .results import (
+    Explanation,
+    ResolvedSettings,
+    Rewritten,
+    Selection,
+    Summary,
+    ToolInfo,
+    ToolReport,
+    Unwrapped,
+)
 
 if TYPE_CHECKING:
     from .calls import Instance
@@ -27,6 +36,22 @@ def resolve_settings(settings: Mapping[str, Any] | None = None, platform: str = 
     """Validate `settings`, fill in the defaults and apply the profiles for `platform`."""
     resolved, warnings = _new_instance().call("resolve-settings", dumps(settings), platform)
     return ResolvedSettings(json.loads(resolved), warnings)
+
+
+def excluded(settings: Mapping[str, Any], toolsets: Mapping[str, str | None]) -> list[str]:
+    """The tools that resolved `settings` forbid, among all that there are, given with their `toolsets`."""
+    return list(_new_instance().call("excluded", dumps(settings), dumps(toolsets)))
+
+
+def profile_applies(profile: str, platform: str) -> bool:
+    """Whether the profile that the settings call `profile` applies on `platform`."""
+    return bool(_new_instance().call("profile-applies", profile, platform))
+
+
+def note_failure(ticket: str, endpoints: str, failure: str) -> tuple[bool, str]:
+    """Whether to send a request again after the provider's error, and what is now known of endpoints."""
+    retry, endpoints = _new_instance().call("note-failure", ticket, endpoints, failure)
+    return retry, endpoints
 
 
 class Catalog:
@@ -56,6 +81,18 @@ class Catalog:
         """The next state, and the actions."""
         state, actions = self._call("plan", state, event)
         return state, actions
+
+    def rewrite_request(self, state: str, calls: str, skeleton: str, facts: str) -> Rewritten | str:
+        """The rewritten request, or what the component wants first."""
+        step = self._call("rewrite-request", state, calls, skeleton, facts)
+        return step if isinstance(step, str) else Rewritten(*step)
+
+    def rewrite_response(
+        self, state: str, calls: str, ticket: str, response: str, facts: str
+    ) -> Unwrapped | str:
+        """What came of the response, or what the component wants first."""
+        step = self._call("rewrite-response", state, calls, ticket, response, facts)
+        return step if isinstance(step, str) else Unwrapped(*step)
 
     def tools(self) -> list[ToolInfo]:
         return [ToolInfo(*tool) for tool in self._call("tools")]

@@ -40,6 +40,13 @@ def load() -> tuple[Engine, Component]:
         return _loaded[path]
 
 
+def is_compiled() -> bool:
+    """Whether a new process would find the component compiled."""
+    with suppress(OSError):
+        return _read_trusted(_build_of(component_path().read_bytes())) is not None
+    return False
+
+
 def damaged_builds() -> list[Path]:
     """The cached builds that will not be run, and are replaced when next needed."""
     damaged = []
@@ -52,6 +59,12 @@ def damaged_builds() -> list[Path]:
 
 def _builds() -> Path:
     return cache_folder() / "compiled"
+
+
+def _build_of(wasm: bytes) -> Path:
+    # The interpreter is part of the key because each has its own wasmtime, whose code others refuse.
+    key = hashlib.sha256(wasm + f"{sys.prefix} {_address_space_is_capped()}".encode()).hexdigest()
+    return _builds() / f"{key[:32]}.cwasm"
 
 
 def _compile(path: Path) -> tuple[Engine, Component]:
@@ -74,9 +87,7 @@ def _compile(path: Path) -> tuple[Engine, Component]:
     engine = left_at_exit(Engine)(config)
     try:
         wasm = path.read_bytes()
-        # The interpreter is part of the key because each has its own wasmtime, whose code others refuse.
-        key = hashlib.sha256(wasm + f"{sys.prefix} {_address_space_is_capped()}".encode()).hexdigest()
-        cached = _builds() / f"{key[:32]}.cwasm"
+        cached = _build_of(wasm)
         with suppress(OSError, WasmtimeError):
             if code := _read_trusted(cached):
                 return engine, left_at_exit(Component).deserialize(engine, code)

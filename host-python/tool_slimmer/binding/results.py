@@ -68,3 +68,28 @@ class ResolvedSettings:
 
     settings: dict[str, Any]
     warnings: list[str]
+
+
+@dataclass(slots=True)
+class Rewritten:
+    """A rewritten request, as `wit/rewriting.wit` describes it."""
+
+    state: str
+    calls: str
+    plan: str
+    report: str
+    ticket: str
+    applies: bool
+    warnings: list[str]
+
+
+@dataclass(slots=True)
+class Unwrapped:
+    """What came of a response, as `wit/rewriting.wit` describes it."""
+
+    calls: str
+    edits: str
+    report: str
+    endpoints: str
+    observations: str
+    made: str

@@ -17,9 +17,8 @@ from ..hermes_api.registry import toolset_of
 from ..live import runtime, servers
 from ..live.runtime import Session
 from ..reports.selection import NO_SELECTION
-from ..rewriting.view import names_of
-from ..rewriting.wire.base import name_in
 from ..storage.inputs import Tools, tools_in
+from ..tool_lists import name_in, names_of
 from ..values import Json
 
 logger = logging.getLogger("tool_slimmer")
@@ -41,7 +40,7 @@ def to_model(name: str, arguments: Any = None, session_id: str = "", task_id: st
             return dumps(_catalog(session))
         if name == "tool_slimmer_status":
             return dumps(status(session.platform))
-        offered = session.desk.tools if session.desk else getattr(agent.calling_agent(), "tools", ())
+        offered = session.router.offered if session.router else getattr(agent.calling_agent(), "tools", ())
         return dumps(select(arguments if isinstance(arguments, dict) else {}, session.platform, offered))
     except ToolSlimmerError as error:
         return dumps({"ok": False, "error": str(error)})
@@ -111,6 +110,6 @@ def _permitted(tools: Tools, settings: Json) -> Tools:
 
 def _catalog(session: Session) -> Json:
     known = servers.list_servers(runtime.current().home, session.platform, live=True)
-    catalog = (session.desk and session.desk.catalog) or Catalog("[]", "{}")
+    catalog = (session.router and session.router.catalog) or Catalog("[]", "{}")
     _, actions = catalog.plan("", dumps({"servers": {**servers.as_event(known), "room": _CATALOG_ROOM}}))
     return {"ok": True, "map": json.loads(actions)["map"] or "No MCP servers are configured."}

@@ -114,8 +114,8 @@ def _tool_slimmer(text: str, who: Sender) -> str:
     if action == "savings":
         return _shown(answers.savings())
     if action == "select":
-        desk = runtime.current().latest_desk(who.platform)
-        return _shown(answers.select({"query": rest}, who.platform, desk.tools if desk else ()))
+        router = runtime.current().latest_router(who.platform)
+        return _shown(answers.select({"query": rest}, who.platform, router.offered if router else ()))
     if action.replace("_", "-") == "dry-run" and rest.lower() in _WORDS:
         _require_admin(who)
         return _shown(_dry_run(rest.lower(), who.platform))

@@ -16,8 +16,8 @@ from ..binding.documents import dumps, encode
 from ..errors import ToolSlimmerError
 from ..live import servers
 from ..reports import activity, preview
-from ..rewriting.wire.base import name_in
 from ..storage.inputs import read_prompts
+from ..tool_lists import name_in
 from ..values import Json
 from .routing import CurrentHome, Route
 

@@ -8,11 +8,10 @@ from typing import Any
 from ..binding.documents import dumps, ends
 from ..errors import describe
 from ..live import runtime, servers
-from ..rewriting.call import FULL_TOOLS, HYDRATE_TOOLS
-from ..rewriting.fallback import Policy
+from ..rewriting.policy import Policy
 from ..storage.config import canonical
 from ..storage.config.switches import value_at
-from .requests.switched_off import refusal
+from ..tool_lists import FULL_TOOLS, HYDRATE_TOOLS
 
 logger = logging.getLogger("tool_slimmer")
 
@@ -23,7 +22,7 @@ _MARKERS = {FULL_TOOLS: "tool_slimmer_full_tools_requested", HYDRATE_TOOLS: f"{H
 def is_wanted() -> bool:
     """Whether our tools can be of any use. Hermes does not say for which platform it asks."""
     settings = runtime.current().configured().settings
-    return bool(Policy.recall("", settings).settings["enabled"] or value_at(settings, "profiles"))
+    return bool(Policy.read(settings).settings["enabled"] or value_at(settings, "profiles"))
 
 
 def has_servers() -> bool:
@@ -48,17 +47,18 @@ def note_turn(
     **_: Any,
 ) -> None:
     """Remember what the user typed, before Hermes and other plugins add to it, and catch up with switches."""
-    current = runtime.current()
-    session = current.session(session_id or task_id or "")
-    session.platform, session.turn_id = platform or "", turn_id or ""
-    session.profile = session.profile or session.platform
-    session.message = ends(user_message) if isinstance(user_message, str) else None
-    if task_id:
-        current.file_under(task_id, session)
     try:
+        current = runtime.current()
+        session = current.session(session_id or task_id or "")
+        session.platform, session.turn_id = platform or "", turn_id or ""
+        profile = current.profile_of(session_id or task_id) or session.platform
+        current.assign_profile(session, profile, session_id, task_id)
+        session.message = ends(user_message) if isinstance(user_message, str) else None
+        if task_id:
+            current.file_under(task_id, session)
         servers.restore(session.platform)
     except Exception as error:
-        logger.warning("tool-slimmer: a server that was switched on needs a restart: %s", describe(error))
+        logger.warning("tool-slimmer: a server that was switched on may need a restart: %s", describe(error))
 
 
 def block_excluded(
@@ -66,8 +66,10 @@ def block_excluded(
 ) -> dict[str, str] | None:
     """Stop a forbidden tool by whatever route it was called: directly, through a bridge or from a script."""
     try:
-        session = runtime.current().session(session_id or task_id or "")
-        if message := session.refusals.pop(tool_call_id, None) or refusal(tool_name, session.profile):
+        current = runtime.current()
+        refusals = (current.refusal(tool_name, each) for each in current.profiles_for(session_id, task_id))
+        noted = current.session(session_id or task_id or "").refusals.pop(tool_call_id, None)
+        if message := noted or next(filter(None, refusals), None):
             return {"action": "block", "message": message}
     except Exception as error:
         logger.warning("tool-slimmer: could not check a tool against the settings: %s", describe(error))
@@ -76,7 +78,7 @@ def block_excluded(
 
 def answer(name: str, arguments: dict[str, Any], session_id: str = "", task_id: str = "", **_: Any) -> str:
     """The result of a call to a bridge tool."""
-    desk = runtime.current().session(session_id or task_id or "").desk
+    router = runtime.current().session(session_id or task_id or "").router
     message = "No tool is hidden. Call the one that you need directly, by its name."
     marker = {_MARKERS[name]: True} if name in _MARKERS else {}
-    return (desk and desk.answer(name, arguments)) or dumps({"ok": True, **marker, "message": message})
+    return (router and router.answer(name, arguments)) or dumps({"ok": True, **marker, "message": message})

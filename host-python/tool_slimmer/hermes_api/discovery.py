@@ -13,9 +13,8 @@ from typing import Any
 
 from ..binding.documents import dumps, encode
 from ..errors import InputError, describe
-from ..rewriting.view import names_of
-from ..rewriting.wire.base import name_in
 from ..storage.inputs import Tools
+from ..tool_lists import name_in, names_of
 from . import seams
 from .registry import toolset_of
 

@@ -12,8 +12,9 @@ from typing import Any
 
 from ..binding.documents import dumps
 from ..errors import InputError
-from ..rewriting.call import BRIDGE_TOOLS, USE_TOOL, Call
-from ..rewriting.wire.base import text_of
+from ..rewriting.call import Call
+from ..tool_lists import BRIDGE_TOOLS, USE_TOOL
+from ..values import text_of
 from . import HERMES_BRIDGE, TOOL_CALL
 
 #: How Hermes marks content that is a list of blocks.

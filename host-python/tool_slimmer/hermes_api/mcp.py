@@ -29,15 +29,6 @@ def connections() -> dict[str, tuple[str, int]]:
     }
 
 
-def tools_of(server: str) -> set[str]:
-    """The names of the tools that a server has registered in this process."""
-    with suppress(ImportError, AttributeError):
-        from tools.registry import registry
-
-        return set(registry.get_tool_names_for_toolset(f"mcp-{server}"))
-    return set()
-
-
 def is_native_toolset(name: str) -> bool:
     """Whether Hermes has a toolset of its own by this name, such as `memory`."""
     with suppress(ImportError):

@@ -9,3 +9,10 @@ def toolset_of(name: str) -> str | None:
 
     toolset: str | None = registry.get_toolset_for_tool(name)
     return toolset
+
+
+def toolsets() -> dict[str, str | None]:
+    """The toolset of every registered tool."""
+    from tools.registry import registry
+
+    return dict(registry.get_tool_to_toolset_map())

@@ -10,6 +10,7 @@ from importlib import invalidate_caches
 from importlib.util import find_spec
 
 from .. import packages
+from ..binding import engine
 from ..storage.config import read_config
 from ..storage.config.changes import PLUGIN, is_enabled, switch_plugin
 from ..storage.config.editing import edit
@@ -25,6 +26,8 @@ def setup_steps(home: Home, dry_run: bool) -> Iterator[Step]:
         command = packages.wasmtime_command()
         yield Step(f"Install wasmtime with `{shlex.join(command)}`", partial(packages.run, command), True)
         invalidate_caches()
+    if not engine.is_compiled():
+        yield Step("Compile the component, so that no first message waits for it", engine.load)
     for rival in rivals:
         action = f"Move {rival.label} to {home.backups}" if rival.folder else f"Uninstall {rival.label}"
         yield Step(action, partial(older.retire, home, rival), needs_consent=True)

@@ -2,28 +2,29 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from ..binding import Catalog
-from ..binding.documents import dumps
-from ..errors import InputError, ToolSlimmerError
+from ..binding import excluded
+from ..errors import InputError
 from ..hermes_api import mcp
-from ..hermes_api.registry import toolset_of
+from ..hermes_api.registry import toolset_of, toolsets
 from ..locks import ForkSafeLock
 from ..lru import LruCache
 from ..rewriting import Rewriter
-from ..rewriting.exchange import Desk
-from ..rewriting.fallback import Policy
+from ..rewriting.exchange import CallRouter
+from ..rewriting.policy import Policy
 from ..storage import config
 from ..storage.config import switches
 from ..storage.config.changes import combined, mapping_at, names_in
 from ..storage.config.editing import edit
-from ..storage.config.switches import Switch, value_at
+from ..storage.config.switches import Switch
 from ..storage.home import Home
 from ..storage.state.database import SqliteStore
 from ..values import Json
@@ -39,7 +40,7 @@ class Session:
     turn_id: str = ""
     #: What the user typed in that turn. It is never written anywhere.
     message: str | None = None
-    desk: Desk | None = None
+    router: CallRouter | None = None
     #: The answers to calls that the model made to a server that is off, by call id.
     refusals: dict[str, str] = field(default_factory=dict)
 
@@ -68,10 +69,14 @@ class Runtime:
         self.store = SqliteStore(home.database)
         self.unsaved = switches.Unsaved(self.store)
         self._sessions: LruCache[str, Session] = LruCache(512)
+        #: The profile of each session and task. It outlasts the sessions, so that no exclusion is lifted.
+        self._profiles: LruCache[str, str] = LruCache(50_000)
+        self._served: set[str] = set()
+        self._thread = threading.local()
         self._stamp: object = None
         self._on_disk: Json = {}
         self._configured = Configured()
-        self._rewriters: dict[str, Rewriter] = {}
+        self._rewriters: dict[str, HermesRewriter] = {}
         self._lock = ForkSafeLock()
 
     def session(self, session_id: str) -> Session:
@@ -81,19 +86,45 @@ class Runtime:
         """Let `session` be found by its task's id, which is all that a script's calls carry."""
         self._sessions.put(task_id, session)
 
-    def latest_desk(self, platform: str) -> Desk | None:
-        """The desk of the conversation on `platform` that was active last."""
+    def assign_profile(self, session: Session, profile: str, *ids: str | None) -> None:
+        session.profile = profile
+        self._served.add(profile)
+        for each in filter(None, ids):
+            self._profiles.put(each, profile)
+
+    def profile_of(self, session_or_task: str) -> str | None:
+        return self._profiles.get(session_or_task)
+
+    def profiles_for(self, *ids: str) -> list[str]:
+        """The profile of the first of `ids` that is known. For a stranger, every profile that is in use."""
+        known = [profile for profile in map(self.profile_of, ids) if profile is not None]
+        return known[:1] or list(self._served) or [""]
+
+    def latest_router(self, platform: str) -> CallRouter | None:
+        """The router of the conversation on `platform` that was active last."""
         sessions = (session for _, session in self._sessions.items())
-        return next((each.desk for each in sessions if each.desk and each.platform == platform), None)
+        return next((each.router for each in sessions if each.router and each.platform == platform), None)
 
     def configured(self) -> Configured:
         """The config as it applies now. The file is read again only if it has changed."""
+        if getattr(self._thread, "is_steady", False):
+            return self._configured
         if (stamp := (config.stamp(self.home), self.unsaved.text())) != self._stamp:
             with self._lock:
                 if stamp != self._stamp and (configured := self._read()) != self._configured:
                     self._configured, self._rewriters = configured, {}
                 self._stamp = stamp
         return self._configured
+
+    @contextmanager
+    def steady(self) -> Iterator[None]:
+        """Look at the config now, and not again on this thread until the block ends."""
+        self.configured()
+        self._thread.is_steady = True
+        try:
+            yield
+        finally:
+            self._thread.is_steady = False
 
     def _read(self) -> Configured:
         error = None
@@ -125,49 +156,62 @@ class Runtime:
         self.unsaved.clear()
         return None
 
-    def rewriter(self, platform: str) -> Rewriter:
+    def rewriter(self, platform: str) -> HermesRewriter:
         """The rewriter for the settings as they are now."""
         self.configured()
         with self._lock:
             if platform not in self._rewriters:
-                self._rewriters[platform] = _Rewriter(self._configured, platform, self.store)
+                self._rewriters[platform] = HermesRewriter(self._configured, platform, self.store)
             return self._rewriters[platform]
 
-    def server_off(self, name: str) -> str | None:
-        """The server of a tool, if it is switched off. That holds in a dry run too."""
+    def server_refusal(self, name: str) -> str | None:
+        """What the model is told of a tool whose server is switched off. That holds in a dry run too."""
         off = self.configured().off
         toolset = toolset_of(name) if off else None
-        return next((server for server in off if toolset == f"mcp-{server}"), None)
+        server = next((server for server in off if toolset == f"mcp-{server}"), None)
+        return (
+            server
+            and f"{name} is switched off with its server. Only the user can undo that: /mcp on {server}"
+        )
 
     def is_excluded(self, name: str, platform: str) -> bool:
         """Whether the settings forbid a tool now, be it in a request's list or not."""
-        rewriter = self.rewriter(platform)
-        try:
-            settings = rewriter.settings
-            return not settings["dry_run"] and _is_excluded(name, toolset_of(name), dumps(settings))
-        except ToolSlimmerError:
-            policy = rewriter.policy()
-            return policy.applies and name in policy.excluded
+        return self.rewriter(platform).is_excluded(name)
+
+    def refusal(self, name: str, platform: str) -> str | None:
+        """What the model is told of a tool, if it is forbidden."""
+        if message := self.server_refusal(name):
+            return message
+        return f"{name} is switched off by the user's settings." if self.is_excluded(name, platform) else None
 
 
-class _Rewriter(Rewriter):
-    """Obeys the switches even where the settings, or the component, cannot be used."""
+class HermesRewriter(Rewriter):
+    """The rewriter of one platform, for as long as the config stays the same."""
 
     def __init__(self, configured: Configured, platform: str, store: SqliteStore) -> None:
         settings = _raising(configured.error) if configured.error else configured.settings
         super().__init__(settings, platform=platform, store=store, toolset_of=toolset_of)
         self._configured = configured
+        self._excluded: LruCache[tuple[str, str | None], bool] = LruCache(2_048)
 
     def policy(self) -> Policy:
-        known, now = super().policy(), self._configured
-        settings, excluded = dict(known.settings), set(known.excluded)
-        for switch in now.unsaved:
-            if not switch.server:
-                settings["dry_run"] = switch.on
-            elif switch.on:
-                named = (value_at(now.settings, key) for key in ("disabled_tools", "always_exclude"))
-                excluded -= mcp.tools_of(switch.server).difference(*map(names_in, named))
-        return Policy(settings, frozenset(excluded.union(*map(mcp.tools_of, now.off))))
+        """While the file cannot be read, it is as it last could be, with the switches since."""
+        last = self._configured.settings
+        given = last if last or self._configured.error else {}
+        return Policy.read(given, self._platform, self.store.get(self._policy_key))
+
+    def is_excluded(self, name: str) -> bool:
+        key = (name, toolset_of(name))
+        if (known := self._excluded.get(key)) is not None:
+            return known
+        # Whether a short name counts depends on the other tools' names.
+        everything = toolsets() | dict([key])
+        try:
+            forbidden = not self.settings["dry_run"] and name in excluded(self.settings, everything)
+        except Exception:
+            policy = self.policy()
+            forbidden = policy.applies and name in policy.excluded(everything)
+        return self._excluded.put(key, forbidden)
 
 
 def _configured(whole: Json, unsaved: list[Switch], error: InputError | None) -> Configured:
@@ -196,11 +240,6 @@ def _raising(error: InputError) -> Any:
         raise InputError(*error.args)
 
     return settings
-
-
-@lru_cache(maxsize=512)
-def _is_excluded(name: str, toolset: str | None, settings: str) -> bool:
-    return bool(Catalog(dumps([{"name": name, "toolset": toolset}]), settings).summary.excluded)
 
 
 @lru_cache(maxsize=16)

@@ -14,11 +14,10 @@ from ..binding.documents import dumps
 from ..errors import InputError, ToolSlimmerError, describe
 from ..hermes_api import mcp
 from ..hermes_api.dropped_servers import dropped_servers
-from ..rewriting.fallback import read_object
 from ..storage import config
 from ..storage.config.switches import SERVER_LISTS, Switch, names_server
 from ..storage.home import Home
-from ..values import Json, as_boolean
+from ..values import Json, as_boolean, read_object
 from . import runtime
 from .runtime import Runtime
 

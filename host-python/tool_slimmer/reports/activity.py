@@ -9,8 +9,8 @@ from dataclasses import asdict
 from ..binding import Catalog
 from ..binding.documents import dumps
 from ..errors import InputError
-from ..rewriting.call import BRIDGE_TOOLS
 from ..storage.home import Home
+from ..tool_lists import BRIDGE_TOOLS
 from ..values import Json
 from .common import mapping, names, number, settings_of
 from .decisions import Event, misses, read_events

@@ -7,10 +7,10 @@ from typing import Any
 
 from ..errors import InputError
 from ..hermes_api import discovery
-from ..rewriting.wire.base import name_in
 from ..storage.home import Home
 from ..storage.inputs import Tools, tools_in
 from ..storage.state import snapshots
+from ..tool_lists import name_in
 from ..values import Json
 from .common import mapping, names
 from .decisions import read_events

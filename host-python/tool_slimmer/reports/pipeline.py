@@ -11,12 +11,13 @@ from ..errors import InputError
 from ..hermes_api.discovery import can_bridge
 from ..hermes_api.history import as_entry
 from ..rewriting import Exchange, MemoryStore, Rewriter, Situation
-from ..rewriting.call import BRIDGE_TOOLS, Call
+from ..rewriting.call import Call
 from ..rewriting.store import LEARNED
 from ..selector import Selector
 from ..semantic import embedder_for
 from ..storage.config.changes import names_in
 from ..storage.inputs import Tools
+from ..tool_lists import BRIDGE_TOOLS
 from ..values import Json
 from .common import Progress, silent
 
@@ -44,8 +45,8 @@ class Pipeline:
         if first.error:
             raise first.error
         # A live request would not wait for the vectors, but every later one has them.
-        if (embedder := embedder_for(self.settings)) and first.desk and first.desk.catalog:
-            embedder.prepare(first.desk.catalog, partial(progress, "Embedding tools"))
+        if (embedder := embedder_for(self.settings)) and first.router and first.router.catalog:
+            embedder.prepare(first.router.catalog, partial(progress, "Embedding tools"))
 
     @cached_property
     def selector(self) -> Selector:

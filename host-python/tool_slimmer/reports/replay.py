@@ -14,9 +14,10 @@ from ..binding.documents import dumps, encode, ends
 from ..errors import InputError
 from ..hermes_api import history
 from ..rewriting import Exchange
-from ..rewriting.call import FIND_TOOLS, Call
+from ..rewriting.call import Call
 from ..storage.home import Home
 from ..storage.inputs import Tools
+from ..tool_lists import FIND_TOOLS
 from ..values import Json
 from . import ledger
 from .alias_suggestions import Turn, suggest_alias
@@ -98,7 +99,7 @@ class Run:
         exchange = pipeline.send(messages, turn.conversation, when.model)
         if exchange.error:
             raise exchange.error
-        outcomes = exchange.desk.route(calls) if exchange.desk and calls else []
+        outcomes = exchange.router.route(calls) if exchange.router and calls else []
         for call, outcome in zip(calls, outcomes, strict=False):
             if not outcome["known"] or outcome["answer"]:
                 self.unavailable[call.name if call.name in pipeline.sizes else "(not in the catalog)"] += 1

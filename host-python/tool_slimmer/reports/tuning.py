@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from ..binding import resolve_settings
+from ..binding import profile_applies, resolve_settings
 from ..errors import InputError
 from ..storage.config import editing, key_in, read_aliases
 from ..storage.config.changes import (
     PIN,
-    applies,
     mapping_at,
     names_in,
     one_tool,
@@ -62,7 +61,8 @@ def _layers(section: Json, platform: str) -> list[Json]:
     """`section` and its profiles that apply to `platform`, the weakest first."""
     profiles = mapping(section.get(key_in(section, "profiles")))
     own = sorted(
-        (name for name in profiles if applies(name, platform)), key=lambda name: not applies(name, "")
+        (name for name in profiles if profile_applies(name, platform)),
+        key=lambda name: not profile_applies(name, ""),
     )
     return [section, *(profiles[name] for name in own if isinstance(profiles[name], dict))]
 

@@ -1,18 +1,14 @@
-"""A tool call, and how it is put inside a call to a bridge tool and taken out again."""
+"""A tool call, for the little that a host does with one by itself."""
 
 from __future__ import annotations
 
 import json
-from collections import Counter
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ..binding.documents import dumps
-
-FIND_TOOLS = "find_tools"
-USE_TOOL = "use_tool"
-FULL_TOOLS = "tool_slimmer_request_full_tools"
-HYDRATE_TOOLS = "tool_slimmer_hydrate_tools"
-BRIDGE_TOOLS = (FIND_TOOLS, USE_TOOL, FULL_TOOLS, HYDRATE_TOOLS)
+from ..values import Json, read_object
+from . import patch
 
 
 class Call(NamedTuple):
@@ -27,51 +23,40 @@ class Call(NamedTuple):
         """The arguments as JSON text."""
         return self.arguments if isinstance(self.arguments, str) else dumps(self.arguments)
 
-    def filed(self, earlier: Counter[str]) -> str:
-        """What a record files this call under, counting it among the `earlier` ones. Some ids repeat."""
-        earlier[key := f"{self.id} {self.name}"] += 1
-        return key if earlier[key] == 1 else f"{key} {earlier[key]}"
-
-    def parsed(self) -> dict[str, Any]:
+    def parsed(self) -> Json:
         """The arguments as an object; an empty one if they are not valid."""
-        return _object(self.arguments) or {}
+        return read_object(self.text)
 
     def changed(self, name: str, text: str) -> Call:
         """This call with another name and the arguments in `text`."""
         return Call(self.id, name, text if isinstance(self.arguments, str) else json.loads(text))
 
-    def inside(self, bridge: str, *, as_text: bool = False) -> Call:
-        """A call to `bridge` with `{name, arguments}` of this one."""
-        if not isinstance(self.arguments, str):
-            return Call(
-                self.id, bridge, {"name": self.name, "arguments": self.text if as_text else self.arguments}
-            )
-        arguments = dumps(self.text) if as_text else self.text.strip() or "{}"
-        return Call(self.id, bridge, f'{{"name":{dumps(self.name)},"arguments":{arguments}}}')
-
     def inner(self) -> Call | None:
-        """The call that this one carries as `{name, arguments}`, if it does."""
+        """The call that this one carries as `{name, arguments}` and nothing else, if it does."""
         outer = self.parsed()
-        name, arguments = outer.get("name"), _object(outer.get("arguments") or {})
-        if not isinstance(name, str) or arguments is None:
-            return None
-        return Call(self.id, name, dumps(arguments) if isinstance(self.arguments, str) else arguments)
-
-    def as_made(self, made: str | None) -> Call:
-        """This call from a host's history, in the form that the model `made` it."""
-        if made is None:
-            return self
-        return (
-            (self.inner() or self)
-            if made == "direct"
-            else self.inside(USE_TOOL, as_text=made == "bridged_text")
+        name, given = outer.pop("name", None), outer.pop("arguments", None) or {}
+        arguments = (
+            (read_object(given) or ({} if given == "{}" else None)) if isinstance(given, str) else given
         )
+        is_whole = isinstance(name, str) and isinstance(arguments, dict) and not outer
+        return self.changed(name, dumps(arguments)) if is_whole else None
 
 
-def _object(value: object) -> dict[str, Any] | None:
-    if isinstance(value, str):
-        try:
-            value = json.loads(value)
-        except (ValueError, RecursionError):
-            return None
-    return value if isinstance(value, dict) else None
+def edits_to_rename(value: Any, rename: Callable[[Call], Call], path: str, call_id: str = "") -> list[Json]:
+    """The edits that `rename` each call in plain `value`. In every format it is a name beside arguments."""
+    if not isinstance(value, dict | list):
+        return []
+    if isinstance(value, dict):
+        call_id = value.get("call_id") or value.get("toolUseId") or value.get("id") or call_id
+        key = next((key for key in ("arguments", "input", "args") if value.get(key) is not None), None)
+        if key and isinstance(value.get("name"), str):
+            new = rename(old := Call(call_id, value["name"], value[key]))
+            changes = {"name": new.name, key: new.arguments} if new != old else {}
+            return [{"op": "add", "path": f"{path}/{key}", "value": each} for key, each in changes.items()]
+    items = value.items() if isinstance(value, dict) else enumerate(value)
+    return [edit for key, item in items for edit in edits_to_rename(item, rename, f"{path}/{key}", call_id)]
+
+
+def rename_in_place(response: object, rename: Callable[[Call], Call]) -> None:
+    edits = edits_to_rename(patch.whole(response), rename, "/response")
+    patch.apply({"response": response}, edits, in_place=True)

@@ -1,48 +1,118 @@
-"""One rewritten request, and the unwrapping of its response."""
+"""One rewritten request, and what becomes of its response."""
 
 from __future__ import annotations
 
+import json
 import logging
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeVar
 
-from ..binding import Catalog
+from ..binding import Catalog, note_failure
 from ..binding.documents import dumps
-from ..errors import describe
+from ..errors import ToolSlimmerError, describe
+from ..tool_lists import FULL_TOOLS, names_of
 from ..values import Json
-from . import layout
-from . import response as responses
-from .call import BRIDGE_TOOLS, Call
-from .fallback import read_object
-from .situation import Dialect
-from .store import Store
-from .trial import Trial
+from . import dialects, patch
+from .call import Call, rename_in_place
+from .fallback import LastResort
+from .planner import Planner
+from .situation import Situation
+from .store import LEARNED, Store
 
 logger = logging.getLogger("tool_slimmer")
 
 R = TypeVar("R")
 
-#: Far more renamed calls than fit a model's context. The oldest are forgotten beyond it.
-_KEPT_CALLS = 2_000
+
+@dataclass
+class Planned:
+    """What the component made of a request."""
+
+    planner: Planner
+    catalog: Catalog
+    state: str
+    ticket: str
 
 
 @dataclass
-class Desk:
-    """Decides what becomes of a conversation's calls until its next request. It holds no message."""
+class CallRouter:
+    """Decides what becomes of a conversation's calls until its next request."""
 
-    #: Gives the outcome of each call, as docs/planning.md specifies it.
-    route: Callable[[list[Call]], list[Json]]
-    #: Every tool that the framework offers the conversation, and their catalog unless the component failed.
-    tools: Sequence[Any] = ()
-    catalog: Catalog | None = None
+    store: Store
+    conversation: str
+    situation: Situation
+    #: Every tool that the framework offers the conversation.
+    tools: list[Any]
+    last_resort: Callable[[], LastResort]
+    #: `None` if the component failed.
+    planned: Planned | None = None
     #: False in a dry run, where the calls are only looked at.
     applies: bool = True
+
+    @property
+    def catalog(self) -> Catalog | None:
+        return self.planned.catalog if self.planned else None
+
+    @property
+    def offered(self) -> list[Any]:
+        """`tools` under their plain names, without those that the bridge stands in for."""
+        conventions = self.situation.conventions or {}
+        plain, named = conventions.get("names", {}), zip(self.tools, names_of(self.tools), strict=True)
+        left = (
+            (tool, name)
+            for tool, name in named
+            if plain.get(name, name) not in conventions.get("replaced", ())
+        )
+        return [{**tool, "name": plain[name]} if name in plain else tool for tool, name in left]
+
+    def route(self, calls: list[Call]) -> list[Json]:
+        """The outcome of each call, as docs/planning.md specifies it. Without the component, its answer."""
+        if planned := self.planned:
+            given = [{"name": call.name, "arguments": call.text} for call in calls]
+            try:
+                return planned.planner.route(planned.catalog, planned.state, given, self.situation)
+            except ToolSlimmerError as error:
+                logger.warning("tool-slimmer: routing calls by name alone: %s", describe(error))
+        if any(call.name == FULL_TOOLS for call in calls):
+            self.store.save(self.conversation, self.store.load(self.conversation)._replace(plan=""))
+        return [{"answer": self.last_resort().answer(call)} for call in calls]
 
     def answer(self, name: str, arguments: object) -> str | None:
         """The result of a call that Tool Slimmer answers itself; `None` for one that the caller must run."""
         return self.route([Call("", name, arguments or {})])[0]["answer"] if self.applies else None
+
+    def follow(self, response: object, report: Json) -> list[tuple[str, str]]:
+        """Make the calls in `response` run. Returns the id and the name of each, as the model made it."""
+        if self.planned:
+            try:
+                return self._follow(self.planned, response, report)
+            except ToolSlimmerError as error:
+                report["error"] = describe(error)
+                logger.warning("tool-slimmer: renaming calls by name alone: %s", describe(error))
+        made, last_resort = [], self.last_resort()
+
+        def rename(call: Call) -> Call:
+            made.append((call.id, last_resort.plain(call.name)))
+            return last_resort.unwrapped(call) if self.applies else call
+
+        rename_in_place(response, rename)
+        return made
+
+    def _follow(self, planned: Planned, response: object, report: Json) -> list[tuple[str, str]]:
+        planner, catalog, record = planned.planner, planned.catalog, self.store.load(self.conversation)
+        text = dumps(patch.whole(response))
+        step = partial(catalog.rewrite_response, planned.state, record.calls, planned.ticket, text)
+        done = planner.finish(step, {"endpoints": planner.endpoints}, self.situation)
+        patch.apply({"response": response}, json.loads(done.edits), in_place=True)
+        report.update(json.loads(done.report))
+        planner.endpoints = done.endpoints
+        if done.calls != record.calls:
+            self.store.save(self.conversation, record._replace(calls=done.calls))
+        if done.observations:
+            self.store.update(LEARNED, lambda learned: catalog.learn(learned, done.observations))
+        return [(call_id, name) for call_id, name in json.loads(done.made)]
 
 
 @dataclass
@@ -55,16 +125,22 @@ class Exchange:
     report: Json
     #: What went wrong, if this is a fallback.
     error: Exception | None = None
-    desk: Desk | None = field(default=None, repr=False)
-    _sequel: Sequel | None = field(default=None, repr=False)
+    router: CallRouter | None = field(default=None, repr=False)
+    #: After `unwrap`, the id and the name of each call as the model made it.
+    made: list[tuple[str, str]] = field(default_factory=list, repr=False)
+
+    @property
+    def desk(self) -> CallRouter | None:
+        """The name that `router` had in release 1.0.0."""
+        return self.router
 
     def unwrap(self, response: R) -> R:
         """Rename the `use_tool` calls in a whole `response` to the real tools, in place, and return it."""
         try:
-            if self.report and (usage := responses.usage(response)):
-                self.report["usage"] = usage
-            if self.desk and self._sequel:
-                self._sequel.follow(self.desk, response, self.report)
+            if self.router:
+                dialects.read_response(self.router.situation.dialects, response)
+                self.made = self.router.follow(response, self.report)
+                dialects.write_response(self.router.situation.dialects, response)
         except Exception as error:
             # The response is paid for, so it is returned whatever `fail_open` says.
             self.report["error"] = describe(error)
@@ -73,81 +149,23 @@ class Exchange:
 
     def should_retry(self, error: BaseException) -> bool:
         """Whether the provider's `error` refuses Anthropic's tool search. If so, rewrite and send again."""
-        trial = self._sequel and self._sequel.trial
-        return bool(trial and trial.failed(error))
+        if not (self.router and (planned := self.router.planned)):
+            return False
+        statuses = [
+            getattr(each, key, None) for each in (error, error.__cause__) for key in ("status_code", "code")
+        ]
+        failure = dumps({"statuses": statuses, "message": str(error)})
+        try:
+            retry, planned.planner.endpoints = note_failure(
+                planned.ticket, planned.planner.endpoints, failure
+            )
+        except ToolSlimmerError as further:
+            logger.warning("tool-slimmer: could not judge the provider's error: %s", describe(further))
+            return False
+        if retry:
+            logger.warning("tool-slimmer: the provider refused Anthropic's tool search; going on without it")
+        return retry
 
     def answer(self, name: str, arguments: object) -> str | None:
         """The result of a call that Tool Slimmer answers itself; `None` for one that the caller must run."""
-        return self.desk.answer(name, arguments) if self.desk else None
-
-
-@dataclass
-class Sequel:
-    """What is left to do once the response is there."""
-
-    store: Store
-    conversation: str
-    dialects: Sequence[Dialect]
-    #: The calls of the request's history.
-    earlier: Counter[str]
-    #: Called when the turn is over.
-    learn: Callable[[], None] | None = None
-    #: While Anthropic's server may search: the anchor of the item that the response answers.
-    anchor: str | None = None
-    trial: Trial | None = None
-
-    def follow(self, desk: Desk, response: object, report: Json) -> None:
-        slots = responses.slots(response)
-        if self.trial:
-            self.trial.succeeded()
-        if self.anchor is not None:
-            # Without a search it clears what an answer that the user took back may have left.
-            key = layout.key_of([slot.call.id for slot in slots], self.anchor)
-            self._keep({key: layout.layout_of(response, lambda name: self._read(Call("", name, {})).name)})
-        if slots:
-            self._route(desk, slots, report)
-        elif self.learn:
-            self.learn()
-
-    def _read(self, call: Call) -> Call:
-        for dialect in self.dialects:
-            call = dialect.read_call(call)
-        return call
-
-    def _route(self, desk: Desk, slots: list[responses.Slot], report: Json) -> None:
-        calls = [self._read(slot.call) for slot in slots]
-        outcomes = desk.route(calls)
-        report.update(_tally(outcomes))
-        if not desk.applies:
-            return
-        made, earlier = {}, self.earlier.copy()
-        for slot, call, outcome in zip(slots, calls, outcomes, strict=True):
-            if outcome["made"]:
-                call = call.changed(outcome["name"], outcome["arguments"])
-            key = call.filed(earlier)
-            if outcome["made"]:
-                made[key] = outcome["made"]
-            for dialect in reversed(self.dialects):
-                call = dialect.write_call(call)
-            if call is not slot.call:
-                slot.write(call)
-        if made:
-            self._keep(made)
-
-    def _keep(self, entries: Json) -> None:
-        record = self.store.load(self.conversation)
-        known = read_object(record.calls)
-        kept = dict([entry for entry in {**known, **entries}.items() if entry[1]][-_KEPT_CALLS:])
-        if kept != known:
-            self.store.save(self.conversation, record._replace(calls=dumps(kept)))
-
-
-def _tally(outcomes: list[Json]) -> dict[str, Any]:
-    """The real tools `called`, the hidden ones `missed` or `found`, and the calls to the bridge itself."""
-    real = [outcome for outcome in outcomes if outcome["name"] not in BRIDGE_TOOLS and not outcome["answer"]]
-    return {
-        "called": [outcome["name"] for outcome in real if outcome["known"]],
-        "missed": [outcome["name"] for outcome in real if outcome["missed"]],
-        "found": [name for outcome in outcomes for name in outcome["found"]],
-        "recovery_calls": sum(outcome["name"] in BRIDGE_TOOLS for outcome in outcomes),
-    }
+        return self.router.answer(name, arguments) if self.router else None

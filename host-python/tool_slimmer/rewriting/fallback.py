@@ -1,150 +1,195 @@
-"""What is sent when the component fails: the stored plan, else the request less what is forbidden."""
+"""What is done without the component: the stored edits are replayed, or else the list is filtered."""
 
 from __future__ import annotations
 
-import json
-from collections.abc import Mapping
+from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from ..binding.documents import dumps
-from ..values import Json
-from .call import FIND_TOOLS, FULL_TOOLS, HYDRATE_TOOLS, USE_TOOL, Call
-from .view import View
-from .wire.base import name_in
+from ..errors import InputError
+from ..tool_lists import FIND_TOOLS, FULL_TOOLS, HYDRATE_TOOLS, USE_TOOL, definition_of, functions_in, only
+from ..values import Json, members_of, read_object
+from . import patch
+from .call import Call
+from .policy import Policy
 
-#: The component's defaults for the settings that a fallback obeys. A test keeps the two equal.
-DEFAULTS: Json = {
-    "enabled": True,
-    "dry_run": False,
-    "fail_open": True,
-    "log_decisions": True,
-    "always_include": ["terminal", "read_file", "write_file", "patch", "search_files"],
-    "max_chat_tools": 128,
-}
-
-
-@dataclass(frozen=True)
-class Policy:
-    """The little that is known of the settings without the component."""
-
-    settings: Json
-    excluded: frozenset[str]
-
-    @classmethod
-    def recall(cls, known: str, given: object) -> Policy:
-        """The policy that was last `known`, updated by what is plain to read in the `given` settings."""
-        last = read_object(known)
-        settings = {**DEFAULTS, **last.get("settings", {})}
-        given = given if isinstance(given, Mapping) else {}
-        for key, default in DEFAULTS.items():
-            if isinstance(default, bool) and given.get(key) is not None:
-                settings[key] = str(given[key]).strip().lower() not in ("false", "no", "off", "0")
-        if "always_include" in given:
-            settings["always_include"] = _names(given["always_include"])
-        named = _names(given.get("disabled_tools")) + _names(given.get("always_exclude"))
-        return cls(settings, frozenset([*last.get("excluded", ()), *named]))
-
-    @staticmethod
-    def remember(known: str, settings: Json, offered: list[str | None], excluded: list[str]) -> str:
-        """`known`, updated with what the component said of the `offered` tools."""
-        others = set(read_object(known).get("excluded", ())).difference(offered)
-        return dumps(
-            {"settings": {key: settings[key] for key in DEFAULTS}, "excluded": sorted(others.union(excluded))}
-        )
-
-    @property
-    def applies(self) -> bool:
-        """Whether requests may be changed at all."""
-        return bool(self.settings["enabled"] and not self.settings["dry_run"])
+_LISTS = ("/tools", "/toolConfig/tools", "/config/tools", "/functions")
+_CHOICES = (
+    "/tool_choice",
+    "/function_call",
+    "/toolConfig/toolChoice",
+    "/toolConfig/functionCallingConfig",
+    "/tool_config",
+    "/config/tool_config",
+    "/config/toolConfig",
+)
+_TOOLSET_KEYS = ("toolset", "tool_set", "namespace", "server", "mcp_server")
 
 
-def read_object(text: str) -> Json:
-    """The object in stored `text`; an empty one if it is damaged."""
-    try:
-        value = json.loads(text or "{}")
-    except ValueError:
-        return {}
-    return value if isinstance(value, dict) else {}
+def _found(request: Json, pointer: str) -> Any:
+    with suppress(LookupError, AttributeError, TypeError, ValueError):
+        return patch.at(request, pointer)
 
 
-def _names(value: object) -> list[str]:
-    listed = value.split(",") if isinstance(value, str) else value if isinstance(value, list) else []
-    return [name.strip() for name in listed if isinstance(name, str)]
+def tools_in(request: Json) -> tuple[str, list[Any]]:
+    """Where the request has its tools, and those."""
+    for pointer in _LISTS:
+        if tools := _found(request, pointer):
+            if not isinstance(tools, list | tuple):
+                raise InputError(f"{pointer} is not a list, so it cannot be slimmed or checked; pass a list")
+            return pointer, list(tools)
+    return _LISTS[0], []
 
 
-def replayed(plan: Json, view: View, policy: Policy) -> Json | None:
-    """The stored actions, cut to what still fits the request; `None` once the model asks for all tools."""
-    since = [call.name for entry in view.entries[plan["items"] :] for call in entry.calls]
-    search = plan.get("search")
-    if FULL_TOOLS in since or not plan["apply"] or (search and view.wire.name != "anthropic"):
+@dataclass
+class LastResort:
+    """The tools of one request under the policy, known by their exact names alone."""
+
+    policy: Policy
+    tools: list[Any]
+    conventions: Json
+    toolset_of: Callable[[str], str | None]
+
+    def plain(self, name: str) -> str:
+        return str(self.conventions.get("names", {}).get(name, name))
+
+    @cached_property
+    def _toolsets(self) -> dict[str, str | None]:
+        toolsets: dict[str, str | None] = {}
+        for name, tool, opening in functions_in(self.tools):
+            keys, name = definition_of(tool), self.plain(name)
+            stated = next((keys[key] for key in _TOOLSET_KEYS if isinstance(keys.get(key), str)), None)
+            if keys.get("server") or keys.get("mcp_server"):
+                stated = f"mcp-{str(stated).removeprefix('mcp-')}"
+            namespace = None if opening.startswith("mcp__") else opening[:-2]
+            toolsets.setdefault(name, stated or self.toolset_of(name) or namespace)
+        return toolsets
+
+    @cached_property
+    def excluded(self) -> set[str]:
+        return self.policy.excluded(self._toolsets)
+
+    def replayed(self, request: Json, stored: str) -> Json | None:
+        """`request` after the `stored` plan's edits, if they fit it and show nothing now forbidden."""
+        plan = read_object(stored)
+        with suppress(LookupError, AttributeError, TypeError, ValueError):
+            if plan["applies"] and self.excluded <= set(plan["excluded"]):
+                return dict(patch.apply({"request": request, "tools": self.tools}, plan["edits"])["request"])
         return None
-    send = [name for name in dict.fromkeys([*plan["send"], *view.forced]) if name not in policy.excluded]
-    roles = [entry.role for entry in view.entries]
-    thinking = [at for at, entry in enumerate(view.entries) if entry.thinking]
-    if search:
-        search = {
-            **search,
-            "defer": [name for name in search["defer"] if name not in view.forced],
-            "refer": [each for each in search["refer"] if roles[each["item"] : each["item"] + 1] == ["tool"]],
-        }
-    return {
-        "send": send,
-        "search": search,
-        "define": plan["define"],
-        "system": plan["system"],
-        "attach": [
-            each for each in plan["attach"] if roles[each["item"] : each["item"] + 1] in (["user"], ["tool"])
-        ],
-        "drop_thinking": [at for at in thinking if at in plan["drop_thinking"] or send != plan["send"]],
-    }
 
-
-def unplanned(
-    view: View, plain: Mapping[str, str], policy: Policy, *, pins_only: bool, had_plan: bool
-) -> Json:
-    """Actions that send the request's own tools, less the forbidden ones and within the cap.
-
-    `plain` maps each tool's name in the request to the name that the settings know it by.
-    """
-    permitted = [name for name in plain if plain[name] not in policy.excluded]
-    first = [
-        name for name in permitted if plain[name] in policy.settings["always_include"] or name in view.forced
-    ]
-    wanted = (first or permitted[:1]) if pins_only else list(dict.fromkeys(first + permitted))
-    if view.wire.name == "chat" and policy.settings["max_chat_tools"]:
-        wanted = wanted[: policy.settings["max_chat_tools"]]
-    send = list(filter(set(wanted).__contains__, permitted))
-    # Providers refuse an empty list.
-    filler = [
-        {"name": FULL_TOOLS, "description": "No tools are available.", "parameters": {"type": "object"}}
-    ]
-    voided = had_plan or (pins_only and len(send) < len(plain))
-    return {
-        "send": send or [FULL_TOOLS],
-        "define": [] if send else filler,
-        "attach": [],
-        "drop_thinking": [at for at, entry in enumerate(view.entries) if entry.thinking and voided],
-    }
-
-
-def outcome(call: Call, tools: list[Any], policy: Policy) -> Json:
-    """What becomes of a call, by exact names alone, so that a replayed plan's bridge still works."""
-    permitted = {name: tool for tool in tools if (name := name_in(tool)) and name not in policy.excluded}
-    inner = call.inner() if call.name == USE_TOOL else None
-    if inner and inner.name in permitted and inner.name != USE_TOOL:
-        return {**outcome(inner, tools, policy), "made": "bridged"}
-    answer = None
-    if call.name == FULL_TOOLS:
-        answer = dumps(
-            {"ok": True, "tool_slimmer_full_tools_requested": True, "message": "All tools are loaded."}
+    def filtered(self, request: Json, *, pins_only: bool, was_slimmed: bool) -> Json:
+        """`request` with its own tools, less the forbidden ones and within the cap."""
+        pointer, tools = tools_in(request)
+        choices = {at: dumps(choice) for at in _CHOICES if (choice := _found(request, at))}
+        pins, names = (
+            self.policy.named("always_include", self._toolsets),
+            [each[0] for each in functions_in(tools)],
         )
-    elif call.name in (FIND_TOOLS, USE_TOOL, HYDRATE_TOOLS):
-        asked = _names(call.parsed().get("tools" if call.name == HYDRATE_TOOLS else "names"))
-        schemas = [dumps(permitted[name]) for name in asked if name in permitted]
-        advice = f"Only exact names work at the moment. Ask for some by name, or call {FULL_TOOLS}."
-        answer = "\n".join(schemas).replace("<", "\\u003c") or advice
-    elif call.name in policy.excluded:
-        answer = f"{call.name} is switched off by the user's settings."
-    facts = {"known": call.name in permitted, "missed": False, "found": []}
-    return {"name": call.name, "arguments": call.text, "made": None, "answer": answer, **facts}
+        permitted = [name for name in names if self.plain(name) not in self.excluded]
+        first = [name for name in permitted if self.plain(name) in pins or dumps(name) in str(choices)]
+        wanted = (first or permitted[:1]) if pins_only else list(dict.fromkeys(first + permitted))
+        if any("function" in members_of(tool) for tool in tools):
+            wanted = wanted[: self.policy.settings["max_chat_tools"] or None]
+        if not (gone := set(names).difference(wanted)) and not was_slimmed:
+            return request
+        # Providers refuse an empty list.
+        left = only(tools, lambda name: name not in gone) or [_filler(tools[0])]
+        edits = [
+            {"op": "remove", "path": at}
+            for at, text in choices.items()
+            if any(dumps(n) in text for n in gone)
+        ]
+        request = patch.apply(request, [{"op": "add", "path": pointer, "value": left}, *edits])
+        if (was_slimmed or pins_only) and isinstance(request.get("messages"), list):
+            request["messages"] = [_without_thinking(message) for message in request["messages"]]
+        return request
+
+    def unwrapped(self, call: Call) -> Call:
+        """A call of the model as the framework can run it, so that a replayed plan's bridge still works."""
+        prefix, wrapper = self.conventions.get("prefix", ""), self.conventions.get("wrapper")
+        known = (
+            name
+            for name in (self.plain(call.name), call.name.removeprefix(prefix))
+            if name in self._permitted
+        )
+        plain = call._replace(name=next(known, call.name))
+        inner = plain.inner() if call.name == prefix + USE_TOOL else None
+        plain = inner if inner and inner.name in self._permitted else plain
+        hidden = functions_in(self.tools[self.conventions.get("hidden_from", len(self.tools)) :])
+        if wrapper and plain.name in [*wrapper.get("behind", ()), *(name for name, _, _ in hidden)]:
+            one = {"name": plain.name, "arguments": plain.parsed()}
+            plain = call.changed(wrapper["name"], dumps({"calls": [one]} if wrapper.get("batches") else one))
+        return (
+            plain._replace(name=prefix + plain.name.removeprefix(prefix))
+            if self.conventions.get("runs_prefixed")
+            else plain
+        )
+
+    @cached_property
+    def _permitted(self) -> Json:
+        return {
+            name: tool
+            for given, tool, _ in functions_in(self.tools)
+            if (name := self.plain(given)) not in self.excluded
+        }
+
+    def answer(self, call: Call) -> str | None:
+        """Our result for `call`, if it is ours to answer or is forbidden."""
+        if call.name == FULL_TOOLS:
+            return dumps(
+                {"ok": True, "tool_slimmer_full_tools_requested": True, "message": "All tools are loaded."}
+            )
+        if call.name in (FIND_TOOLS, USE_TOOL, HYDRATE_TOOLS):
+            asked = str(call.parsed().get("tools" if call.name == HYDRATE_TOOLS else "names"))
+            schemas = [
+                dumps(tool) for name, tool in self._permitted.items() if repr(name) in asked or name == asked
+            ]
+            advice = f"Only exact names work at the moment. Ask for some by name, or call {FULL_TOOLS}."
+            return "\n".join(schemas).replace("<", "\\u003c") or advice
+        others = {} if call.name in self._toolsets else {call.name: self.toolset_of(call.name)}
+        is_excluded = call.name in (
+            self.policy.excluded(self._toolsets | others) if others else self.excluded
+        )
+        return (
+            f"{call.name} is switched off by the user's settings."
+            if is_excluded or self._is_member(call.name)
+            else None
+        )
+
+    def _is_member(self, name: str) -> bool:
+        """Whether `name` is that of forbidden functions in namespaces, and of no other tool."""
+        full = [given for given, _, opening in functions_in(self.tools) if given == opening + name]
+        return bool(full) and self.excluded.issuperset(full)
+
+
+def _filler(model: object) -> Json:
+    """A tool that does nothing, in the shape of `model`."""
+    given, schema = members_of(model), {"type": "object", "properties": {}, "required": []}
+    tool: Json = {"name": FULL_TOOLS, "description": "No tools are available."}
+    shapes: dict[str, Json] = {
+        "function": {"type": "function", "function": {**tool, "parameters": schema}},
+        "input_schema": {**tool, "input_schema": schema},
+        "toolSpec": {"toolSpec": {**tool, "inputSchema": {"json": schema}}},
+        "type": {"type": "function", **tool, "parameters": schema},
+        "name": {**tool, "parameters": schema},
+    }
+    return next((shape for key, shape in shapes.items() if key in given), {"functionDeclarations": [tool]})
+
+
+def _without_thinking(message: object) -> object:
+    """Signed thinking is bound to the tools that it was made under."""
+    given = members_of(message)
+    blocks: Collection[Any] = given["content"] if isinstance(given.get("content"), list) else ()
+    left = [
+        b
+        for b in blocks
+        if "thinking" not in str((keys := members_of(b)).get("type")) and "reasoningContent" not in keys
+    ]
+    if len(left) == len(blocks) and "anthropic" not in str(given.get("reasoning_details")):
+        return message
+    kind = {"type": "text"} if any("type" in members_of(block) for block in blocks) else {}
+    content = {"content": left or [{**kind, "text": "(thinking left out)"}]} if blocks else {}
+    return {key: value for key, value in given.items() if key != "reasoning_details"} | content

@@ -1,93 +1,91 @@
-"""Asks the component for plans, and fetches the inputs that it says it wants."""
+"""Calls the component under one set of valid settings, and fetches the inputs that it says it wants."""
 
 from __future__ import annotations
 
 import json
 import logging
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 from .. import classifier
 from ..binding import Catalog, ResolvedSettings
-from ..binding.documents import dumps
+from ..binding.documents import dumps, ends
 from ..errors import InputError
 from ..semantic import embedder_for
 from ..values import Json
-from .catalogs import Catalogs, Indexed
-from .fallback import Policy, read_object
+from . import patch
+from .catalogs import Catalogs
+from .situation import Situation
 from .store import LEARNED, Store
 
 logger = logging.getLogger("tool_slimmer")
 
+T = TypeVar("T")
+
 
 class Planner:
-    """The component under one set of valid settings. Anything here may raise."""
+    """Anything here may raise."""
 
     def __init__(
-        self,
-        resolved: ResolvedSettings,
-        store: Store,
-        policy_key: str,
-        toolset_of: Callable[[str], str | None] | None,
+        self, resolved: ResolvedSettings, store: Store, toolset_of: Callable[[str], str | None]
     ) -> None:
         self.settings = resolved.settings
-        self._store, self._policy_key = store, policy_key
+        #: What the component knows of endpoints, for every conversation.
+        self.endpoints = ""
+        self._store = store
         self._catalogs = Catalogs(dumps(self.settings), toolset_of)
         self._embedder = embedder_for(self.settings)
         self._unreadable_record = ""
-        for warning in resolved.warnings:
-            logger.warning("tool-slimmer: %s", warning)
+        self._warned: set[str] = set()
+        self.warn(resolved.warnings)
 
-    def index(self, tools: list[Any]) -> Indexed:
+    def warn(self, warnings: list[str]) -> None:
+        """Log those that are new."""
+        for warning in warnings:
+            if warning not in self._warned:
+                self._warned.add(warning)
+                logger.warning("tool-slimmer: %s", warning)
+
+    def index(self, tools: list[Any], conventions: Json) -> Catalog:
         """The catalog of `tools`, with what has been learned so far."""
-        indexed, is_new = self._catalogs.get(tools)
-        if is_new:
-            excluded = indexed.catalog.summary.excluded
-            self._store.update(
-                self._policy_key, lambda known: Policy.remember(known, self.settings, indexed.names, excluded)
-            )
+        catalog = self._catalogs.get(tools, conventions)
         if self._embedder:
-            self._embedder.prepare_in_background(indexed.catalog)
+            self._embedder.prepare_in_background(catalog)
         if self.settings["learning"]["enabled"]:
-            self._supply(indexed.catalog)
-        return indexed
+            learned = self._store.get(LEARNED)
+            try:
+                if learned != self._unreadable_record or not learned:
+                    catalog.set_learned(learned)
+            except InputError as error:
+                self._unreadable_record = learned
+                logger.warning("tool-slimmer: ranking without what was learned: %s", error)
+        return catalog
 
-    def step(
-        self, catalog: Catalog, state: str, kind: str, event: Json, model: classifier.Classifier | None = None
-    ) -> tuple[str, str, Json]:
-        """The next state and the actions for one event, the latter both as text and parsed."""
-        while True:
-            next_state, text = catalog.plan(state, dumps({kind: event}))
-            actions = json.loads(text)
-            if "wants" not in actions:
-                return next_state, text, actions
-            event = {
-                **event,
-                **{name: self._fetch(name, wanted, model) for name, wanted in actions["wants"].items()},
-            }
+    def finish(
+        self, step: Callable[[str], T | str], facts: Json, situation: Situation, request: object = None
+    ) -> T:
+        """What `step` gives for `facts`, once they hold all that it wants."""
+        while isinstance(outcome := step(dumps(facts)), str):
+            for name, wanted in json.loads(outcome).items():
+                facts = {**facts, name: self._fetch(name, wanted, situation, {"request": request})}
+        return outcome
 
-    def learn(self, catalog: Catalog, observation: Json) -> None:
-        """Add one finished turn to what has been learned."""
+    def route(self, catalog: Catalog, state: str, calls: list[Json], situation: Situation) -> list[Json]:
+        """The outcome of each of `calls`, as docs/planning.md specifies it."""
 
-        def add(learned: str) -> str:
-            # A torn record is started afresh. A newer release's is refused, and so kept.
-            return catalog.learn(learned if read_object(learned) else "", dumps([observation]))
+        def step(event: str) -> list[Json] | str:
+            actions = json.loads(catalog.plan(state, f'{{"calls":{event}}}')[1])
+            return dumps(actions["wants"]) if "wants" in actions else list(actions["calls"])
 
-        if self.settings["learning"]["enabled"]:
-            self._store.update(LEARNED, add)
+        return self.finish(step, {"calls": calls, "longest_result": situation.longest_result}, situation)
 
-    def _fetch(self, name: str, wanted: Any, model: classifier.Classifier | None) -> object:
+    def _fetch(self, name: str, wanted: Any, situation: Situation, document: Json) -> object:
+        if name == "texts":
+            return {key: ends(patch.at(document, each["at"]), each["ends"]) for key, each in wanted.items()}
+        if name == "refusals":
+            return {tool: situation.refusal and situation.refusal(tool) for tool in wanted}
         if name == "route":
-            return classifier.ask(wanted, self.settings["router"], model)
+            return classifier.ask(wanted, self.settings["router"], situation.classifier)
         if name == "vectors" and self._embedder:
             return self._embedder.vectors_or_none(wanted) or {}
         raise InputError(f"the component wants {name}, which this host cannot supply; reinstall tool-slimmer")
-
-    def _supply(self, catalog: Catalog) -> None:
-        learned = self._store.get(LEARNED)
-        try:
-            if learned != self._unreadable_record or not learned:
-                catalog.set_learned(learned)
-        except InputError as error:
-            self._unreadable_record = learned
-            logger.warning("tool-slimmer: ranking without what was learned: %s", error)

@@ -2,37 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any
 
 from ..classifier import Classifier
 from ..values import Json
-from .call import Call
-from .wire.base import Wire
-
-
-class Dialect(Protocol):
-    """A framework's own spelling of tools, such as a prefix on each name, which plans know nothing of."""
-
-    def read_request(self, wire: Wire, request: Json) -> Json:
-        """`request` with every tool in its list and history under its plain name."""
-
-    def write_request(self, wire: Wire, request: Json) -> Json:
-        """A rewritten request, as the provider must get it."""
-
-    def read_call(self, call: Call) -> Call:
-        """A call of the model, under the tool's plain name."""
-
-    def write_call(self, call: Call) -> Call:
-        """A call as the framework can run it."""
+from .dialects import Dialect
 
 
 @dataclass(frozen=True)
 class Situation:
     """Facts about one request. All are optional."""
 
-    #: `chat`, `anthropic`, `responses` or `bedrock`, where it should not be told from the request.
+    #: `chat`, `anthropic`, `responses`, `bedrock` or `gemini`, where it should not be told from the request.
     format: str | None = None
     #: What the user typed, where the framework has added to the message.
     message: str | None = None
@@ -67,7 +50,29 @@ class Situation:
     #: True where no skill exists, and where nobody can answer a question. Their tools are then not ambient.
     no_skills: bool = False
     unattended: bool = False
+    #: How the framework spells and runs its tools, as `wit/schemas/tools.json` describes `conventions`.
+    conventions: Json | None = None
+    #: Tools that are not in the request, and that the framework runs through the wrapper of `conventions`.
+    hidden_tools: Sequence[Any] = ()
+    #: The framework's own tools whose results list others, and why one of those is forbidden, if it is.
+    filtered: Sequence[str] = ()
+    refusal: Callable[[str], str | None] | None = None
 
 
 #: The fields that hold for every request with the same tools, under the names that the component knows.
 LASTING_FACTS = ("baseline_bytes", "deferred_from", "no_skills", "unattended", "servers")
+
+#: The fields that the component takes as they are.
+FACTS = (
+    *LASTING_FACTS,
+    "format",
+    "keep",
+    "needs",
+    "skills",
+    "can_recover",
+    "longest_result",
+    "learn",
+    "base_url",
+    "betas",
+    "filtered",
+)

@@ -17,7 +17,7 @@ class Record(NamedTuple):
 
     #: The component's state.
     state: str = ""
-    #: Its last actions, replayed if it fails.
+    #: The edits of its last request, replayed if it fails.
     plan: str = ""
     #: How the model made each call that was renamed, by call id and real name, and the layout of each
     #: response in which Anthropic's server searched.

@@ -10,7 +10,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..rewriting.situation import LASTING_FACTS
-from ..rewriting.wire.base import name_in
+from ..tool_lists import name_in
 from .config import canonical
 from .config.changes import names_in
 from .text import fix_for, parse_yaml_stream, read_text, yaml_reader

@@ -6,7 +6,7 @@ from statistics import median
 
 from rich.text import Text
 
-from ...rewriting.call import BRIDGE_TOOLS
+from ...tool_lists import BRIDGE_TOOLS
 from ...values import Json
 from ..terminal import Parts, counted, facts, mark, remarks, table, text
 

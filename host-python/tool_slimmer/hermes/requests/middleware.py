@@ -31,21 +31,26 @@ def execute(request: Json, next_call: Callable[[Json], Any], **context: Any) -> 
     started = time.perf_counter()
     current = runtime.current()
     session = current.session(context.get("session_id") or "")
-    session.profile = _profile(current, context.get("platform") or "")
-    rewriter = current.rewriter(session.profile)
-    exchange, situation = _rewrite(current, session, rewriter, request, context)
+    with current.steady():
+        ids = (context.get("session_id"), context.get("task_id"))
+        current.assign_profile(session, _profile(current, context.get("platform") or ""), *ids)
+        rewriter = current.rewriter(session.profile)
+        exchange, situation = _rewrite(current, session, rewriter, request, context)
     saving = records.start_snapshot(current.home, exchange, situation, context)
     sent = time.perf_counter()
     waited = None
     try:
         response = next_call(exchange.request)
         waited = time.perf_counter() - sent
-        return response if response is None else exchange.unwrap(response)
+        if response is not None:
+            exchange.unwrap(response)
+            _note_refusals(current, session, exchange)
+        return response
     except BaseException as error:
         exchange.report["request_failed"] = bool(exchange.report)
         if exchange.should_retry(error):
             without = "Anthropic's tool search"
-        elif exchange.desk and exchange.desk.applies and agent.mends_deferred_tools(error):
+        elif exchange.router and exchange.router.applies and agent.mends_deferred_tools(error):
             without = "the patterns in its schemas"
         else:
             raise
@@ -59,12 +64,22 @@ def execute(request: Json, next_call: Callable[[Json], Any], **context: Any) -> 
     raise RetryError(f"Tool Slimmer is sending this again without {without}")
 
 
+def _note_refusals(current: runtime.Runtime, session: runtime.Session, exchange: Exchange) -> None:
+    """Hermes repairs an unknown name into the nearest known one, which may be another server's tool. Our hook
+    sees only the repaired name, so it must find the refusal by the call's id."""
+    for call_id, name in exchange.made:
+        if call_id and (message := current.server_refusal(name)):
+            session.refusals[call_id] = message
+        else:
+            session.refusals.pop(call_id, None)
+
+
 def _profile(current: runtime.Runtime, platform: str) -> str:
     """Without a profile of its own a subagent has its parent's, so that delegating lifts no exclusion."""
     if platform != "subagent" or value_at(current.configured().settings, "profiles", platform) is not None:
         return platform
     parent = agent.parent_session()
-    return (parent and current.session(parent).profile) or platform
+    return (parent and current.profile_of(parent)) or platform
 
 
 def _rewrite(
@@ -81,7 +96,7 @@ def _rewrite(
             if context.get("api_call_count") == 1:
                 rewriter.fork(session_id, conversation)
         else:
-            is_new = not (session.desk or current.store.load(conversation).state)
+            is_new = not (session.router or current.store.load(conversation).state)
             if is_new and (parent := agent.branched_from(session_id)):
                 rewriter.fork(parent, conversation)
         exchange = rewriter.rewrite(request, conversation, situation)
@@ -90,7 +105,7 @@ def _rewrite(
         exchange = rewriter.fall_back(request, conversation, situation, error)
         logger.error("tool-slimmer FAILED and sent %s: %s", exchange.report["fallback"], describe(error))
     if not situation.needs:
-        session.platform, session.desk = context.get("platform") or "", exchange.desk
+        session.platform, session.router = context.get("platform") or "", exchange.router
         if task_id := context.get("task_id"):
             # Before 0.17 that is all that a tool's handler is told.
             current.file_under(task_id, session)

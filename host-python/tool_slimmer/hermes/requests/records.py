@@ -11,10 +11,10 @@ from ...hermes_api.registry import toolset_of
 from ...lru import LruCache
 from ...rewriting import Exchange, Rewriter, Situation
 from ...rewriting.situation import LASTING_FACTS
-from ...rewriting.view import names_of
 from ...storage.home import Home
 from ...storage.inputs import Tools
 from ...storage.state import log, snapshots, usage
+from ...tool_lists import names_of
 from ...values import Json
 
 logger = logging.getLogger("tool_slimmer")
@@ -27,15 +27,15 @@ def start_snapshot(
     home: Home, exchange: Exchange, situation: Situation, context: Json
 ) -> threading.Thread | None:
     """Save the request's tools while the provider works, if they have changed or would soon look stale."""
-    desk = exchange.desk
-    if not desk or not desk.catalog or not context.get("session_id"):
+    router = exchange.router
+    if not router or not router.catalog or not context.get("session_id"):
         return None
-    key, checksum, now = (home, context.get("platform")), desk.catalog.summary.checksum, time.time()
+    key, checksum, now = (home, context.get("platform")), router.catalog.summary.checksum, time.time()
     last, when = _saved.get(key) or ("", 0.0)
     if last == checksum and now - when < snapshots.STALE_SECONDS / 2:
         return None
     _saved.put(key, (checksum, now))
-    tools = list(desk.tools)
+    tools = router.offered
     toolsets = {name: toolset_of(name) for name in names_of(tools) if name}
     live = Tools(tools, toolsets, "live_request", {key: getattr(situation, key) for key in LASTING_FACTS})
     writer = threading.Thread(target=snapshots.record, args=(home, live, context))

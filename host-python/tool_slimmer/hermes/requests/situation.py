@@ -4,20 +4,19 @@ from __future__ import annotations
 
 import threading
 from functools import partial
-from typing import Any
 
 from ...errors import ToolSlimmerError
-from ...hermes_api import TOOL_CALL, agent
+from ...hermes_api import HERMES_BRIDGE, TOOL_CALL, agent
 from ...live import runtime, servers
 from ...live.runtime import Session
-from ...rewriting import Dialect, Rewriter, Situation
-from ...rewriting.call import FIND_TOOLS, USE_TOOL
-from ...rewriting.view import names_of
-from ...rewriting.wire import wire_for
-from ...rewriting.wire.base import Wire
+from ...rewriting import Rewriter, Situation
+from ...rewriting.fallback import tools_in
+from ...tool_lists import FIND_TOOLS, USE_TOOL, names_of
 from ...values import Json
 from . import oauth, tool_search
-from .switched_off import SwitchedOff
+
+#: OpenAI and xAI reserve the name of Hermes's search, so newer releases send it under another there.
+_ALIASES = {"hermes_tool_search": "tool_search"}
 
 _FORMATS = {
     "chat_completions": "chat",
@@ -35,27 +34,24 @@ _LONGEST_RESULT = 8_000
 
 def situation_of(request: Json, context: Json, session: Session, rewriter: Rewriter) -> Situation:
     """The situation of `request`; `context` is what Hermes passes to middleware."""
-    wire = wire_for(request, _FORMATS.get(context.get("api_mode") or ""))
-    tools = wire.tools(request)
-    names = _names(wire, tools)
-    dialects: list[Dialect] = []
-    if wire.name == "anthropic" and (prefixes := oauth.Prefixes.of(names)):
-        dialects.append(prefixes)
-        names = [name and prefixes.plain_name(name) for name in names]
+    tools, wire_format = tools_in(request)[1], _FORMATS.get(context.get("api_mode") or "")
+    names = names_of(tools)
+    spelling = oauth.conventions(names) if wire_format == "anthropic" else {}
+    spelling = spelling or {"names": {alias: name for alias, name in _ALIASES.items() if alias in names}}
+    if plain := spelling["names"]:
+        names = [plain.get(name, name) for name in names]
     settings = _settings(rewriter)
-    has_search = TOOL_CALL in names
-    may_take_over = has_search and context.get("sees_response", True)
+    may_take_over = TOOL_CALL in names and context.get("sees_response", True)
     take_over = may_take_over and _replaces_search(settings, session.profile)
-    search = tool_search.dialect_for(wire, tools, names, take_over=take_over)
-    dialects += [search, SwitchedOff(session, has_search)]
+    search = tool_search.for_request(tools, names, take_over=take_over)
     is_review = threading.current_thread().name == "bg-review"
     return Situation(
-        format=wire.name,
+        format=wire_format,
         message=session.message if session.turn_id == (context.get("turn_id") or "") else None,
         keep=search.kept,
         needs=_REVIEW_TOOLS if is_review else (),
         skills=agent.preloaded_skills(),
-        can_recover=FIND_TOOLS in names or search.reaches(FIND_TOOLS),
+        can_recover=FIND_TOOLS in names or FIND_TOOLS in search.wrapped,
         baseline_bytes=search.baseline_bytes,
         longest_result=_LONGEST_RESULT,
         learn=not is_review,
@@ -64,23 +60,15 @@ def situation_of(request: Json, context: Json, session: Session, rewriter: Rewri
         base_url=str(context.get("base_url") or ""),
         betas=agent.default_betas() if settings.get("mode") == "anthropic_tool_search" else None,
         classifier=agent.ask_auxiliary_model,
-        dialects=dialects,
+        conventions={**spelling, **search.conventions, "repairs_names": True},
+        hidden_tools=search.restored,
+        # Hermes's search knows nothing of our exclusions, and answers even a model that was not shown it.
+        filtered=HERMES_BRIDGE[:2],
+        refusal=partial(runtime.current().refusal, platform=session.profile),
         deferred_from=search.deferred_from,
         no_skills=agent.lacks_skills(),
         unattended=agent.is_unattended(),
     )
-
-
-def _names(wire: Wire, tools: list[Any]) -> list[str | None]:
-    """As `names_of`, in a fraction of the time for the lists that Hermes usually sends."""
-    try:
-        return (
-            [tool["function"]["name"] for tool in tools]
-            if wire.name == "chat"
-            else [tool["name"] for tool in tools]
-        )
-    except (KeyError, TypeError):
-        return names_of(tools)
 
 
 def _settings(rewriter: Rewriter) -> Json:

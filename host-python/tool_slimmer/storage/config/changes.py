@@ -38,11 +38,6 @@ def own_section(config: Json) -> Json:
     return config if section_of(config) is config else mapping_at(config, SECTION)
 
 
-def applies(profile: str, platform: str) -> bool:
-    """Whether a profile of this name applies on `platform`, which only the component knows."""
-    return bool(resolve_settings({"profiles": {profile: {"dry_run": True}}}, platform).settings["dry_run"])
-
-
 def set_in_force(layers: list[Json], key: str, value: object) -> None:
     """Set `key` in the last of `layers` that has it, which is the one that counts; else in the first."""
     layer = next((layer for layer in reversed(layers) if key_in(layer, key) in layer), layers[0])

@@ -8,13 +8,13 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+from ...binding import profile_applies
 from ...binding.documents import dumps
 from ...errors import ToolSlimmerError
-from ...rewriting.fallback import read_object
-from ...values import Json
+from ...values import Json, read_object
 from ..state.database import SqliteStore
 from . import canonical, key_in, section_of
-from .changes import applies, names_in, own_section
+from .changes import names_in, own_section
 
 SERVER_LISTS = ("disabled_servers", "disabled_toolsets")
 
@@ -83,7 +83,7 @@ class Switch:
     def _apply_dry_run(self, section: Json) -> None:
         section[key_in(section, "dry_run")] = self.on
         for name, profile in _dry_run_profiles(section).items():
-            if applies(name, self.platform):
+            if profile_applies(name, self.platform):
                 profile[key_in(profile, "dry_run")] = self.on
 
     def basis_in(self, config: Json) -> str:

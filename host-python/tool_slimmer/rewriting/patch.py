@@ -1,0 +1,115 @@
+"""Skeleton in, patch out. Nothing here knows a provider's format."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+from ..binding.documents import dumps
+from ..errors import InputError
+from ..values import Json, members_of
+
+#: A longer string is cut to its first and last characters, this many of each.
+_HEAD, _TAIL = 208, 48
+_STUB = _HEAD + _TAIL
+
+
+def skeleton(value: Any) -> Any:
+    """`value` as plain JSON, with a stub for each long string."""
+    if type(value) is dict:
+        return {k: v if type(v) is str and len(v) <= _STUB else skeleton(v) for k, v in value.items()}
+    if isinstance(value, str):
+        return value if len(value) <= _STUB else value[:_HEAD] + value[-_TAIL:]
+    if value is None or isinstance(value, int | float):
+        return value
+    if isinstance(value, bytes | bytearray):
+        return ""
+    if isinstance(value, Sequence):
+        return [skeleton(item) for item in value]
+    return skeleton(members) if (members := members_of(value)) else None
+
+
+def whole(value: Any, objects: int = 8) -> Any:
+    """A response as plain JSON, be it made of an SDK's models or of up to so many levels of any `objects`."""
+    if isinstance(value, dict):
+        return {key: whole(item, objects) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [whole(item, objects) for item in value]
+    if value is None or isinstance(value, str | int | float):
+        return value
+    members = members_of(value) or getattr(value, "__dict__", {})
+    return {k: whole(v, objects - 1) for k, v in members.items() if objects and not k.startswith("_")}
+
+
+def at(document: Any, pointer: str) -> Any:
+    """The value at `pointer`, which may go on into a string that holds JSON."""
+    for step in _steps(pointer):
+        document = _child(json.loads(document) if isinstance(document, str) else document, step)
+    return document
+
+
+def apply(document: Json, edits: list[Json], *, in_place: bool = False) -> Json:
+    """`document` after `edits`. Unless `in_place`, what they touch is copied first and the rest is shared."""
+    document = dict(document)
+    copies: dict[int, object] = {}
+    for edit in edits:
+        op, path = edit["op"], edit["path"]
+        if op == "test":
+            if at(document, path) != edit["value"]:
+                raise InputError(f"the request has changed at {path}, so the edits do not fit it")
+            continue
+        value = at(document, edit["from"]) if op == "copy" else edit.get("value")
+        if id(value) in copies:
+            # It will stand in two places, so neither may be edited as it is.
+            copies.clear()
+        *steps, key = _steps(path)
+        parent: Any = document
+        for step in steps:
+            child = _child(parent, step)
+            if not in_place and id(child) not in copies:
+                child = list(child) if isinstance(child, list | tuple) else dict(members_of(child))
+                copies[id(child)] = parent[int(step) if type(parent) is list else step] = child
+            parent = child
+        if op == "wrap":
+            value = _wrapped(_child(parent, key), edit)
+        if isinstance(parent, list):
+            place = len(parent) if key == "-" else int(key)
+            parent[place : place + (op in ("remove", "wrap"))] = [] if op == "remove" else [value]
+        elif not isinstance(parent, dict):
+            setattr(parent, key, None if op == "remove" else value)
+        elif op == "remove":
+            del parent[key]
+        else:
+            parent[key] = value
+    return document
+
+
+def replaced(document: Json, pointer: str, value: object) -> Json:
+    """A copy of `document` with `value` under the key at `pointer`."""
+    return apply(document, [{"op": "add", "path": pointer, "value": value}])
+
+
+@lru_cache(maxsize=4096)
+def _steps(pointer: str) -> list[str]:
+    return [step.replace("~1", "/").replace("~0", "~") for step in pointer.split("/")[1:]]
+
+
+def _child(value: Any, step: str) -> Any:
+    if type(value) is dict:
+        return value[step]
+    if isinstance(value, Sequence):
+        return value[int(step)]
+    return value[step] if hasattr(value, "keys") else getattr(value, step)
+
+
+def _wrapped(value: Any, edit: Json) -> Any:
+    if isinstance(value, list | tuple):
+        last = max(at for at, block in enumerate(value) if "text" in members_of(block))
+        block = members_of(value[last])
+        return [*value[:last], {**block, "text": _wrapped(block["text"], edit)}, *value[last + 1 :]]
+    text = value if isinstance(value, str) else dumps(value)
+    if "keep" in edit:
+        text = "".join(text[start:end] for start, end in edit["keep"])
+    return edit["before"] + (dumps(text) if edit.get("quote") else text) + edit["after"]
