@@ -72,7 +72,10 @@ DANGLING = result(content=[{"type": "tool_reference", "tool_name": "b"}])
 MIXED = result(content=[{"type": "tool_reference", "tool_name": "a"}, {"type": "text", "text": "x"}])
 SEARCHED = assistant({"type": "server_tool_use", "id": "srvtoolu_1", "name": SEARCH["name"], "input": {}})
 FORGED = assistant({"type": "thinking", "thinking": "hm", "signature": "forged"})
+BARE = {"type": "function", "function": {"name": "a", "parameters": {"type": "object"}}}
 REFUSED = [
+    ("object_without_required", CHAT, {"model": "kimi-k3", "tools": [BARE]}),
+    ("object_without_properties", CHAT, {"model": "gemini-3-pro", "tools": [BARE]}),
     ("too_many_tools", CHAT, {"tools": [function(f"t{number}") for number in range(129)]}),
     ("empty_tools", CHAT, {"tools": []}),
     ("empty_tools", BEDROCK, {"messages": [], "toolConfig": {"tools": []}}),

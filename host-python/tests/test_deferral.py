@@ -102,14 +102,14 @@ def test_the_cache_marker_moves_to_the_last_visible_tool_and_one_tool_stays_visi
     assert visible["cache_control"] == marker
 
 
-def test_a_failing_component_replays_the_deferral_and_its_searches(provider, monkeypatch):
+def test_a_failing_component_replays_the_deferral_and_the_searches_before_it(provider, monkeypatch):
     agent = start(provider)
     agent.say("hi", [SEARCH, "Found."])
     monkeypatch.setattr(calls, "FUEL", 100)
     monkeypatch.setattr(calls, "FUEL_A_BYTE", 0)
     last = agent.say("go on", [SEARCH, Thinking(), Call(LLAMA)])
     assert agent.exchanges[-1].report["fallback"] == "stored_plan"
-    assert sum(item.kind == "search" for item in last.messages) == 2
+    assert sum(item.kind == "search" for item in last.messages) == 1
     assert_each_extends(agent.requests)
 
 

@@ -8,9 +8,9 @@ from harness import API_MODES, Call, Provider, Thinking, assert_each_extends, fl
 from harness.agent import Agent, in_shape, naming
 from harness.slimmer import schemas_in
 
-from tool_slimmer import ComponentError, Rewriter, SettingsError, SqliteStore, resolve_settings
+from tool_slimmer import ComponentError, Rewriter, SettingsError, Situation, SqliteStore, resolve_settings
 from tool_slimmer.binding import calls
-from tool_slimmer.rewriting import catalogs, fallback
+from tool_slimmer.rewriting import catalogs, policy
 
 OWN = [
     mcp_tool("tune_piano", "Tune a piano to concert pitch.", pitch="In hertz."),
@@ -178,6 +178,14 @@ def test_a_withdrawn_tool_leaves_no_trace_and_cannot_run(start, mode):
     assert agent.ran == []
 
 
+@pytest.mark.parametrize("model", ["kimi-k3", "google/gemini-3-pro"])
+def test_the_bridges_schemas_suit_the_providers_that_are_particular(start, model):
+    agent = start(CHAT)
+    agent.model = model
+    agent.say("hi", Call("use_tool", {"name": "feed_llama", "arguments": json.dumps(HAY)}))
+    assert agent.ran == [("feed_llama", HAY)]
+
+
 def test_a_reference_in_the_history_keeps_its_tool_declared(start):
     agent = start(ANTHROPIC)
     reference = {"type": "tool_reference", "tool_name": "feed_llama"}
@@ -274,7 +282,7 @@ def test_a_bad_setting_fails_open_unless_told_not_to(start, monkeypatch):
 
 def test_the_fallbacks_defaults_are_the_components():
     defaults = resolve_settings().settings
-    assert {key: defaults[key] for key in fallback.DEFAULTS} == fallback.DEFAULTS
+    assert {key: defaults[key] for key in policy.DEFAULTS} == policy.DEFAULTS
 
 
 @pytest.mark.parametrize("settings", [{"enabled": False}, {"dry_run": True}])
@@ -322,6 +330,48 @@ def test_an_unchanged_catalog_is_neither_serialised_nor_indexed_again_but_an_edi
 
     agent.tools[1]["function"]["parameters"]["properties"]["food"]["enum"] = ["alfalfa"]
     assert "alfalfa" in agent.say("hm", Call("find_tools", {"names": ["feed_llama"]})).results[-1].text
+
+
+def test_catalogs_are_kept_by_recent_use_within_a_size(monkeypatch):
+    indexed, real = [], catalogs.Catalog
+    monkeypatch.setattr(catalogs, "Catalog", lambda *given: indexed.append(1) or real(*given))
+    rewriter = Rewriter()
+
+    def newly_indexed(*numbers):
+        indexed.clear()
+        for number in numbers:
+            rewriter.rewrite({"messages": [], "tools": [*OWN, {"name": f"own_{number}"}]}, number)
+        return len(indexed)
+
+    assert newly_indexed(*range(12), *range(12)) == 12
+    monkeypatch.setattr(catalogs, "MOST_BYTES", 7 << 20)
+    assert [newly_indexed(number) for number in (0, 10, 11, 0, 1, 10)] == [0, 0, 0, 0, 1, 1]
+
+
+def test_a_dialect_of_the_frameworks_own_changes_requests_and_calls(start):
+    class Shouting:
+        def read_request(self, wire, request):
+            return self.renamed(wire, request, str.lower)
+
+        def write_request(self, wire, request):
+            return self.renamed(wire, request, str.upper)
+
+        def renamed(self, wire, request, change):
+            calls = wire.rename_calls(wire.messages(request), lambda c: c._replace(name=change(c.name)))
+            tools = [{**tool, "name": change(tool["name"])} for tool in wire.tools(request)]
+            return wire.with_tools(wire.with_messages(request, calls), tools)
+
+        def read_call(self, call):
+            return call._replace(name=call.name.lower())
+
+        def write_call(self, call):
+            return call._replace(name=call.name.upper())
+
+    agent = start(ANTHROPIC, tools=[{**tool, "name": tool["name"].upper()} for tool in TOOLS])
+    agent.situation = Situation(dialects=[Shouting()])
+    request = agent.say("hi", Call("USE_TOOL", FEED.arguments))
+    assert (request.tool_names, request.calls[0].name) == ([name.upper() for name in BRIDGE], "USE_TOOL")
+    assert agent.ran == [("FEED_LLAMA", HAY)]
 
 
 @every_format

@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 import json
+import os
+import subprocess
+import sys
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import median
+from tempfile import TemporaryDirectory
 from time import perf_counter
 from types import SimpleNamespace
 from unittest.mock import patch
@@ -26,6 +30,7 @@ from .sets import Json
 
 MOST_MEGABYTES = 64
 GROWTH = 10
+FIRST_RELEASE = "acae693"
 
 
 def by_turns(
@@ -89,6 +94,26 @@ def plugin_overhead(tools: list[Json], sessions: list[Json]) -> tuple[float, flo
     return median(plugin.added), median(plugin.dumps)
 
 
+def long_conversation(tools: list[Json]) -> dict[str, list[float]]:
+    """What `long_conversation.py` prints for this tree and for release 1.0.0, which is taken from git."""
+    here = Path(__file__).parent
+    runs: dict[str, list[list[float]]] = {"ours": [], "1.0.0": []}
+    with TemporaryDirectory() as released:
+        archive = subprocess.check_output(
+            ["git", "archive", FIRST_RELEASE, "host-python"], cwd=here.parents[1]
+        )
+        subprocess.run(["tar", "-xC", released], input=archive, check=True)
+        for name, root in [("ours", here.parents[1]), ("1.0.0", Path(released))] * 5:
+            program, path = [sys.executable, "-P", here / "long_conversation.py"], str(root / "host-python")
+            given = dumps(sets.as_chat(tools)).encode()
+            runs[name].append(
+                json.loads(
+                    subprocess.check_output(program, input=given, env={**os.environ, "PYTHONPATH": path})
+                )
+            )
+    return {name: list(map(median, zip(*times, strict=True))) for name, times in runs.items()}
+
+
 def guest_megabytes(tools: list[Json], messages: list[str]) -> float:
     """The lowest cap on the guest's memory, to within 3%, under which it can index `tools` and select."""
 
@@ -137,6 +162,9 @@ def run(data: Path) -> list[Json]:
     both = native.tools + mcp.tools
     added, dump = plugin_overhead(both, native.sessions)
     row("plugin per request, ms", both, added, "json.dumps", dump, 1)
+    long = long_conversation(both)
+    row("request of 400 messages, ms", both, long["ours"][0], "release 1.0.0", long["1.0.0"][0], 1)
+    row("the same with a 10 MB image, ms", both, long["ours"][1], "without", long["ours"][0], 1.1)
     for tools in (both, large.tools):
         times = by_turns({"ours": Selector, "dump": json.dumps}, [tools] * 15)
         row("index, ms", tools, times["ours"], "json.dumps", times["dump"], 10)

@@ -17,7 +17,14 @@ logging.getLogger("tool_slimmer").addHandler(logging.FileHandler({path!r}))
 #: An error whose text is the request, as a bug of ours might raise.
 BREAK = """
 from tool_slimmer.rewriting import planner
-step, planner.Planner.step = planner.Planner.step, lambda *arguments: {}[repr(arguments)]
+finish, planner.Planner.finish = planner.Planner.finish, lambda *arguments: {}[repr(arguments)]
+"""
+
+
+#: What `/steer` does, while each tool runs. Hermes adds the text to the tool's result.
+STEER = f"""
+agent.tool_delay = 0
+agent.tool_progress_callback = lambda *_, agent=agent, **__: agent.steer("{MARKER}, be brief")
 """
 
 
@@ -42,22 +49,24 @@ def test_no_marker_is_written_in_any_mode_or_after_any_error(make_hermes, provid
         use("mcp__notes__jot", MARKER),
         use(MARKER, {MARKER: 1}),
         Call(f"mcp__{MARKER}", {}),
-        Call("find_tools", {"query": f"{MARKER} note", "names": [MARKER]}),
         use("skill_view", {"name": "diary"}),
         use("tool_slimmer_select", {"query": MARKER, "schemas": MARKER}),
         Call("tool_slimmer_request_full_tools", {"reason": MARKER}),
+        Call("find_tools", {"query": f"{MARKER} note", "names": [MARKER]}),
     ]
 
     def talk():
         other = session.another()
         other.say(f"{MARKER}: write a note", "Which?")
-        other.eval("agent.tool_delay = 0")
+        other.eval(STEER)
         other.say(f"and remind me of {MARKER}", calls, f"Noted {MARKER}.")
         return other
 
-    for mode in ("hybrid", "semantic", "router", "two_pass"):
-        hermes.configure({"tool_slimmer.mode": mode})
+    local = {"variant": "local", "tool_search_supported": True}
+    for mode in ("eager", "keyword", "anthropic_tool_search", "hybrid", "semantic", "router", "two_pass"):
+        hermes.configure({"tool_slimmer.mode": mode, "tool_slimmer.anthropic": local})
         other = talk()
+        assert b"be brief" in provider.last.raw
     other.say(MARKER, HttpError(400, f"no {MARKER} here"))
     config_before = hermes.config_path.read_bytes()
     for command in (
@@ -69,7 +78,7 @@ def test_no_marker_is_written_in_any_mode_or_after_any_error(make_hermes, provid
         session.slash(command)
     session.eval(BREAK)
     talk()
-    session.eval("planner.Planner.step = step")
+    session.eval("planner.Planner.finish = finish")
     assert hermes.servers["notes"].calls and b"KeyError" in lines.read_bytes()
     assert any(event["metrics"].get("request_failed") for event in decisions(hermes))
 

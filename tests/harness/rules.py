@@ -34,6 +34,20 @@ def too_many_tools(request: Request) -> str | None:
     return None
 
 
+def object_without_required(request: Request) -> str | None:
+    """An object schema with no `required` list, on Kimi."""
+    lacking = "kimi" in request.model and any("required" not in each for each in _objects_in(request.tools))
+    return "tools.function.parameters is not a valid moonshot flavored json schema" if lacking else None
+
+
+def object_without_properties(request: Request) -> str | None:
+    """An object schema that names no property, on Gemini."""
+    lacking = "gemini" in request.model and not all(
+        each.get("properties") for each in _objects_in(request.tools)
+    )
+    return "parameters.properties: should be non-empty for OBJECT type" if lacking else None
+
+
 def empty_tools(request: Request) -> str | None:
     """A tool list that is present but empty."""
     present = "toolConfig" in request.body or request.body.get("tools") is not None
@@ -157,6 +171,8 @@ RULES = (
     too_many_tools,
     empty_tools,
     duplicate_tools,
+    object_without_required,
+    object_without_properties,
     tool_choice_without_tools,
     tool_choice_absent,
     too_many_cache_markers,
@@ -180,6 +196,12 @@ def first_broken(request: Request, *, tool_search: bool) -> Rejection | None:
         if message := rule(request):
             return Rejection(rule.__name__, message)
     return None
+
+
+def _objects_in(value: Any) -> list[dict[str, Any]]:
+    parts = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    own = [value] if isinstance(value, dict) and value.get("type") == "object" else []
+    return own + [each for part in parts for each in _objects_in(part)]
 
 
 def _tool_choice(request: Request) -> Any:

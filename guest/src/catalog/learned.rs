@@ -193,22 +193,26 @@ impl Catalog {
         // One imagined turn to the contrary keeps a single coincidence from counting in full.
         let shares = |counts: &Counts, total: f32, worth: f32| {
             let share = |(name, &count): (&String, &u32)| {
-                Some((self.find_permitted(name)?, worth * (count as f32 / (total + 1.0)).min(1.0)))
+                Some((self.find_renamed(name)?, worth * (count as f32 / (total + 1.0)).min(1.0)))
             };
             counts.iter().filter_map(share).collect::<Vec<_>>()
         };
-        let present = |names: &[String]| names.iter().filter_map(|name| self.find_permitted(name)).collect();
+        let present = |names: &[String]| names.iter().filter_map(|name| self.find_renamed(name)).collect();
         let (usual, frequent) = (present(&record.habits.usual()), present(record.habits.frequent()));
         let mut learned = Learned { usual, frequent, ..Learned::default() };
         for id in self.permitted() {
             let turns = SHIPPED_TURNS + record.turns as f32;
-            let prior = (self.hints.priors[id] * SHIPPED_TURNS + uses(&self.tools[id].name)) / turns;
+            let name = self.tools[id].name.as_str();
+            let used = uses(name) + super::policy::other_name(name).map_or(0.0, uses);
+            let prior = (self.hints.priors[id] * SHIPPED_TURNS + used) / turns;
             if prior > 0.0 {
                 learned.priors.push((id, self.weights.prior * (1.0 + prior / self.weights.prior_floor).ln()));
             }
         }
         for (name, counts) in &record.pairs {
-            learned.companions.extend(self.find(name).map(|id| (id, shares(counts, uses(name), 1.0))));
+            learned
+                .companions
+                .extend(self.find_renamed(name).map(|id| (id, shares(counts, uses(name), 1.0))));
         }
         for (word, counts) in record.words.iter().filter(|_| self.settings.learning.words) {
             let total = counts.values().map(|&count| count as f32).sum();

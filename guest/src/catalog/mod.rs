@@ -218,6 +218,11 @@ impl Catalog {
         self.find(name).filter(|&id| self.tools[id].is_permitted())
     }
 
+    /// As `find_permitted`, for a name that was written or learned under another release of Hermes.
+    pub(crate) fn find_renamed(&self, name: &str) -> Option<ToolId> {
+        self.find_permitted(name).or_else(|| self.find_permitted(policy::other_name(name)?))
+    }
+
     pub(crate) fn permitted(&self) -> impl Iterator<Item = ToolId> {
         (0..self.tools.len()).filter(|&id| self.tools[id].is_permitted())
     }

@@ -71,7 +71,7 @@ pub fn plan(catalog: &Catalog, state: &mut State, request: Request) -> Result<Pl
     state.lists_required |= state.shape.is_empty();
     let schemas = request.schemas.unwrap_or_else(|| Schemas::for_model(&request.model, state.lists_required));
     let mut planner = Planner {
-        ambient: ambient.filter_map(|name| catalog.find_permitted(name)).collect(),
+        ambient: ambient.filter_map(|name| catalog.find_renamed(name)).collect(),
         map,
         catalog,
         strategy,

@@ -28,7 +28,8 @@ pub fn write(request: &Request, betas: &[String], patch: &mut Patch) {
     if listed.is_list() {
         patch.add(listed.at, betas);
     } else if headers.is_present() {
-        patch.add(headers.at.key(header(headers).unwrap_or(HEADER)), &betas.join(","));
+        header(headers).inspect(|name| patch.remove(headers.at.key(name)));
+        patch.add(headers.at.key(HEADER), &betas.join(","));
     } else {
         patch.add(headers.at, &BTreeMap::from([(HEADER, betas.join(","))]));
     }

@@ -46,6 +46,10 @@ pub struct Plan {
     excluded: Vec<String>,
     /// Whether the edits slim the request, and so are worth replaying.
     applies: bool,
+    /// While Anthropic's server may search: the number of messages. Later ones may have lost their
+    /// searches, so a replay must drop their thinking.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    whole_messages: Option<usize>,
 }
 
 impl Catalog {
@@ -58,8 +62,9 @@ impl Catalog {
         facts: &str,
     ) -> Result<Progress<Rewritten>, Error> {
         let mut facts: Facts = json::parse(facts, "facts", "an object as docs/planning.md describes it")?;
-        let is_damaged = !state.is_empty() && State::parse(state).is_err() && json::object(state).is_none();
-        let mut state = State::parse(if is_damaged { "" } else { state })?;
+        let parsed = State::parse(state);
+        let is_damaged = parsed.is_err() && json::object(state).is_none();
+        let mut state = if is_damaged { State::parse("") } else { parsed }?;
         let request = Request::new(skeleton, facts.format.as_deref(), self.list.is_anthropic)?;
         let (history, given) = (request.history()?, std::mem::take(&mut facts.texts));
         let (mut texts, mut record) = (Texts::new(&given), CallRecord::new(calls));
@@ -132,13 +137,14 @@ impl Catalog {
         ticket.anchor = search
             .filter(|search| search.tool.is_some())
             .map(|search| search.anchors.last().cloned().unwrap_or_default());
+        let whole_messages = ticket.anchor.as_ref().and(history.entries.last()).map(|last| last.message + 1);
         let damage =
             is_damaged.then(|| "a conversation's stored state is damaged; starting it afresh".to_owned());
         let excluded = self.names_of((0..self.tools.len()).filter(|&id| !self.tools[id].is_permitted()));
         Ok(Progress::Done(Rewritten {
             state: json::write(&state),
             calls: record.write(),
-            plan: json::write(&Plan { edits: patch, excluded, applies: actions.apply }),
+            plan: json::write(&Plan { edits: patch, excluded, applies: actions.apply, whole_messages }),
             report: if self.settings.enabled { actions.report.get() } else { "{}" }.to_owned(),
             ticket: json::write(&ticket),
             applies: actions.apply,

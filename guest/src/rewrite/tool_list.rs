@@ -33,7 +33,8 @@ pub fn write(catalog: &Catalog, format: Format, actions: &Actions, list: Pointer
         |at: usize| Some(at) != last && slots.iter().any(|slot| slot.entry == Some(at) && !slot.is_deferred);
     let moves = |&at: &usize| entries[at].kind == Kind::Tool && entries[at].marker.is_some() && !stays(at);
     let moved: Vec<usize> = (0..entries.len()).filter(moves).collect();
-    let marked = slots.iter().rposition(|slot| !slot.is_deferred);
+    let is_deferred = |member: &Member| matches!(member, Member::Given(tool) if tool.deferred);
+    let marked = slots.iter().rposition(|slot| !slot.is_deferred && !slot.tools.iter().any(is_deferred));
     let marked = add_nameless(catalog, &mut slots, marked);
     let search = actions.search.as_ref().and_then(|search| search.tool.as_ref());
 

@@ -81,7 +81,10 @@ class CallRouter:
 
     def answer(self, name: str, arguments: object) -> str | None:
         """The result of a call that Tool Slimmer answers itself; `None` for one that the caller must run."""
-        return self.route([Call("", name, arguments or {})])[0]["answer"] if self.applies else None
+        call = Call("", name, arguments or {})
+        for dialect in self.situation.dialects:
+            call = dialect.read_call(call)
+        return self.route([call])[0]["answer"] if self.applies else None
 
     def follow(self, response: object, report: Json) -> list[tuple[str, str]]:
         """Make the calls in `response` run. Returns the id and the name of each, as the model made it."""

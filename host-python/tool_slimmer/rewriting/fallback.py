@@ -34,6 +34,11 @@ def _found(request: Json, pointer: str) -> Any:
         return patch.at(request, pointer)
 
 
+def _choices_in(request: Json) -> dict[str, str]:
+    """The parts of the request that may name tools to call, as JSON, by their places."""
+    return {at: dumps(choice) for at in _CHOICES if (choice := _found(request, at))}
+
+
 def tools_in(request: Json) -> tuple[str, list[Any]]:
     """Where the request has its tools, and those."""
     for pointer in _LISTS:
@@ -77,13 +82,22 @@ class LastResort:
         plan = read_object(stored)
         with suppress(LookupError, AttributeError, TypeError, ValueError):
             if plan["applies"] and self.excluded <= set(plan["excluded"]):
-                return dict(patch.apply({"request": request, "tools": self.tools}, plan["edits"])["request"])
+                if count := plan.get("whole_messages"):
+                    later = map(_without_thinking, request["messages"][count:])
+                    request = {**request, "messages": [*request["messages"][:count], *later]}
+                request = patch.apply({"request": request, "tools": self.tools}, plan["edits"])["request"]
+                listed, choices = (
+                    {each[0] for each in functions_in(tools_in(request)[1])},
+                    str(_choices_in(request)),
+                )
+                absent = (name for name, _, _ in functions_in(self.tools) if name not in listed)
+                return None if any(dumps(name) in choices for name in absent) else request
         return None
 
     def filtered(self, request: Json, *, pins_only: bool, was_slimmed: bool) -> Json:
         """`request` with its own tools, less the forbidden ones and within the cap."""
         pointer, tools = tools_in(request)
-        choices = {at: dumps(choice) for at in _CHOICES if (choice := _found(request, at))}
+        choices = _choices_in(request)
         pins, names = (
             self.policy.named("always_include", self._toolsets),
             [each[0] for each in functions_in(tools)],

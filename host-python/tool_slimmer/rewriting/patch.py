@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any
 
 from ..binding.documents import dumps
@@ -19,7 +18,17 @@ _STUB = _HEAD + _TAIL
 def skeleton(value: Any) -> Any:
     """`value` as plain JSON, with a stub for each long string."""
     if type(value) is dict:
-        return {k: v if type(v) is str and len(v) <= _STUB else skeleton(v) for k, v in value.items()}
+        # Most of a request's time is spent here, so the usual values take no call.
+        plain = value.copy()
+        for key, item in value.items():
+            if type(item) is str:
+                if len(item) > _STUB:
+                    plain[key] = item[:_HEAD] + item[-_TAIL:]
+            elif item is not None:
+                plain[key] = skeleton(item)
+        return plain
+    if type(value) is list:
+        return list(map(skeleton, value))
     if isinstance(value, str):
         return value if len(value) <= _STUB else value[:_HEAD] + value[-_TAIL:]
     if value is None or isinstance(value, int | float):
@@ -27,7 +36,7 @@ def skeleton(value: Any) -> Any:
     if isinstance(value, bytes | bytearray):
         return ""
     if isinstance(value, Sequence):
-        return [skeleton(item) for item in value]
+        return skeleton(list(value))
     return skeleton(members) if (members := members_of(value)) else None
 
 
@@ -45,15 +54,26 @@ def whole(value: Any, objects: int = 8) -> Any:
 
 def at(document: Any, pointer: str) -> Any:
     """The value at `pointer`, which may go on into a string that holds JSON."""
-    for step in _steps(pointer):
-        document = _child(json.loads(document) if isinstance(document, str) else document, step)
+    for step in pointer.split("/")[1:]:
+        document = _child(json.loads(document) if isinstance(document, str) else document, _unescaped(step))
     return document
 
 
 def apply(document: Json, edits: list[Json], *, in_place: bool = False) -> Json:
     """`document` after `edits`. Unless `in_place`, what they touch is copied first and the rest is shared."""
     document = dict(document)
-    copies: dict[int, object] = {}
+    editable: dict[str, Any] = {}
+
+    def open_at(path: str) -> Any:
+        if path not in editable:
+            above, _, step = path.rpartition("/")
+            parent, step = open_at(above) if above else document, _unescaped(step)
+            editable[path] = child = _child(parent, step)
+            if not in_place:
+                child = list(child) if isinstance(child, (list, tuple)) else dict(members_of(child))
+                editable[path] = parent[int(step) if type(parent) is list else step] = child
+        return editable[path]
+
     for edit in edits:
         op, path = edit["op"], edit["path"]
         if op == "test":
@@ -61,17 +81,11 @@ def apply(document: Json, edits: list[Json], *, in_place: bool = False) -> Json:
                 raise InputError(f"the request has changed at {path}, so the edits do not fit it")
             continue
         value = at(document, edit["from"]) if op == "copy" else edit.get("value")
-        if id(value) in copies:
+        if op == "copy":
             # It will stand in two places, so neither may be edited as it is.
-            copies.clear()
-        *steps, key = _steps(path)
-        parent: Any = document
-        for step in steps:
-            child = _child(parent, step)
-            if not in_place and id(child) not in copies:
-                child = list(child) if isinstance(child, list | tuple) else dict(members_of(child))
-                copies[id(child)] = parent[int(step) if type(parent) is list else step] = child
-            parent = child
+            editable.clear()
+        above, _, key = path.rpartition("/")
+        parent, key = open_at(above) if above else document, _unescaped(key)
         if op == "wrap":
             value = _wrapped(_child(parent, key), edit)
         if isinstance(parent, list):
@@ -83,6 +97,8 @@ def apply(document: Json, edits: list[Json], *, in_place: bool = False) -> Json:
             del parent[key]
         else:
             parent[key] = value
+        if path in editable or isinstance(parent, list):
+            editable.clear()
     return document
 
 
@@ -91,15 +107,14 @@ def replaced(document: Json, pointer: str, value: object) -> Json:
     return apply(document, [{"op": "add", "path": pointer, "value": value}])
 
 
-@lru_cache(maxsize=4096)
-def _steps(pointer: str) -> list[str]:
-    return [step.replace("~1", "/").replace("~0", "~") for step in pointer.split("/")[1:]]
+def _unescaped(step: str) -> str:
+    return step.replace("~1", "/").replace("~0", "~") if "~" in step else step
 
 
 def _child(value: Any, step: str) -> Any:
     if type(value) is dict:
         return value[step]
-    if isinstance(value, Sequence):
+    if type(value) is list or isinstance(value, Sequence):
         return value[int(step)]
     return value[step] if hasattr(value, "keys") else getattr(value, step)
 

@@ -5,12 +5,14 @@ from __future__ import annotations
 import json
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from .. import classifier
 from ..binding import Catalog, ResolvedSettings
 from ..binding.documents import dumps, ends
 from ..errors import InputError
+from ..lru import LruCache
 from ..semantic import embedder_for
 from ..values import Json
 from . import patch
@@ -36,6 +38,7 @@ class Planner:
         self._catalogs = Catalogs(dumps(self.settings), toolset_of)
         self._embedder = embedder_for(self.settings)
         self._unreadable_record = ""
+        self._last_wanted: LruCache[str, Json] = LruCache(256)
         self._warned: set[str] = set()
         self.warn(resolved.warnings)
 
@@ -69,6 +72,27 @@ class Planner:
             for name, wanted in json.loads(outcome).items():
                 facts = {**facts, name: self._fetch(name, wanted, situation, {"request": request})}
         return outcome
+
+    def rewrite(
+        self,
+        step: Callable[[str], T | str],
+        facts: Json,
+        situation: Situation,
+        request: Json,
+        conversation: str,
+    ) -> T:
+        """As `finish`. A request wants most of the texts that the last one did, and those save it a pass."""
+
+        def noting(given: str) -> T | str:
+            if isinstance(outcome := step(given), str) and (texts := json.loads(outcome).get("texts")):
+                self._last_wanted.put(conversation, texts)
+            return outcome
+
+        with suppress(LookupError, TypeError, ValueError, AttributeError):
+            facts["texts"] = self._fetch(
+                "texts", self._last_wanted.get(conversation) or {}, situation, {"request": request}
+            )
+        return self.finish(noting, facts, situation, request)
 
     def route(self, catalog: Catalog, state: str, calls: list[Json], situation: Situation) -> list[Json]:
         """The outcome of each of `calls`, as docs/planning.md specifies it."""

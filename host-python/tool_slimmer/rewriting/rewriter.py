@@ -124,7 +124,7 @@ class Rewriter:
             endpoints=planner.endpoints,
         )
         step = partial(catalog.rewrite_request, record.state, record.calls, skeleton)
-        done = planner.finish(step, facts, situation, request)
+        done = planner.rewrite(step, facts, situation, request, router.conversation)
         planner.warn(done.warnings)
         edited = patch.apply({"request": request, "tools": router.tools}, json.loads(done.plan)["edits"])
         rewritten = dialects.write_request(situation.dialects, edited["request"], situation.format)
