@@ -1,7 +1,7 @@
 /** Runs the component off the page's thread, so that indexing thousands of tools never holds up a key. */
 
 import { Catalog, load, resolveSettings, type Settings } from "../../src/binding/index.js";
-import { Recent } from "../../src/recent.js";
+import { LruCache } from "../../src/lru-cache.js";
 import { messageOf } from "../ui/format.js";
 import { forecast } from "./forecast.js";
 import type { Calls, Forecast, Question, Reply, Source, Wanted } from "./types.js";
@@ -13,10 +13,10 @@ class Lacking extends Error {
 }
 
 let source: Source;
-const catalogs = new Recent<Catalog>(3);
+const catalogs = new LruCache<Catalog>(3);
 const embedded = new WeakSet<Catalog>();
-const toolVectors = new Recent<string>(2);
-const messageVectors = new Recent<string>(1_000);
+const toolVectors = new LruCache<string>(2);
+const messageVectors = new LruCache<string>(1_000);
 
 function catalogUnder(changes: Partial<Settings>): Catalog {
   const settings = JSON.stringify({ ...source.settings, ...changes, dry_run: false });

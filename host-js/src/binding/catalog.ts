@@ -1,6 +1,8 @@
 /** A catalog in its own instance, which is rebuilt after a trap. */
 
+import type { Root } from "../../generated/glue.js";
 import type * as wit from "../../generated/interfaces/tool-slimmer-selector-api.js";
+import type * as rewriting from "../../generated/interfaces/tool-slimmer-selector-rewriting.js";
 import { ComponentError, InputError, LimitError, SettingsError, ToolSlimmerError } from "../errors.js";
 import { dumps } from "./documents.js";
 import { messageOf, newInstance } from "./engine.js";
@@ -18,22 +20,32 @@ const ERRORS: Record<wit.ErrorKind, typeof InputError> = {
 /** Validates `settings`, fills in the defaults and applies the profiles for `platform`. */
 export function resolveSettings(settings: Partial<Settings> | null = null, platform = ""): ResolvedSettings {
   requireText(platform);
+  const resolved = callOnce(({ api }) => api.resolveSettings(dumps(settings), platform));
+  return { settings: JSON.parse(resolved.settings) as Settings, warnings: resolved.warnings };
+}
+
+/** Whether to send a request again after the provider's error, and what is now known of endpoints. */
+export function noteFailure(ticket: string, endpoints: string, failure: string): rewriting.Failure {
+  return callOnce((root) => root.rewriting.noteFailure(ticket, endpoints, failure));
+}
+
+/** What `use` makes of an instance that serves nothing else. */
+function callOnce<T>(use: (root: Root) => T): T {
   try {
-    const resolved = newInstance().api.resolveSettings(dumps(settings), platform);
-    return { settings: JSON.parse(resolved.settings) as Settings, warnings: resolved.warnings };
+    return use(newInstance());
   } catch (error) {
     throw translate(error);
   }
 }
 
-/** The `catalog` resource. Its arguments are the JSON documents that `wit/api.wit` describes. */
+/** The `catalog` resource. Its arguments are the JSON documents that `wit/` describes. */
 export class Catalog {
   readonly summary: Summary;
   readonly #tools: string;
   readonly #settings: string;
   /** The `set-` calls so far, to repeat on a fresh instance. */
   readonly #supplied = new Map<"setVectors" | "setLearned", string>();
-  #resource: wit.Catalog | undefined;
+  #running: [wit.Catalog, Root] | undefined;
 
   constructor(tools: string, settings: string) {
     this.#tools = tools;
@@ -52,6 +64,20 @@ export class Catalog {
   /** The next state, and the actions. */
   plan(state: string, event: string): Step {
     return this.#call([state, event], (catalog) => catalog.plan(state, event));
+  }
+
+  /** The rewritten request, or what the component wants first. */
+  rewriteRequest(
+    ...texts: [state: string, calls: string, skeleton: string, facts: string]
+  ): rewriting.RequestStep {
+    return this.#call(texts, (catalog, root) => root.rewriting.rewriteRequest(catalog, ...texts));
+  }
+
+  /** What came of the response, or what the component wants first. */
+  rewriteResponse(
+    ...texts: [state: string, calls: string, ticket: string, response: string, facts: string]
+  ): rewriting.ResponseStep {
+    return this.#call(texts, (catalog, root) => root.rewriting.rewriteResponse(catalog, ...texts));
   }
 
   tools(): ToolInfo[] {
@@ -86,21 +112,22 @@ export class Catalog {
     this.#supplied.set(name, document);
   }
 
-  #call<T>(texts: string[], use: (catalog: wit.Catalog) => T): T {
+  #call<T>(texts: string[], use: (catalog: wit.Catalog, root: Root) => T): T {
     texts.forEach(requireText);
     try {
-      return use((this.#resource ??= this.#start()));
+      return use(...(this.#running ??= this.#start()));
     } catch (thrown) {
       const error = translate(thrown);
-      if (error instanceof ComponentError) this.#resource = undefined;
+      if (error instanceof ComponentError) this.#running = undefined;
       throw error;
     }
   }
 
-  #start(): wit.Catalog {
-    const catalog = newInstance().api.index(this.#tools, this.#settings);
+  #start(): [wit.Catalog, Root] {
+    const root = newInstance();
+    const catalog = root.api.index(this.#tools, this.#settings);
     for (const [name, document] of this.#supplied) catalog[name](document);
-    return catalog;
+    return [catalog, root];
   }
 }
 

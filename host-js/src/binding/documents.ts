@@ -23,17 +23,40 @@ function tame(value: unknown, above: unknown[], recursive: Set<unknown>): unknow
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, tame(item, path, recursive)]));
 }
 
-/** The first and last `limit` characters, which are all that the component reads of a long text. */
+/** The component counts code points, and a string counts UTF-16 units. They differ only around these. */
+const SURROGATE = /[\ud800-\udfff]/;
+
+/** The first `count` code points of `text`, at a cost that does not grow with its length. */
+export function first(text: string, count: number): string {
+  const units = text.slice(0, count);
+  return SURROGATE.test(units)
+    ? Array.from(text.slice(0, 2 * count))
+        .slice(0, count)
+        .join("")
+    : units;
+}
+
+/** As `first`, from the end. */
+export function last(text: string, count: number): string {
+  const units = text.slice(-count);
+  return SURROGATE.test(units)
+    ? Array.from(text.slice(-2 * count))
+        .slice(-count)
+        .join("")
+    : units;
+}
+
+/** The parts of `text` between the starts and ends in `ranges`, which count code points. */
+export function parts(text: string, ranges: [number, number][]): string {
+  const points = SURROGATE.test(text) ? Array.from(text) : undefined;
+  return ranges.map((range) => points?.slice(...range).join("") ?? text.slice(...range)).join("");
+}
+
+/** The first and last `limit` code points, which are all that the component reads of a long text. */
 export function ends(text: string, limit = 8_000): string {
   if (text.length <= 2 * limit + 1) return text;
-  // A character is one or two UTF-16 units, and the component counts characters.
-  const first = Array.from(text.slice(0, 2 * limit))
-    .slice(0, limit)
-    .join("");
-  const last = Array.from(text.slice(-2 * limit))
-    .slice(-limit)
-    .join("");
-  return first.length + last.length + 1 >= text.length ? text : `${first}\n${last}`;
+  const tail = last(text, limit);
+  return first(text, limit + 1).length + tail.length >= text.length ? text : `${first(text, limit)}\n${tail}`;
 }
 
 /** Vectors end to end, as base64 of little-endian f32. */

@@ -1,93 +1,169 @@
-/** What is sent when the component fails: the stored plan, else the request less what is forbidden. */
+/** What is done without the component: the stored edits are replayed, or else the list is filtered. */
 
 import { dumps } from "../binding/documents.js";
-import { type Call, FIND_TOOLS, FULL_TOOLS, HYDRATE_TOOLS, USE_TOOL } from "./call.js";
-import type { Actions, Outcome } from "./plan.js";
-import { namesIn, type Policy } from "./policy.js";
-import type { ConversationRecord } from "./store.js";
-import type { Outgoing, View } from "./view.js";
+import { dig, type Json, list, object, readObject, string, without } from "../json.js";
+import { apply, type Edit } from "./patch.js";
+import { excluded, named, type Policy, type Toolsets, words } from "./policy.js";
+import {
+  BRIDGE_TOOLS,
+  definitionOf,
+  FULL_TOOLS,
+  functionsIn,
+  HYDRATE_TOOLS,
+  omit,
+  toolsIn,
+  USE_TOOL,
+  withTools,
+} from "./tool-lists.js";
 
-/** Providers refuse an empty list. */
-const FILLER = { name: FULL_TOOLS, description: "No tools are available.", parameters: { type: "object" } };
+const CHOICES = [
+  "tool_choice",
+  "function_call",
+  "toolConfig/toolChoice",
+  "toolConfig/functionCallingConfig",
+  "tool_config",
+  "config/tool_config",
+  "config/toolConfig",
+];
+const TOOLSET_KEYS = ["toolset", "tool_set", "namespace", "server", "mcp_server"];
 
-/** The request under the stored plan, cut to what still fits; nothing once the model asks for all tools. */
-export function replay(view: View, record: ConversationRecord, policy: Policy): Outgoing | undefined {
-  if (!record.plan) return undefined;
-  const plan = JSON.parse(record.plan) as Actions;
-  const since = view.entries.slice(plan.items).flatMap((entry) => entry.calls ?? []);
-  if (!plan.apply || since.some((call) => call.name === FULL_TOOLS)) return undefined;
-  if (plan.search && view.wire.name !== "anthropic") return undefined;
-  const send = [...new Set([...plan.send, ...view.forced])].filter((name) => !policy.excluded.has(name));
-  const changed = dumps(send) !== dumps(plan.send);
-  const edits = {
-    ...plan,
-    send,
-    search: plan.search && {
-      ...plan.search,
-      defer: plan.search.defer.filter((name) => !view.forced.includes(name)),
-      refer: plan.search.refer.filter(({ item }) => view.entries[item]?.role === "tool"),
-    },
-    attach: plan.attach.filter(({ item }) => (view.entries[item]?.role ?? "assistant") !== "assistant"),
-    drop_thinking: thinking(view).filter((at) => changed || plan.drop_thinking.includes(at)),
-  };
-  const outgoing = view.apply(edits, record.calls);
-  return view.wire.tools(outgoing.request).length ? outgoing : undefined;
-}
+/** The tools of one request under the policy, known by their exact names alone. */
+export class LastResort {
+  constructor(
+    readonly policy: Policy,
+    private readonly request: Json,
+    private readonly toolsetOf?: (name: string) => string | undefined,
+  ) {}
 
-/** The request with its own tools, less the forbidden ones and within the cap. */
-export function sendPermitted(view: View, record: ConversationRecord, policy: Policy): Outgoing | undefined {
-  if (!view.names.some(Boolean)) return undefined;
-  const { always_include: pins, max_chat_tools: cap } = policy.settings;
-  const permitted = [...new Set(view.names)].filter((name) => name && !policy.excluded.has(name));
-  const first = permitted.filter((name) => pins.includes(name) || view.forced.includes(name));
-  const wanted = [...new Set([...first, ...permitted])];
-  const kept = new Set(view.wire.name === "chat" && cap ? wanted.slice(0, cap) : wanted);
-  const send = permitted.filter((name) => kept.has(name));
-  const listed = send.length ? { send, define: [] } : { send: [FULL_TOOLS], define: [FILLER] };
-  return view.apply({ ...listed, attach: [], drop_thinking: record.plan ? thinking(view) : [] }, "");
-}
+  /** The request after the `stored` plan's edits, if they fit it and show nothing now forbidden. */
+  replayed(stored: string): Json | undefined {
+    const plan = readObject(stored);
+    try {
+      if (
+        !plan?.applies ||
+        ![...this.#survey().forbidden].every((name) => list(plan.excluded).includes(name))
+      )
+        return undefined;
+      return apply({ request: this.request, tools: toolsIn(this.request).tools }, plan.edits as Edit[])
+        .request;
+    } catch {
+      // Edits that do not fit are expected, since they were made for an earlier request.
+      return undefined;
+    }
+  }
 
-function thinking(view: View): number[] {
-  return view.entries.flatMap((entry, at) => (entry.thinking ? [at] : []));
-}
+  /** The request with its own tools, less the forbidden ones and within the cap. */
+  filtered(wasSlimmed: boolean): Json {
+    const { tools } = toolsIn(this.request);
+    const { toolsets, permitted } = this.#survey();
+    const chooses = (place: string, name: string) =>
+      dumps(dig(this.request, ...place.split("/"))).includes(dumps(name));
+    const pins = named(this.policy.always_include, toolsets);
+    const first = [...permitted.keys()].filter(
+      (name) => pins.has(name) || CHOICES.some((place) => chooses(place, name)),
+    );
+    const cap = tools.some((tool) => dig(tool, "function")) ? this.policy.max_chat_tools : 0;
+    const wanted = new Set([...new Set([...first, ...permitted.keys()])].slice(0, cap || undefined));
+    const gone = [...toolsets.keys()].filter((name) => !wanted.has(name));
+    if (!gone.length && !wasSlimmed) return this.request;
 
-/** What becomes of calls, by exact names alone, so that a replayed plan's bridge still works. */
-export function routeByName(
-  { tools, names }: Pick<View, "tools" | "names">,
-  policy: Policy,
-  calls: Call[],
-): Outcome[] {
-  const permitted = new Map(names.map((name, at) => [name, tools[at]]));
-  for (const name of ["", ...policy.excluded]) permitted.delete(name);
+    const left = omit(tools, new Set(gone));
+    const stale = CHOICES.filter((place) => gone.some((name) => chooses(place, name)));
+    // Providers refuse an empty list.
+    const listed = withTools(this.request, left.length ? left : [filler(object(tools[0]))]);
+    const request = apply(
+      listed,
+      stale.map((place) => ({ op: "remove", path: `/${place}` })),
+    );
+    if (wasSlimmed && Array.isArray(request.messages))
+      request.messages = request.messages.map(withoutThinking);
+    return request;
+  }
 
-  const answer = (call: Call): string | null => {
-    if (call.name === FULL_TOOLS) {
+  /** Renames the `use_tool` calls in `value`, in place. In every format a call is a name beside arguments. */
+  unwrap(value: unknown, permitted = this.#survey().permitted): void {
+    if (typeof value !== "object" || value === null || ArrayBuffer.isView(value)) return;
+    const call = value as Json;
+    const key = ["arguments", "input", "args"].find((each) => call[each]);
+    if (!key || typeof call.name !== "string") {
+      for (const inner of Object.values(call)) this.unwrap(inner, permitted);
+    } else if (call.name === USE_TOOL) {
+      const { name, arguments: given, ...stray } = readObject(call[key]) ?? {};
+      const args = readObject(given || {});
+      if (!args || !permitted.has(string(name)) || Object.keys(stray).length) return;
+      Object.assign(call, { name, [key]: typeof call[key] === "string" ? dumps(args) : args });
+    }
+  }
+
+  /** Our result for a call, if it is ours to answer or is forbidden. */
+  answer(name: string, args: unknown): string | undefined {
+    if (name === FULL_TOOLS) {
       return dumps({ ok: true, tool_slimmer_full_tools_requested: true, message: "All tools are loaded." });
     }
-    if ([FIND_TOOLS, USE_TOOL, HYDRATE_TOOLS].includes(call.name)) {
-      const asked = namesIn(call.parsed()[call.name === HYDRATE_TOOLS ? "tools" : "names"]).filter((name) =>
-        permitted.has(name),
-      );
-      const schemas = asked.map((name) => dumps(permitted.get(name))).join("\n");
+    const { functions, toolsets, forbidden, permitted } = this.#survey();
+    if (BRIDGE_TOOLS.includes(name)) {
+      const asked = words(readObject(args)?.[name === HYDRATE_TOOLS ? "tools" : "names"]);
+      const schemas = [...permitted].filter(([each]) => asked.includes(each)).map(([, tool]) => dumps(tool));
       const advice = `Only exact names work at the moment. Ask for some by name, or call ${FULL_TOOLS}.`;
-      return schemas.replaceAll("<", "\\u003c") || advice;
+      return schemas.join("\n").replaceAll("<", "\\u003c") || advice;
     }
-    return policy.excluded.has(call.name) ? `${call.name} is switched off by the user's settings.` : null;
-  };
+    if (!toolsets.has(name)) toolsets.set(name, this.#toolsetOf(name));
+    // A function in a namespace is called by its own name.
+    const meant = functions.filter((each) => each.name === each.opening + name);
+    const isForbidden =
+      excluded(this.policy, toolsets).has(name) ||
+      (meant.length && meant.every((each) => forbidden.has(each.name)));
+    return isForbidden ? `${name} is switched off by the user's settings.` : undefined;
+  }
 
-  return calls.map((given) => {
-    const inner = given.name === USE_TOOL ? given.inner() : undefined;
-    const call = inner && permitted.has(inner.name) && inner.name !== USE_TOOL ? inner : given;
-    const made = call === given ? null : "bridged";
-    const known = permitted.has(call.name);
-    return {
-      name: call.name,
-      arguments: call.text,
-      made,
-      answer: answer(call),
-      known,
-      missed: false,
-      found: [],
-    };
-  });
+  /** The request's tools, their toolsets, and which of them the policy forbids and permits. */
+  #survey() {
+    const functions = functionsIn(toolsIn(this.request).tools);
+    const toolsets: Toolsets = new Map();
+    for (const { name, tool, opening } of functions) {
+      const keys = definitionOf(tool);
+      const stated = TOOLSET_KEYS.map((key) => string(keys[key])).find(Boolean) ?? "";
+      const own = keys.server || keys.mcp_server ? stated.replace(/^(mcp-)?/, "mcp-") : stated;
+      const namespace = opening.startsWith("mcp__") ? "" : opening.slice(0, -2);
+      if (!toolsets.has(name)) toolsets.set(name, own || this.#toolsetOf(name) || namespace);
+    }
+    const forbidden = excluded(this.policy, toolsets);
+    const permitted = new Map(
+      functions.filter(({ name }) => !forbidden.has(name)).map(({ name, tool }) => [name, tool]),
+    );
+    return { functions, toolsets, forbidden, permitted };
+  }
+
+  #toolsetOf(name: string): string | undefined {
+    try {
+      return this.toolsetOf?.(name);
+    } catch {
+      // This is the failure that the rewriter has warned of. Exclusions by name must still hold.
+      return undefined;
+    }
+  }
+}
+
+/** A tool that does nothing, in the shape of `model`. */
+function filler(model: Json): Json {
+  const schema = { type: "object", properties: {}, required: [] };
+  const tool = { name: FULL_TOOLS, description: "No tools are available." };
+  if (model.function) return { type: "function", function: { ...tool, parameters: schema } };
+  if (model.input_schema) return { ...tool, input_schema: schema };
+  if (model.toolSpec) return { toolSpec: { ...tool, inputSchema: { json: schema } } };
+  if (model.type) return { type: "function", ...tool, parameters: schema };
+  return model.name ? { ...tool, parameters: schema } : { functionDeclarations: [tool] };
+}
+
+/** Signed thinking is bound to the tools that it was made under. */
+function withoutThinking(message: unknown): unknown {
+  const blocks = list(dig(message, "content"));
+  const left = blocks.filter(
+    (block) => !string(dig(block, "type")).includes("thinking") && !dig(block, "reasoningContent"),
+  );
+  if (left.length === blocks.length && !dumps(dig(message, "reasoning_details")).includes("anthropic"))
+    return message;
+  const kind = blocks.some((block) => dig(block, "type")) && { type: "text" };
+  const content = left.length ? left : [{ ...kind, text: "(thinking left out)" }];
+  return { ...without(object(message), "reasoning_details"), ...(blocks.length > 0 && { content }) };
 }

@@ -1,18 +1,22 @@
-/** Asks the component for plans, and fetches the inputs that it says it wants. */
+/** Calls the component under one set of valid settings, and fetches the inputs that it says it wants. */
 
-import { dumps } from "../binding/documents.js";
+import { dumps, ends } from "../binding/documents.js";
 import { Catalog, type ResolvedSettings, type Settings } from "../binding/index.js";
-import { ask, type Classifier, type Question, type RouterSettings } from "../classifier.js";
+import { ask, type Question, type RouterSettings } from "../classifier.js";
 import { type Embed, Embedder } from "../embedder.js";
 import { describe, InputError } from "../errors.js";
-import { dig, type Json, object } from "../json.js";
-import { Recent } from "../recent.js";
-import { remember } from "./policy.js";
+import { dig, type Json, string } from "../json.js";
+import { LruCache } from "../lru-cache.js";
+import { at } from "./patch.js";
+import type { Situation } from "./situation.js";
 import { LEARNED, type Store } from "./store.js";
-import type { View } from "./view.js";
+import { functionsIn } from "./tool-lists.js";
 
-/** A process sees a few lists at a time: the main agent's, its subagents', a scheduled job's. */
-const KEPT_CATALOGS = 6;
+/** The lists used longest ago are forgotten once all of them take about this much memory. */
+const MOST_BYTES = 256 << 20;
+
+/** What an instance of the component takes when empty, and for each character of its tools. */
+const bytesOf = (tools: string) => (3 << 20) + 16 * tools.length;
 
 /** After a failure, `hybrid` serves for this long before `embed` is tried again. */
 const REST_MILLISECONDS = 60_000;
@@ -20,78 +24,87 @@ const REST_MILLISECONDS = 60_000;
 /** What a planner needs from its rewriter. */
 export interface Surroundings {
   store: Store;
-  policyKey: string;
   warn: (message: string) => void;
   toolsetOf?: (name: string) => string | undefined;
   embed?: Embed;
 }
 
-/** The component under one set of valid settings. Anything here may throw. */
+type Step<T> = { tag: "wants"; val: string } | { tag: "done"; val: T };
+
+/** Anything here may throw. */
 export class Planner {
   readonly settings: Settings;
+  /** What the component knows of endpoints, for every conversation. */
+  endpoints = "";
   readonly #around: Surroundings;
-  readonly #catalogs = new Recent<Catalog>(KEPT_CATALOGS);
+  readonly #catalogs = new LruCache<Catalog>(MOST_BYTES, bytesOf);
   readonly #embedder: Embedder | undefined;
   readonly #prepared = new WeakMap<Catalog, Promise<void>>();
-  readonly #learns: boolean;
+  readonly #warned = new Set<string>();
   #restingUntil = 0;
   #unreadableRecord = "";
 
   constructor({ settings, warnings }: ResolvedSettings, around: Surroundings) {
     this.settings = settings;
     this.#around = around;
-    this.#learns = Boolean(dig(settings, "learning", "enabled"));
-    for (const warning of warnings) around.warn(warning);
+    this.warnOnce(warnings);
     if (settings.mode !== "semantic") return;
     if (around.embed) this.#embedder = new Embedder(around.embed);
     else around.warn("ranking as hybrid, since semantic mode needs the option embed");
   }
 
-  /** The catalog of a request's tools, with their vectors and what has been learned so far. */
-  async index({ tools, names }: View): Promise<Catalog> {
-    const { store, policyKey, toolsetOf } = this.#around;
-    const text = dumps(tools);
+  warnOnce(warnings: string[]): void {
+    for (const warning of warnings) {
+      if (!this.#warned.has(warning)) this.#around.warn(warning);
+      this.#warned.add(warning);
+    }
+  }
+
+  /** The catalog of `tools`, with their vectors and what has been learned so far. */
+  async index(tools: unknown[], { canBridge }: Situation): Promise<Catalog> {
+    const { store, toolsetOf } = this.#around;
+    const text = `"tools":${dumps(tools)},"conventions":${dumps({ no_bridge: canBridge === false })}`;
     let catalog = this.#catalogs.get(text);
     if (!catalog) {
-      const toolsets = Object.fromEntries(names.filter(Boolean).map((name) => [name, toolsetOf?.(name)]));
-      catalog = new Catalog(`{"tools":${text},"toolsets":${dumps(toolsets)}}`, dumps(this.settings));
-      const { excluded } = this.#catalogs.put(text, catalog).summary;
-      await store.update(policyKey, (known) => remember(known, this.settings, names, excluded));
+      const toolsets = Object.fromEntries(functionsIn(tools).map(({ name }) => [name, toolsetOf?.(name)]));
+      catalog = new Catalog(`{${text},"toolsets":${dumps(toolsets)}}`, dumps(this.settings));
+      this.#catalogs.put(text, catalog);
     }
     await this.#prepare(catalog);
-    if (this.#learns) this.#supply(catalog, await store.get(LEARNED));
+    if (dig(this.settings, "learning", "enabled")) this.#supply(catalog, await store.get(LEARNED));
     return catalog;
   }
 
-  /** The next state and the actions for one event, the latter both as text and parsed. */
-  async step(
-    catalog: Catalog,
-    state: string,
-    kind: string,
-    event: Json,
-    model?: Classifier,
-  ): Promise<[string, string, unknown]> {
-    const step = catalog.plan(state, dumps({ [kind]: event }));
-    const actions = JSON.parse(step.actions) as Json;
-    if (!actions.wants) return [step.state, step.actions, actions];
-    const fetched: Json = {};
-    for (const [name, wanted] of Object.entries(object(actions.wants)))
-      fetched[name] = await this.#fetch(name, wanted, model);
-    return this.step(catalog, state, kind, { ...event, ...fetched }, model);
-  }
-
-  /** Adds one finished turn to what has been learned. */
-  async learn(catalog: Catalog, observation: Json): Promise<void> {
-    if (!this.#learns) return;
-    await this.#around.store.update(LEARNED, (learned) => catalog.learn(learned, dumps([observation])));
-  }
-
-  async #fetch(name: string, wanted: unknown, model?: Classifier): Promise<unknown> {
-    if (name === "route") {
-      return ask(wanted as Question, this.settings.router as RouterSettings, model, this.#around.warn);
+  /** What `step` gives for `facts`, once they hold all that it wants. */
+  async finish<T>(
+    step: (facts: string) => Step<T>,
+    facts: Json,
+    situation: Situation,
+    request?: Json,
+  ): Promise<T> {
+    for (const known = { ...facts }; ;) {
+      const outcome = step(dumps(known));
+      if (outcome.tag === "done") return outcome.val;
+      for (const [name, wanted] of Object.entries(JSON.parse(outcome.val) as Json)) {
+        known[name] = await this.#fetch(name, wanted, situation, request);
+      }
     }
-    if (name === "vectors")
-      return (await this.#embedding((embedder) => embedder.vectors(wanted as string[]))) ?? {};
+  }
+
+  async #fetch(name: string, wanted: unknown, { classifier }: Situation, request?: Json): Promise<unknown> {
+    switch (name) {
+      case "texts":
+        return Object.fromEntries(
+          Object.entries(wanted as Record<string, { at: string; ends: number }>).map(([key, each]) => [
+            key,
+            ends(string(at({ request }, each.at)), each.ends),
+          ]),
+        );
+      case "route":
+        return ask(wanted as Question, this.settings.router as RouterSettings, classifier, this.#around.warn);
+      case "vectors":
+        return (await this.#embedding((embedder) => embedder.vectors(wanted as string[]))) ?? {};
+    }
     throw new InputError(
       `the component wants ${name}, which this host cannot supply; reinstall tool-slimmer`,
     );

@@ -1,28 +1,20 @@
 /** Rewrites provider requests. This is the one place that fails open. */
 
-import { ends } from "../binding/documents.js";
-import { type Catalog, load, resolveSettings, type Settings } from "../binding/index.js";
+import { dumps } from "../binding/documents.js";
+import { load, resolveSettings, type Settings } from "../binding/index.js";
 import type { Embed } from "../embedder.js";
-import { describe, InputError } from "../errors.js";
-import { type Json, object, readObject, string } from "../json.js";
-import { Recent } from "../recent.js";
-import type { Call } from "./call.js";
+import { describe } from "../errors.js";
+import { type Json, readObject } from "../json.js";
+import { CallRouter } from "./call-router.js";
 import { Exchange } from "./exchange.js";
-import { replay, routeByName, sendPermitted } from "./fallback.js";
-import type { Actions, Item, Outcome, Report } from "./plan.js";
+import { LastResort } from "./fallback.js";
+import { apply, type Edit, skeleton } from "./patch.js";
 import { Planner, type Surroundings } from "./planner.js";
-import { type Policy, recall } from "./policy.js";
-import { isSearchTool } from "./search.js";
-import type { Situation } from "./situation.js";
-import { MemoryStore, NEW_RECORD, type Store } from "./store.js";
-import { Trial, type Verdict } from "./trial.js";
-import { View } from "./view.js";
-import { nameIn, wireFor } from "./wire/index.js";
-
-const FALLBACKS = [
-  ["stored_plan", replay],
-  ["original", sendPermitted],
-] as const;
+import { type Policy, readPolicy, remember } from "./policy.js";
+import type { Report } from "./report.js";
+import { factsOf, type Situation } from "./situation.js";
+import { keyOf, MemoryStore, NEW_RECORD, type Store } from "./store.js";
+import { toolsIn, withTools } from "./tool-lists.js";
 
 export interface RewriterOptions {
   /** Picks one of the settings' profiles. */
@@ -52,147 +44,87 @@ export class Rewriter {
   readonly #given: Partial<Settings> | null;
   readonly #platform: string;
   readonly #around: Surroundings;
-  readonly #verdicts = new Recent<Verdict>(64);
+  readonly #policyKey: string;
   #made: Planner | undefined;
-  #bridgeless: Planner | undefined;
 
   constructor(settings: Partial<Settings> | null = null, options: RewriterOptions = {}) {
     const { platform = "", store = new MemoryStore(), toolsetOf, embed, warn = console.warn } = options;
     this.store = store;
     this.#given = settings;
     this.#platform = platform;
-    this.#around = {
-      store,
-      policyKey: `policy ${platform}`.trim(),
-      toolsetOf,
-      embed,
-      warn: (message) => {
-        warn(`tool-slimmer: ${message}`);
-      },
-    };
+    this.#policyKey = `policy ${platform}`.trim();
+    this.#around = { store, toolsetOf, embed, warn: (message) => warn(`tool-slimmer: ${message}`) };
   }
 
   /**
-   * Plans `request`, which is in OpenAI chat, Responses, Anthropic or Bedrock Converse format.
-   * `conversation` is any id that stays the same for its life. Rejects only if `fail_open` is false.
+   * Plans `request`, which is in OpenAI chat, Responses, Anthropic, Bedrock Converse or Gemini format.
+   * `conversation` is any id that stays the same for its life; with `null` or `undefined`, nothing is
+   * remembered. Rejects only if `fail_open` is false.
    */
   async rewrite<Request extends object>(
     request: Request,
-    conversation: string,
+    conversation?: unknown,
     situation: Situation = {},
   ): Promise<Exchange<Request>> {
     const given = { ...request } as Json;
-    const exchange = await this.#planned(given, conversation, situation).catch((error: unknown) =>
-      this.#fallBack(given, conversation, situation, error),
+    const store = conversation === null || conversation === undefined ? new MemoryStore() : this.store;
+    const lastResort = async () => new LastResort(await this.#policy(), given, this.#around.toolsetOf);
+    const router = new CallRouter(store, keyOf(conversation), situation, lastResort, this.#around.warn);
+    const exchange = await this.#planned(given, router).catch((error: unknown) =>
+      this.#fallBack(given, router, error),
     );
     return exchange as Exchange<Request>;
   }
 
   /** Lets `child` go on from where `parent` is, sharing its cached prefix but not its future. */
-  async fork(parent: string, child: string): Promise<void> {
-    await this.store.save(child, (await this.store.load(parent)) ?? NEW_RECORD);
+  async fork(parent: unknown, child: unknown): Promise<void> {
+    await this.store.save(keyOf(child), (await this.store.load(keyOf(parent))) ?? NEW_RECORD);
   }
 
-  async #planner({ canBridge = true }: Situation): Promise<Planner> {
+  async #planner(): Promise<Planner> {
+    if (this.#made) return this.#made;
     await load();
-    this.#made ??= new Planner(resolveSettings(this.#given, this.#platform), this.#around);
-    if (canBridge || this.#made.settings.delivery !== "stable") return this.#made;
-    const settings: Settings = { ...this.#made.settings, delivery: "grow" };
-    return (this.#bridgeless ??= new Planner({ settings, warnings: [] }, this.#around));
+    const resolved = resolveSettings(this.#given, this.#platform);
+    await this.store.update(this.#policyKey, () => remember(resolved.settings));
+    return (this.#made ??= new Planner(resolved, this.#around));
   }
 
   /** What is known of the settings even if they, the component or the store cannot be used. */
   async #policy(): Promise<Policy> {
-    const known = await this.#attempt(() => this.store.get(this.#around.policyKey));
-    return recall(known ?? "", object(this.#made?.settings ?? this.#given));
+    const remembered = await this.#attempt(() => this.store.get(this.#policyKey));
+    return readPolicy(this.#given ?? {}, this.#platform, remembered);
   }
 
-  async #planned(request: Json, conversation: string, situation: Situation): Promise<Exchange<Json>> {
-    const wire = wireFor(request, situation.format);
-    if (!wire.tools(request).length) return new Exchange({ request }, {});
-    const planner = await this.#planner(situation);
-    const record = (await this.store.load(conversation)) ?? NEW_RECORD;
-    if (!planner.settings.enabled && !record.state) return new Exchange({ request }, {});
-    const view = new View(wire, request);
-    const catalog = await planner.index(view);
-    const transcript = view.transcript(catalog.summary.trustedResults);
-    const [url, model] = [situation.baseUrl ?? "", string(request.model)];
-    const trial = new Trial(this.#verdicts, `${url} ${model}`);
-    const betas = Array.isArray(request.betas) ? request.betas : situation.betas;
-    const event = {
-      transcript,
-      format: wire.name,
-      message: situation.message && ends(situation.message),
-      forced: view.forced,
-      keep: [...(situation.keep ?? []), ...view.referenced()],
-      needs: situation.needs,
-      skills: situation.skills,
-      no_recovery: situation.canRecover === false,
-      unnamed_tools: view.names.filter((name) => !name).length,
-      baseline_bytes: situation.baselineBytes,
-      servers: situation.servers,
-      model: model || string(request.modelId),
-      endpoint: wire.name === "anthropic" ? { url, model, betas, refused: trial.isRefused } : undefined,
-    };
-    const [state, plan, parsed] = await planner
-      .step(catalog, record.state, "request", event, situation.classifier)
-      .catch((error: unknown) => {
-        if (!(error instanceof InputError) || !record.state || readObject(record.state)) throw error;
-        this.#around.warn("a conversation's stored state is damaged; starting it afresh");
-        return planner.step(catalog, "", "request", event, situation.classifier);
-      });
-    const actions = parsed as Actions;
-    const rewritten = actions.apply
-      ? view.apply(actions, record.calls)
-      : view.withoutThinking(actions.drop_thinking);
-    if (state !== record.state || plan !== record.plan)
-      await this.store.save(conversation, { ...record, state, plan });
-    if (!planner.settings.enabled) return new Exchange(rewritten, {});
+  async #planned(given: Json, router: CallRouter): Promise<Exchange<Json>> {
+    const { tools } = toolsIn(given);
+    if (!tools.length) return new Exchange(given, given, {});
+    const planner = await this.#planner();
+    const record = await router.load();
+    if (!planner.settings.enabled && !record.state) return new Exchange(given, given, {});
 
-    const search = actions.apply ? actions.search : undefined;
-    trial.engaged = Boolean(search);
-    const turn = latestTurn(transcript, situation);
-    return new Exchange(rewritten, actions.report, undefined, {
-      ...this.#around,
-      conversation,
-      applies: actions.apply,
-      earlier: view.calls(),
-      anchor: search?.tool ? (search.anchors.at(-1) ?? "") : undefined,
-      trial,
-      route: (calls) => this.#route(catalog, state, view, situation, calls),
-      learn: situation.learn === false ? undefined : () => planner.learn(catalog, turn),
-    });
+    const { situation } = router;
+    const catalog = await planner.index(tools, situation);
+    const outline = dumps(skeleton(withTools(given, [])));
+    const { state, plan, calls, ticket, applies, report, warnings } = await planner.finish(
+      (facts) => catalog.rewriteRequest(record.state, record.calls, outline, facts),
+      { ...factsOf(situation), endpoints: planner.endpoints },
+      situation,
+      given,
+    );
+    planner.warnOnce(warnings);
+    const { request } = apply({ request: given, tools }, (JSON.parse(plan) as { edits: Edit[] }).edits);
+    if (state !== record.state || plan !== record.plan || calls !== record.calls)
+      await router.save({ state, plan, calls });
+    if (!planner.settings.enabled) return new Exchange(given, request, {});
+    router.planned = { planner, catalog, state, ticket, applies };
+    return new Exchange(given, request, JSON.parse(report) as Report, undefined, router);
   }
 
-  async #route(
-    catalog: Catalog,
-    state: string,
-    view: View,
-    situation: Situation,
-    calls: Call[],
-  ): Promise<Outcome[]> {
-    const event = {
-      calls: calls.map((call) => ({ name: call.name, arguments: call.text })),
-      longest_result: situation.longestResult,
-    };
-    try {
-      const [, , actions] = await (await this.#planner(situation)).step(catalog, state, "calls", event);
-      return (actions as { calls: Outcome[] }).calls;
-    } catch (error) {
-      this.#around.warn(`routing calls by name alone: ${describe(error)}`);
-      return routeByName(view, await this.#policy(), calls);
-    }
-  }
-
-  /** What to send after `error`: the stored plan, else the original. */
-  async #fallBack(
-    request: Json,
-    conversation: string,
-    situation: Situation,
-    error: unknown,
-  ): Promise<Exchange<Json>> {
-    const policy = await this.#policy();
-    if (!policy.settings.fail_open) throw error;
+  /** What to send after `error`: the stored plan, else the original less what is forbidden. */
+  async #fallBack(given: Json, router: CallRouter, error: unknown): Promise<Exchange<Json>> {
+    const lastResort = await router.lastResort();
+    const { fail_open, enabled, dry_run } = lastResort.policy;
+    if (!fail_open) throw error;
     this.#around.warn(`failing open: ${describe(error)}`);
     const report: Report = {
       skipped: true,
@@ -200,25 +132,18 @@ export class Rewriter {
       error: describe(error),
       fallback: "original",
     };
-    if (!policy.settings.enabled || policy.settings.dry_run) return new Exchange({ request }, report, error);
+    if (!enabled || dry_run) return new Exchange(given, given, report, error);
 
-    const record = (await this.#attempt(() => this.store.load(conversation))) ?? NEW_RECORD;
-    const view = await this.#attempt(() => new View(wireFor(request, situation.format), request));
-    for (const [fallback, make] of FALLBACKS) {
-      const rewritten = view && (await this.#attempt(() => make(view, record, policy)));
-      if (!rewritten) continue;
-      const route = (calls: Call[]) => routeByName(view, policy, calls);
-      return new Exchange(rewritten, { ...report, fallback }, error, {
-        ...this.#around,
-        conversation,
-        applies: true,
-        earlier: view.calls(),
-        // With no anchor for this request, only a response that calls a tool can be found again.
-        anchor: view.wire.tools(rewritten.request).map(nameIn).some(isSearchTool) ? "unknown" : undefined,
-        route,
-      });
+    const record = (await this.#attempt(() => router.load())) ?? NEW_RECORD;
+    const replayed = lastResort.replayed(record.plan);
+    if (replayed) {
+      // The component must know that the provider has seen the calls since as they ran.
+      const calls = dumps({ ...readObject(record.calls), "fell back": true });
+      await this.#attempt(() => router.save({ ...record, calls }));
+      return new Exchange(given, replayed, { ...report, fallback: "stored_plan" }, error, router);
     }
-    return new Exchange({ request }, report, error);
+    const filtered = await this.#attempt(() => lastResort.filtered(Boolean(record.state)));
+    return new Exchange(given, filtered ?? given, report, error, filtered && router);
   }
 
   async #attempt<T>(step: () => T | Promise<T>): Promise<T | undefined> {
@@ -229,20 +154,4 @@ export class Rewriter {
       return undefined;
     }
   }
-}
-
-/** The latest user message and the tools called since. */
-function latestTurn(transcript: Item[], situation: Situation): Json {
-  const start = Math.max(
-    transcript.findLastIndex((item) => item.role === "user"),
-    0,
-  );
-  const turn = transcript.slice(start);
-  const called = (items: Item[]) => items.filter((item) => item.role === "tool").map((item) => item.name);
-  return {
-    message: ends(situation.message || (turn[0]?.text ?? "")),
-    tools: called(turn),
-    earlier: start ? called(transcript.slice(0, start)) : null,
-    time: Date.now() / 1000,
-  };
 }

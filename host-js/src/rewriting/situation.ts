@@ -1,6 +1,8 @@
+import { ends } from "../binding/documents.js";
 import type { Classifier } from "../classifier.js";
 import type { Json } from "../json.js";
-import type { Format } from "./wire/index.js";
+
+export type Format = "chat" | "anthropic" | "responses" | "bedrock" | "gemini";
 
 /** What a framework can tell the rewriter beyond the request itself. */
 export interface Situation {
@@ -32,4 +34,35 @@ export interface Situation {
   betas?: readonly string[];
   /** The model for `mode: router` when `router.base_url` is not set. */
   classifier?: Classifier;
+  /** The place in the list from which on the framework would have kept the tools behind its own search. */
+  deferredFrom?: number;
+  /** True where no skill exists. The tools for skills are then not ambient. */
+  noSkills?: boolean;
+  /** True where nobody can answer a question. The tool for asking one is then not ambient. */
+  unattended?: boolean;
+}
+
+/** The fields that the component takes as they are. */
+const FACTS = [
+  "format",
+  "keep",
+  "needs",
+  "skills",
+  "canRecover",
+  "baselineBytes",
+  "longestResult",
+  "learn",
+  "servers",
+  "baseUrl",
+  "betas",
+  "deferredFrom",
+  "noSkills",
+  "unattended",
+] as const;
+
+/** `situation` as the component takes it, with its keys in snake case. */
+export function factsOf(situation: Situation): Json {
+  const facts: Json = { message: situation.message && ends(situation.message), time: Date.now() / 1000 };
+  for (const key of FACTS) facts[key.replace(/[A-Z]/g, "_$&").toLowerCase()] = situation[key] ?? undefined;
+  return facts;
 }

@@ -1,6 +1,7 @@
 /** What a rewriter keeps between requests, and the simplest place to keep it. */
 
-import { Recent } from "../recent.js";
+import { dumps } from "../binding/documents.js";
+import { LruCache } from "../lru-cache.js";
 
 /** The key of the record of what tools really get called. */
 export const LEARNED = "learned";
@@ -9,13 +10,18 @@ export const LEARNED = "learned";
 export interface ConversationRecord {
   /** The component's state. */
   state: string;
-  /** Its last actions, replayed if it fails. */
+  /** The edits of its last request, replayed if it fails. */
   plan: string;
   /** How the model made each renamed call, and the layout of each response in which Anthropic searched. */
   calls: string;
 }
 
 export const NEW_RECORD: ConversationRecord = { state: "", plan: "", calls: "" };
+
+/** The key of a conversation's id. Plain objects all print alike, so they go by their JSON. */
+export function keyOf(id: unknown): string {
+  return String(id).includes("[object Object]") ? dumps(id) : String(id);
+}
 
 type Awaitable<T> = T | Promise<T>;
 
@@ -32,11 +38,11 @@ export interface Store {
 
 /** Keeps the last `size` conversations for as long as the process lives. */
 export class MemoryStore implements Store {
-  readonly #records: Recent<ConversationRecord>;
+  readonly #records: LruCache<ConversationRecord>;
   readonly #values = new Map<string, string>();
 
   constructor(size = 1_000) {
-    this.#records = new Recent(size);
+    this.#records = new LruCache(size);
   }
 
   load(conversation: string): ConversationRecord | undefined {
