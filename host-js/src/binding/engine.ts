@@ -10,6 +10,13 @@ export interface LoadOptions {
   component?: ArrayBuffer | Uint8Array | Response | URL;
 }
 
+/**
+ * The glue tries `WebAssembly.promising` on each export and discards the result. Where that is missing, V8
+ * parses the glue again to word each error, which takes ten times as long as making the instance.
+ */
+const engine = () =>
+  Object.create(WebAssembly, { promising: { value: () => undefined } }) as typeof WebAssembly;
+
 let modules: WebAssembly.Module[] | undefined;
 
 /**
@@ -37,6 +44,7 @@ export function newInstance(): Root {
     (name) => compiled[layout.places[name] as number] as WebAssembly.Module,
     {},
     (module, imports) => new WebAssembly.Instance(module, imports),
+    { shim: { globals: { WebAssembly: engine() } } },
   );
 }
 
