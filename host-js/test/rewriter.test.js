@@ -1,13 +1,13 @@
-// What only the JavaScript rewriter has. tests/embedding compares the rest with Python's.
+// What only the JavaScript rewriter has. tests/scenarios compares the rest with Python's.
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
-import { test } from "node:test";
+import { mock, test } from "node:test";
 
-import { MemoryStore, resolveSettings, Rewriter, SettingsError } from "tool-slimmer";
+import { MemoryStore, Rewriter, SettingsError } from "tool-slimmer";
 
-import { DEFAULTS } from "../dist/rewriting/policy.js";
+import { LruCache } from "../dist/lru-cache.js";
 import { chat, embed, namesSent, TOOLS } from "./fixtures.js";
 
 const ROUTE = '{"toolsets": ["billing"], "confidence": 0.9}';
@@ -25,9 +25,77 @@ test("it loads the component itself, and leaves the caller's tools as they are",
   assert.equal(exchange.request.tools[1], request.tools[1]);
 });
 
-test("a fallback's defaults are the component's", () => {
-  const { settings } = resolveSettings();
-  for (const [key, value] of Object.entries(DEFAULTS)) assert.deepEqual(value, settings[key]);
+test("seven catalogs in rotation are each indexed once, and one edited in place again", async () => {
+  let indexed = 0;
+  const rewriter = new Rewriter(
+    { fail_open: false },
+    { toolsetOf: (name) => void (indexed += name === "terminal") },
+  );
+  const requests = Array.from({ length: 7 }, (_, n) => ({
+    ...chat("hi"),
+    tools: chat("").tools.slice(0, 20 + n),
+  }));
+  for (const request of [...requests, ...structuredClone(requests)]) await rewriter.rewrite(request, null);
+  assert.equal(indexed, 7);
+  requests[0].tools[1].function = { name: "renamed" };
+  await rewriter.rewrite(requests[0], null);
+  assert.equal(indexed, 8);
+});
+
+test("a cache forgets what was used longest ago, by size, and never the latest", () => {
+  const cache = new LruCache(5, (key) => key.length);
+  for (const key of ["aa", "bb", "aa", "cc"]) cache.put(key, true);
+  assert.deepEqual(
+    ["aa", "bb", "cc"].filter((key) => cache.get(key)),
+    ["aa", "cc"],
+  );
+  cache.put("too long", true);
+  assert.deepEqual(
+    ["aa", "cc", "too long"].filter((key) => cache.get(key)),
+    ["too long"],
+  );
+});
+
+test("any value is a conversation's id, and with none nothing is remembered", async () => {
+  const rewriter = new Rewriter({ fail_open: false });
+  const save = mock.method(rewriter.store, "save");
+  for (const id of [0, 42n, { chat: 1 }, { chat: 2 }, null, undefined])
+    await rewriter.rewrite(chat("hi"), id);
+  assert.deepEqual(
+    save.mock.calls.map((call) => call.arguments[0]),
+    ["0", "42", '{"chat":1}', '{"chat":2}'],
+  );
+});
+
+test("a beta goes in the headers, and never in the request", async () => {
+  const tools = TOOLS.map(({ parameters, ...tool }) => ({ ...tool, input_schema: parameters }));
+  const request = { ...chat("weather in Oslo"), model: "claude-sonnet-4-5", tools };
+  const rewriter = new Rewriter({
+    mode: "anthropic_tool_search",
+    fail_open: false,
+    anthropic: { defer_native_tools: true },
+  });
+  for (const given of [request, { ...request, extra_headers: { own: "1" } }]) {
+    const exchange = await rewriter.rewrite(given, null, { betas: ["other"] });
+    assert.deepEqual(Object.keys(exchange.headers), ["anthropic-beta"]);
+    assert.deepEqual(Object.keys(exchange.request), Object.keys(given));
+    assert.equal(exchange.request.extra_headers, given.extra_headers);
+  }
+});
+
+test("a damaged record starts the conversation afresh, and half an emoji does no harm", async () => {
+  const [rewriter, warnings] = watched({ fail_open: false });
+  rewriter.store.save("one", { state: '{"torn', plan: "{", calls: "{" });
+  const { report } = await rewriter.rewrite(chat("weather in Oslo \ud83d"), "one");
+  assert.ok(report.revealed.includes("get_weather"));
+  assert.match(warnings.join(), /damaged/);
+});
+
+test("exclusions hold when toolsetOf throws", async () => {
+  const [rewriter] = watched({ disabled_tools: ["Widget*"] }, { toolsetOf: () => assert.fail() });
+  const exchange = await rewriter.rewrite(chat("hi"), "one");
+  assert.deepEqual(namesSent(exchange), ["terminal", "get_weather", "send_invoice", "translate_text"]);
+  assert.match(await exchange.answer("widget_1", {}), /switched off/);
 });
 
 test("a bad setting rejects only where fail_open is false", async () => {

@@ -32,6 +32,10 @@ test("a trap costs a conversation neither its request nor its prefix", async () 
   assert.ok(trapped.error instanceof ComponentError);
   assert.equal(trapped.report.fallback, "stored_plan");
   assert.deepEqual(trapped.request, first.request);
+  const call = { name: "use_tool", arguments: '{"name": "send_invoice", "arguments": {"customer": "Ada"}}' };
+  await trapped.unwrap({ choices: [{ message: { tool_calls: [{ id: "1", function: call }] } }] });
+  assert.deepEqual(call, { name: "send_invoice", arguments: '{"customer":"Ada"}' });
+  assert.match(await trapped.answer("find_tools", { names: ["translate_text"] }), /another language/);
   const next = await rewriter.rewrite(chat("send the invoice"), "two");
   assert.ok(!next.error && next.report.revealed.includes("send_invoice"));
 });

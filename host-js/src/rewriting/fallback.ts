@@ -107,7 +107,7 @@ export class LastResort {
       const advice = `Only exact names work at the moment. Ask for some by name, or call ${FULL_TOOLS}.`;
       return schemas.join("\n").replaceAll("<", "\\u003c") || advice;
     }
-    if (!toolsets.has(name)) toolsets.set(name, this.#toolsetOf(name));
+    if (!toolsets.has(name)) toolsets.set(name, { stated: this.#toolsetOf(name) });
     // A function in a namespace is called by its own name.
     const meant = functions.filter((each) => each.name === each.opening + name);
     const isForbidden =
@@ -125,7 +125,8 @@ export class LastResort {
       const stated = TOOLSET_KEYS.map((key) => string(keys[key])).find(Boolean) ?? "";
       const own = keys.server || keys.mcp_server ? stated.replace(/^(mcp-)?/, "mcp-") : stated;
       const namespace = opening.startsWith("mcp__") ? "" : opening.slice(0, -2);
-      if (!toolsets.has(name)) toolsets.set(name, own || this.#toolsetOf(name) || namespace);
+      if (!toolsets.has(name))
+        toolsets.set(name, { stated: own || this.#toolsetOf(name) || namespace, opening });
     }
     const forbidden = excluded(this.policy, toolsets);
     const permitted = new Map(

@@ -20,8 +20,8 @@ export const DEFAULTS = {
 
 export type Policy = typeof DEFAULTS;
 
-/** Every tool that there is, by name, with the toolset that is stated for it. */
-export type Toolsets = Map<string, string | undefined>;
+/** Every tool that there is, by name, with its stated toolset and what its namespace adds to its name. */
+export type Toolsets = Map<string, { stated?: string; opening?: string }>;
 
 const PLATFORMS: Json = {
   chat: "cli",
@@ -78,7 +78,7 @@ export function readPolicy(given: unknown, platform = "", remembered = ""): Poli
 /** The tools that `policy` forbids. */
 export function excluded(policy: Policy, toolsets: Toolsets): Set<string> {
   const found = named(policy.disabled_tools, toolsets);
-  for (const [name, stated] of toolsets) {
+  for (const [name, { stated }] of toolsets) {
     const { toolset, isBridge } = traits(name, stated);
     const isMcp =
       (/^mcp($|_tools$|[-:])/.test(toolset) || name.startsWith("mcp_")) && toolset !== "tool-slimmer";
@@ -98,10 +98,12 @@ export function excluded(policy: Policy, toolsets: Toolsets): Set<string> {
 export function named(entries: string[], toolsets: Toolsets): Set<string> {
   const fullNames = new Set(Array.from(toolsets.keys(), normal));
   const found = new Set<string>();
-  for (const [name, stated] of toolsets) {
+  for (const [name, { stated, opening }] of toolsets) {
     const { toolset, isBridge } = traits(name, stated);
     const source = toolset.replace(/^mcp[-:]/, "").replace(/[^\p{L}\p{N}]/gu, "_");
-    const short = name.replace(new RegExp(`^(mcp_+(${source}_|.*?__|)|${source || "$"}__)`), "");
+    const short = opening
+      ? name.slice(opening.length)
+      : name.replace(new RegExp(`^mcp_+(${source}_|.*?__|)`), "");
     const others = [short, ...(RENAMED.find((pair) => pair.includes(name)) ?? [])];
     if (fits(entries, [name, ...others.filter((other) => !fullNames.has(normal(other)))], isBridge))
       found.add(name);
