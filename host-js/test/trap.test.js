@@ -4,7 +4,7 @@ import { setFlagsFromString } from "node:v8";
 
 import { Catalog, ComponentError, load, Rewriter } from "tool-slimmer";
 
-import { chat, namesSent, TOOLS } from "./fixtures.js";
+import { chat, TOOLS } from "./fixtures.js";
 
 // With memories of at most 16 MiB, an input of that size makes the component really run out.
 setFlagsFromString("--wasm-max-mem-pages=256");
