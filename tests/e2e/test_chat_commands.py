@@ -3,7 +3,7 @@
 import json
 
 from harness import Call, mcp_tool
-from harness.slimmer import NO_SEARCH, SEARCH, readable, use
+from harness.slimmer import CRONJOB, NO_SEARCH, SEARCH, readable, use
 
 ISSUE = "mcp__github__create_issue"
 QUERY = "create an issue on github"
@@ -76,7 +76,7 @@ def test_status_select_and_dry_run(make_hermes):
 
 
 def test_the_models_tools_show_only_what_the_conversation_may_use(make_hermes):
-    profiles = {"cli": {"disabled_tools": ["cronjob"]}}
+    profiles = {"cli": {"disabled_tools": [CRONJOB]}}
     hermes = make_hermes("bedrock_converse", config={**SEARCH, "tool_slimmer.profiles": profiles})
     hermes.add_catalog(40)
     session = hermes.session()
@@ -85,11 +85,11 @@ def test_the_models_tools_show_only_what_the_conversation_may_use(make_hermes):
 
     given = [
         {"name": "brew_tea", "description": "Brew tea"},
-        {"name": "cronjob", "description": "Brew tea daily"},
+        {"name": CRONJOB, "description": "Brew tea daily"},
     ]
     provided = tool(session, "tool_slimmer_select", query="brew tea", schemas=given, mode="keyword")
     assert (provided["schema_source"], provided["selected"]) == ("provided", ["brew_tea"])
-    assert "cronjob" not in json.dumps(
+    assert CRONJOB not in json.dumps(
         tool(session, "tool_slimmer_select", query="use cronjob", platform="slack")
     )
     for mode in ("eager", "router", "semantic"):

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from harness import Call, Hermes, Provider, mcp_tool
-from harness.slimmer import NO_SEARCH, use
+from harness.slimmer import CRONJOB, NO_SEARCH, use
 
 MARKER = "zqxmarker"
 
@@ -31,7 +31,7 @@ def test_doctor_proves_slimming_and_leaves_no_trace(make_hermes, install, surfac
 
 def test_before_any_conversation_select_has_the_tools_of_a_chat(hermes):
     report = ask(hermes, "select", "ping me at 7 about the bins")
-    assert report["schema_source"] == "hermes" and "cronjob" in report["selected"]
+    assert report["schema_source"] == "hermes" and CRONJOB in report["selected"]
 
 
 def test_doctor_fails_where_hermes_takes_the_registration_and_never_calls_it(hermes):

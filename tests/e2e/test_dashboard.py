@@ -7,7 +7,7 @@ import httpx
 from harness import Call, mcp_tool
 from harness.dashboard import dashboard
 from harness.programs import built, run
-from harness.slimmer import NO_SEARCH, readable
+from harness.slimmer import NO_SEARCH, TODO, readable
 
 from tool_slimmer.binding import component_path
 from tool_slimmer.dashboard import editing, reading
@@ -33,19 +33,19 @@ def test_what_is_previewed_and_pinned_is_what_the_next_conversation_sends(make_h
     shutil.copy(hermes.config_path, fresh)
 
     session = hermes.session()
-    before = session.say("hello", Call("todo", {}), "Hello.").requests[0]
-    assert not {"todo", "session_search"} & set(before.tool_names)
+    before = session.say("hello", Call(TODO, {}), "Hello.").requests[0]
+    assert not {TODO, "session_search"} & set(before.tool_names)
     session.another().say(MESSAGE, Call(hermes.mcp_name("github", "create_issue"), {"title": "x"}), "Filed.")
 
     forecast = hermes.root / "forecast.json"
     with dashboard(hermes) as url:
         _assert_guarded_by_hermes(f"{url}/api/plugins/tool-slimmer")
         given = {"url": url, "config": str(hermes.config_path), "forecast": str(forecast), "markup": MARKUP}
-        given.update(message=MESSAGE, followUp=FOLLOW_UP, reply=REPLY)
+        given.update(message=MESSAGE, followUp=FOLLOW_UP, reply=REPLY, todo=TODO)
         script = "host-js/dashboard/test/tab.js"
         run("node", "--test-reporter=spec", script, env={"DASHBOARD": json.dumps(given)})
 
-    assert {"todo", "session_search"} <= set(session.another().say("hello", "Hello.").requests[0].tool_names)
+    assert {TODO, "session_search"} <= set(session.another().say("hello", "Hello.").requests[0].tool_names)
     after = session.another()
     requests = [after.say(text, REPLY).requests[0] for text in (MESSAGE, FOLLOW_UP)]
     assert [readable(request) for request in requests] == list(map(set, json.loads(forecast.read_text())))

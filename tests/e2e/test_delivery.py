@@ -6,7 +6,7 @@ import re
 import pytest
 from harness import Call, HttpError, Thinking, assert_each_extends, mcp_tool
 from harness.files import read_json_lines
-from harness.slimmer import BRIDGE, NO_SEARCH, decisions, readable, schemas_in, use
+from harness.slimmer import BRIDGE, CRONJOB, NO_SEARCH, TODO, decisions, readable, schemas_in, use
 
 FORECAST, ISSUE, EVENT = (
     "mcp__weather__get_forecast",
@@ -39,8 +39,8 @@ def test_ten_turns_on_changing_topics_only_ever_extend_the_request(make_hermes, 
     turn = session.say(
         "can you remind me about rent each month?", "I can schedule that for the 1st. Go ahead?"
     )
-    turn = session.say("yes do it", use("cronjob", {"action": "list"}), "Done.")
-    assert "cronjob" in readable(turn.requests[0])
+    turn = session.say("yes do it", use(CRONJOB, {"action": "list"}), "Done.")
+    assert CRONJOB in readable(turn.requests[0])
     turn = session.say("hmm", Call("find_tools", {"query": "add a calendar event"}), run(EVENT), "Added.")
     assert EVENT not in readable(turn.requests[0])
     session.say(
@@ -60,11 +60,12 @@ def test_ten_turns_on_changing_topics_only_ever_extend_the_request(make_hermes, 
     assert [len(servers[name].calls) for name in ("weather", "github", "calendar")] == [2, 1, 1]
     assert requests[-1].usage.uncached < 0.05 * requests[-1].usage.input
     directory = requests[0].description("find_tools")
-    assert "cronjob" in directory and "create_issue" in directory + requests[0].system
+    assert CRONJOB in directory and "create_issue" in directory + requests[0].system
     events = [event["metrics"] for event in decisions(hermes)]
     assert sum(event.get("recovery_calls", 0) for event in events) == 1
-    # Hermes's Bedrock adapter drops the cache's counts before any plugin sees them.
-    cached = 0 if api_mode == "bedrock_converse" else requests[-1].usage.cache_read
+    # The Bedrock adapter of older Hermes drops the cache's counts before any plugin sees them.
+    has_counts = hermes.install.mentions("agent/bedrock_adapter.py", "cacheReadInputTokens")
+    cached = requests[-1].usage.cache_read if has_counts or api_mode != "bedrock_converse" else 0
     assert events[-1]["usage"]["cache_read_tokens"] == cached
     assert events[-1]["usage"]["output_tokens"] == requests[-1].usage.output
     folder = hermes.home / "tool-slimmer"
@@ -85,7 +86,7 @@ def test_the_prefix_survives_retries_interleaving_and_a_restart(make_hermes, pro
     second = first.another()
     ours = first.say("open a github issue about the crash", Call(ISSUE, {"title": "x"}), "Opened.").requests
     theirs = second.say("what's the weather forecast?", "Sunny.").requests
-    ours += first.say("make a checklist for the move", use("todo", {}), "Made.").requests
+    ours += first.say("make a checklist for the move", use(TODO, {}), "Made.").requests
     theirs += second.say("remind me daily at 7", HttpError(500), "Will do.").requests
     assert len(theirs) == 3
     assert ISSUE in readable(ours[0]) - readable(theirs[0]) and ours[0].tools == theirs[0].tools
@@ -110,7 +111,7 @@ def test_every_kind_of_tool_runs_through_the_bridge_under_its_real_name(
     (hermes.workdir / "note.txt").write_text("a note")
     session = hermes.session()
     calls = [
-        use("todo", {"todos": [{"id": "1", "content": "pack", "status": "pending"}]}),
+        use(TODO, {"todos": [{"id": "1", "content": "pack", "status": "pending"}]}),
         use("memory", {"action": "add", "target": "user", "content": "likes tea"}),
         use(ISSUE, json.dumps({"title": "as a string"})),
         use("read_file", {"path": "note.txt"}),
@@ -119,7 +120,7 @@ def test_every_kind_of_tool_runs_through_the_bridge_under_its_real_name(
     turn = session.say("hello", calls, "Done.")
 
     request = turn.requests[-1]
-    assert spy.tool_names() == ["todo", "memory", ISSUE, "read_file", "terminal"]
+    assert spy.tool_names() == [TODO, "memory", ISSUE, "read_file", "terminal"]
     assert github.calls == [{"name": "create_issue", "arguments": {"title": "as a string"}}]
     assert "pack" in request.results[0].text and "a note" in request.results[3].text
     assert "likes tea" in (hermes.home / "memories" / "USER.md").read_text()
@@ -188,9 +189,9 @@ def test_descriptions_stay_data_and_only_skills_reveal(make_hermes, provider, ap
 
 
 def test_a_skill_that_is_preloaded_reveals_its_tools_too(hermes):
-    hermes.add_skill("weekly-report", "Schedule it with `cronjob`.")
+    hermes.add_skill("weekly-report", f"Schedule it with `{CRONJOB}`.")
     [request] = hermes.chat("hello", "Hi.", args=["--skills", "weekly-report"]).requests
-    assert set(schemas_in(request.last_user_text)) == {"cronjob"}
+    assert set(schemas_in(request.last_user_text)) == {CRONJOB}
 
 
 def test_the_request_for_all_tools_stays_within_the_cap(make_hermes, api_mode, search):
@@ -213,11 +214,11 @@ def test_signed_thinking_is_replayed_only_under_its_own_prefix(make_hermes, prov
     def has_thinking(request):
         return any(item.kind == "thinking" for item in request.messages)
 
-    steps = [Thinking(), use("todo", {})], [Thinking(), Call("tool_slimmer_request_full_tools", {})]
+    steps = [Thinking(), use(TODO, {})], [Thinking(), Call("tool_slimmer_request_full_tools", {})]
     requests = session.say("open a github issue", *steps, [Thinking(), "Done."]).requests
     assert all(map(has_thinking, requests[1:]))
     assert requests[-1].tools == requests[0].tools
-    assert {FORECAST, "cronjob"} <= set(schemas_in(requests[-1].results[-1].text))
+    assert {FORECAST, CRONJOB} <= set(schemas_in(requests[-1].results[-1].text))
 
     hermes.configure({"tool_slimmer.disabled_tools": [ISSUE]})
     changed, following = session.say(
@@ -234,14 +235,14 @@ def test_anthropics_oauth_names_are_understood(make_hermes, provider, search):
     session = hermes.session()
     session.another().say("hello", "Hi.")
     session.eval("cli._init_agent(); cli.agent._is_anthropic_oauth = True")
-    calls = [Call("mcp__use_tool", {"name": name, "arguments": {"title": "x"}}) for name in ("todo", ISSUE)]
-    turn = session.say("hello", Call("mcp__find_tools", {"names": ["todo"]}), calls, "Done.")
+    calls = [Call("mcp__use_tool", {"name": name, "arguments": {"title": "x"}}) for name in (TODO, ISSUE)]
+    turn = session.say("hello", Call("mcp__find_tools", {"names": [TODO]}), calls, "Done.")
 
     names = turn.requests[0].tool_names
     assert (
         {"mcp__terminal", "mcp__find_tools"} <= set(names) and "mcp__patch" not in names and len(names) < 12
     )
-    assert "todo" in schemas_in(turn.requests[1].results[0].text)
+    assert TODO in schemas_in(turn.requests[1].results[0].text)
     assert len(github.calls) == 1 and '"summary"' in turn.requests[-1].results[1].text
     assert {call.name for call in turn.requests[-1].calls} == {"mcp__find_tools", "mcp__use_tool"}
     assert_each_extends(turn.requests)
@@ -254,7 +255,7 @@ def test_the_other_deliveries_change_the_list_instead(make_hermes, api_mode, del
     session = hermes.session()
     [first] = session.say("what's the weather forecast?", "Sunny.").requests
     session.say("thanks", "Welcome.")
-    steps = Call("find_tools", {"names": ["todo"]}), Call(ISSUE, {"title": "x"}), "Done."
+    steps = Call("find_tools", {"names": [TODO]}), Call(ISSUE, {"title": "x"}), "Done."
     second, found, _ = session.say("now open a github issue about the crash", *steps).requests
 
     assert (
@@ -263,4 +264,4 @@ def test_the_other_deliveries_change_the_list_instead(make_hermes, api_mode, del
     assert ISSUE in second.tool_names and not schemas_in(second.last_user_text)
     assert (second.tools[: len(first.tools)] == first.tools) == (delivery == "grow")
     assert (FORECAST in second.tool_names) == (delivery == "grow")
-    assert "todo" in found.tool_names and len(servers["github"].calls) == 1
+    assert TODO in found.tool_names and len(servers["github"].calls) == 1

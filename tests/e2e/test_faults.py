@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from harness import Call, assert_each_extends
-from harness.slimmer import NO_SEARCH, PINS, decisions, readable, use
+from harness.slimmer import CRONJOB, NO_SEARCH, PINS, TODO, decisions, readable, use
 
 STORE = """
 from tool_slimmer.live import runtime
@@ -32,8 +32,8 @@ def stored(hermes):
 def two_turns(session):
     """One reveals a tool and the other runs it, so both need what the turns before them left."""
     requests = session.say("remind me at 7 every day", "Shall I?").requests
-    requests += session.say("yes", use("cronjob", {"action": "list"}), "Done.").requests
-    assert "cronjob" not in requests[-1].tool_names and '"jobs"' in requests[-1].results[-1].text
+    requests += session.say("yes", use(CRONJOB, {"action": "list"}), "Done.").requests
+    assert CRONJOB not in requests[-1].tool_names and '"jobs"' in requests[-1].results[-1].text
     return requests
 
 
@@ -55,7 +55,7 @@ def test_a_full_or_read_only_disk_costs_neither_a_turn_nor_the_prefix(hermes):
 
         session.eval(f"db.execute({cure!r}) and None")
         session.say("thanks", "Welcome.")
-        assert '"tools":["cronjob"' in stored(hermes)[other.session_id], "the late save was dropped"
+        assert f'"tools":["{CRONJOB}"' in stored(hermes)[other.session_id], "the late save was dropped"
     assert "No space left on device" in hermes.log
 
     log.unlink()
@@ -83,15 +83,15 @@ def test_a_torn_log_damaged_code_and_a_damaged_conversation_mend_themselves(herm
 
 
 def test_without_wasmtime_every_permitted_tool_is_sent_and_the_switches_hold(make_hermes):
-    hermes = make_hermes(config={**NO_SEARCH, "tool_slimmer.disabled_tools": ["todo"]})
+    hermes = make_hermes(config={**NO_SEARCH, "tool_slimmer.disabled_tools": [TODO]})
     github = hermes.add_catalog(20)["github"]
     session, issue = hermes.session(), Call("mcp__github__create_issue", {"title": "x"})
     session.eval("import sys; sys.modules['wasmtime'] = None")
 
-    turn = session.say("file a bug", [issue, Call("todo", {})], "Filed.")
+    turn = session.say("file a bug", [issue, Call(TODO, {})], "Filed.")
     assert turn.text == "Filed." and len(github.calls) == 1
-    assert {"cronjob", issue.name, *PINS} <= readable(turn.requests[0])
-    assert "todo" not in turn.requests[0].tool_names and "switched off" in turn.requests[1].results[1].text
+    assert {CRONJOB, issue.name, *PINS} <= readable(turn.requests[0])
+    assert TODO not in turn.requests[0].tool_names and "switched off" in turn.requests[1].results[1].text
     assert "wasmtime cannot be imported" in decisions(hermes)[0]["metrics"]["error"]
 
     assert "github is off" in session.slash("/mcp off github")

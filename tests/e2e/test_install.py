@@ -78,7 +78,7 @@ def bare_hermes(make_hermes, offline, tmp_path):
 
     def make(without=()):
         hermes = make_hermes(install=new_python(tmp_path / "venv", without), plugins=[], env=offline)
-        (tools := hermes.home.parent / ".local" / "bin").mkdir(parents=True)
+        (tools := Path(hermes.env["HOME"]) / ".local" / "bin").mkdir(parents=True)
         (tools / "uv").symlink_to(UV)
         return hermes
 
@@ -166,7 +166,7 @@ def test_hermes_installs_and_updates_it_from_git(bare_hermes, repository, tmp_pa
     said = hermes.run("plugins", "install", origin.as_uri(), "--enable").output
     assert "hermes tool-slimmer setup" in said
 
-    uv = hermes.home.parent / ".local" / "bin" / "uv"
+    uv = Path(hermes.env["HOME"]) / ".local" / "bin" / "uv"
     command = f"{uv} pip install --python {python} '{WASMTIME}'"
     failed = hermes.run("tool-slimmer", "doctor", check=False)
     assert failed.returncode == 1 and command in json.loads(failed.stdout)["checks"]["component"]["message"]

@@ -4,7 +4,7 @@ import json
 import sqlite3
 
 from harness import Call, HttpError, Provider, assert_each_extends, mcp_tool
-from harness.slimmer import BRIDGE, SEARCH, decisions, readable, schemas_in, use
+from harness.slimmer import BRIDGE, SEARCH, TODO, decisions, readable, schemas_in, use
 
 ISSUE = "mcp__github__create_issue"
 PICKS_LISTED = {"tool_slimmer.budgets.head": 3_000}
@@ -173,15 +173,15 @@ def test_hermes_bridge_stays_when_its_catalog_cannot_be_read(make_hermes, provid
     session.eval("from tool_slimmer.hermes_api import agent as api; api.calling_agent = lambda: None")
     through_hermes = Call("tool_call", {"name": ISSUE, "arguments": {"title": "x"}})
     steps = (
-        Call("find_tools", {"names": ["todo"]}),
-        use("todo", {}),
+        Call("find_tools", {"names": [TODO]}),
+        use(TODO, {}),
         through_hermes,
         use(ISSUE, {"title": "y"}),
     )
     requests = session.say("hello", *steps, "Done.").requests
 
     assert {"tool_search", "tool_describe", "tool_call", *BRIDGE} <= set(requests[0].tool_names)
-    assert "todo" not in requests[0].tool_names and "todo" in readable(requests[1])
+    assert TODO not in requests[0].tool_names and TODO in readable(requests[1])
     assert len(github.calls) == 2
     assert_each_extends(requests)
 
@@ -228,9 +228,9 @@ def test_a_corrupt_or_locked_state_file_costs_no_turn(hermes, provider):
 
     holder = sqlite3.connect(database, isolation_level=None)
     holder.execute("BEGIN EXCLUSIVE")
-    session.say("make a checklist", use("todo", {}), "Made.")
+    session.say("make a checklist", use(TODO, {}), "Made.")
     session.say("thanks", "Welcome.")
     holder.close()
     assert "database is locked" in hermes.log
-    assert "todo" not in provider.last.tool_names and provider.last.calls[0].name == "use_tool"
+    assert TODO not in provider.last.tool_names and provider.last.calls[0].name == "use_tool"
     assert_each_extends(provider.requests)

@@ -4,7 +4,19 @@ import json
 
 import pytest
 from harness import Call, Provider, Reply, Search, Thinking, assert_each_extends, catalog
-from harness.slimmer import BRIDGE, HEAD, NO_SEARCH, PINS, decisions, readable, schemas_in, use
+from harness.slimmer import (
+    BRIDGE,
+    CRONJOB,
+    HEAD,
+    NO_SEARCH,
+    PINS,
+    PROCESS,
+    TODO,
+    decisions,
+    readable,
+    schemas_in,
+    use,
+)
 
 ISSUE, FORECAST = "mcp__github__create_issue", "mcp__weather__get_forecast"
 HYDRATE = "tool_slimmer_hydrate_tools"
@@ -50,26 +62,26 @@ def test_the_local_variant_the_servers_keys_and_oauth(make_hermes, provider, sea
     )
     session = hermes.session()
     session.eval("cli._init_agent(); cli.agent._is_anthropic_oauth = True")
-    find = Call("mcp__find_tools", {"names": ["todo", "create_issue"]})
-    calls = [Thinking(), Call("mcp__todo"), Call(ISSUE, {"title": "x"})]
+    find = Call("mcp__find_tools", {"names": [TODO, "create_issue"]})
+    calls = [Thinking(), Call(f"mcp__{TODO}"), Call(ISSUE, {"title": "x"})]
     first, found, last = session.say("hello", [Thinking(), find], calls, "Done.").requests
 
     assert [name for name in first.deferred_names if "github" in name] == [ISSUE]
-    assert {FORECAST, "mcp__todo"} <= set(first.deferred_names)
+    assert {FORECAST, f"mcp__{TODO}"} <= set(first.deferred_names)
     assert {"mcp__memory", "mcp__terminal", "mcp__find_tools"} <= {
         tool["name"] for tool in first.visible_tools
     }
     assert BETA not in betas(first)
-    assert {"mcp__todo", ISSUE} <= set(found.results[0].references)
+    assert {f"mcp__{TODO}", ISSUE} <= set(found.results[0].references)
     assert '"summary"' in last.results[1].text and len(github.calls) == 1
     assert_each_extends(provider.requests)
 
     hermes.configure({"tool_slimmer.anthropic.variant": "regex", "tool_slimmer.anthropic.beta": "mine"})
-    last = session.say("go on", [Search("cron.*", ["mcp__cronjob"]), Thinking(), Call("mcp__todo")]).requests[
-        -1
-    ]
+    last = session.say(
+        "go on", [Search("cron.*", [f"mcp__{CRONJOB}"]), Thinking(), Call(f"mcp__{TODO}")]
+    ).requests[-1]
     assert (last.tool_names[0], betas(last)[-1]) == ("tool_search_tool_regex", "mine")
-    assert [item.references for item in last.messages if item.kind == "search"] == [("mcp__cronjob",)]
+    assert [item.references for item in last.messages if item.kind == "search"] == [(f"mcp__{CRONJOB}",)]
 
 
 def test_an_unknown_or_refusing_endpoint_gets_ordinary_delivery(make_hermes, provider):
@@ -107,7 +119,7 @@ def test_the_router_asks_hermess_auxiliary_model_and_recovers_from_a_wrong_guess
 
     assert (asked.model, asked.last_user_text) == ("tiny", "sort it out")
     assert {name.split("__")[1] for name in first.tool_names if "__" in name} == {"weather"}
-    assert {*PINS, "process"} <= set(first.tool_names) and "todo" not in first.tool_names
+    assert {*PINS, PROCESS} <= set(first.tool_names) and TODO not in first.tool_names
     assert len(github.calls) == 1
     assert {f"mcp__github__{tool['name']}" for tool in catalog(40)["github"]} <= readable(second)
     assert_each_extends([first, second, later])
@@ -116,7 +128,7 @@ def test_the_router_asks_hermess_auxiliary_model_and_recovers_from_a_wrong_guess
 def test_the_router_loads_everything_permitted_when_in_doubt(make_hermes):
     with Provider() as classifier:
         router = {"base_url": f"{classifier.url}/v1"}
-        settings = {"mode": "router", "router": router, "disabled_tools": ["todo"]}
+        settings = {"mode": "router", "router": router, "disabled_tools": [TODO]}
         hermes = make_hermes(config={**NO_SEARCH, "tool_slimmer": settings})
         session = hermes.session()
 
@@ -124,14 +136,14 @@ def test_the_router_loads_everything_permitted_when_in_doubt(make_hermes):
             classifier.script(*answers)
             return set(session.another().say(message, "Fine.").requests[0].tool_names)
 
-        assert "cronjob" not in tools_for("hello", prediction("memory", "todo"))
+        assert CRONJOB not in tools_for("hello", prediction("memory", "todo"))
         doubts = [tools_for("hello", answer) for answer in (prediction("file", confidence=0.3), "", "Hi!")]
         doubts.append(tools_for("hello " * 101))
         assert len(classifier.requests) == 4
         hermes.configure({"tool_slimmer.router.timeout_seconds": 0.1})
         doubts.append(tools_for("hello", Reply(prediction("file"), delay=60)))
 
-    assert all({"cronjob", "memory"} <= names and "todo" not in names for names in doubts)
+    assert all({CRONJOB, "memory"} <= names and TODO not in names for names in doubts)
     assert [event["metrics"]["reason"].removeprefix("router_") for event in decisions(hermes)] == [
         *("routed", "low_confidence", "empty_answer", "malformed_answer", "long_message", "timeout")
     ]
@@ -148,14 +160,14 @@ def test_two_pass_sends_a_catalogue_and_then_the_schemas_asked_for(
     github = hermes.add_catalog(40)["github"]
     session = hermes.session()
     run = use(ISSUE, {"title": "x"}) if delivery == "stable" else Call(ISSUE, {"title": "x"})
-    ask = Call(HYDRATE, {"tools": [ISSUE, "todo", "cronjob"]})
+    ask = Call(HYDRATE, {"tools": [ISSUE, TODO, CRONJOB]})
     first, second, _ = session.say("open a github issue", ask, run, "Opened.").requests
     [later] = session.say("what's the weather forecast?", "Sunny.").requests
 
     assert first.tool_names[: len(HEAD) + 1] == [*HEAD, HYDRATE]
     assert "create_issue" in first.description(HYDRATE)
     assert '"tool_slimmer_hydrate_tools_requested":true' in second.results[0].text
-    assert readable(later) - readable(first) == {ISSUE, "todo"} and len(github.calls) == 1
+    assert readable(later) - readable(first) == {ISSUE, TODO} and len(github.calls) == 1
     assert_each_extends(provider.requests[delivery == "grow" :])
 
 
@@ -163,6 +175,6 @@ def test_an_agent_without_the_hydrate_tool_is_ranked_for(hermes):
     session = hermes.session()
     session.say("hello", "Hi.")
     hermes.configure({"tool_slimmer.mode": "two_pass"})
-    found = session.say("hm", Call("find_tools", {"names": ["todo"]}), "Done.").requests[-1]
-    assert found.tool_names[-3:] == BRIDGE and "todo" in schemas_in(found.results[0].text)
+    found = session.say("hm", Call("find_tools", {"names": [TODO]}), "Done.").requests[-1]
+    assert found.tool_names[-3:] == BRIDGE and TODO in schemas_in(found.results[0].text)
     assert decisions(hermes)[-1]["metrics"]["two_pass_fallback"] == "keyword"

@@ -1,7 +1,7 @@
 """Ways in which other selectors have lost a tool or the cache, tried on real Hermes."""
 
 from harness import Call, assert_each_extends
-from harness.slimmer import BRIDGE, HEAD, readable, schemas_in, use
+from harness.slimmer import BRIDGE, CRONJOB, HEAD, TODO, readable, schemas_in, use
 
 PDF = "mcp__docs__export_pdf"
 
@@ -18,13 +18,13 @@ def test_hidden_tools_are_one_step_away_cost_no_prefill_and_outlive_a_compaction
     )
     assert greeting.tool_names == [*HEAD, *BRIDGE] and readable(joke) == readable(greeting)
     assert "Save preferences with `memory`" in greeting.system
-    assert "cronjob" in greeting.description("find_tools")
+    assert CRONJOB in greeting.description("find_tools")
 
     note = {"action": "add", "target": "user", "content": "vegetarian"}
     _, saved = session.say("I'm vegetarian", use("memory", note), "Noted.").requests
     assert '"success": true' in saved.results[-1].text
 
-    wanted = [PDF, "todo", "mcp__weather__get_forecast"]
+    wanted = [PDF, TODO, "mcp__weather__get_forecast"]
     loads = session.say("hm", *(Call("find_tools", {"names": [name]}) for name in wanted), "Loaded.").requests
     assert [next(iter(schemas_in(request.results[-1].text))) for request in loads[1:]] == wanted
     assert all(request.usage.uncached < 0.2 * request.usage.input for request in loads)

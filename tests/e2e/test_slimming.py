@@ -4,7 +4,7 @@ import json
 
 import pytest
 from harness import Call, assert_each_extends
-from harness.slimmer import BRIDGE, NO_SEARCH, PINS, decisions, readable
+from harness.slimmer import BRIDGE, CRONJOB, NO_SEARCH, PINS, TODO, decisions, readable
 
 MESSAGE = "search this repo for MCP registration code"
 
@@ -73,14 +73,14 @@ def test_toolsets_that_hermes_leaves_out_never_appear(make_hermes, search):
     )
     session = hermes.session()
     for request in session.say("remind me daily to file an issue", *probes).requests:
-        assert "cronjob" not in request.tool_names
+        assert CRONJOB not in request.tool_names
         assert "mcp__github" not in json.dumps(request.body)
-        assert "cronjob" not in readable(request)
+        assert CRONJOB not in readable(request)
 
     narrow = session.another(toolsets="file,todo,memory,tool-slimmer")
     forbidden = Call("use_tool", {"name": create_issue, "arguments": {"title": "x"}})
     turn = narrow.say("run ls in the terminal", forbidden, *probes)
-    allowed = {*PINS, *BRIDGE, "mcp_catalog", "todo", "memory"} - {"terminal"}
+    allowed = {*PINS, *BRIDGE, "mcp_catalog", TODO, "memory"} - {"terminal"}
     for request in turn.requests:
         assert {name for name in request.tool_names if not name.startswith("tool_slimmer_")} <= allowed
     assert "no tool named" in turn.requests[1].results[0].text
@@ -94,8 +94,8 @@ def test_exclusions_use_the_registrys_toolsets_and_profiles(make_hermes, provide
     session = hermes.session()
     turn = session.say("add a todo", Call("tool_slimmer_request_full_tools", {}), touch, "Done.")
 
-    assert "cronjob" in turn.requests[-1].tool_names
-    assert not {"todo", "terminal"} & {name for request in turn.requests for name in request.tool_names}
+    assert CRONJOB in turn.requests[-1].tool_names
+    assert not {TODO, "terminal"} & {name for request in turn.requests for name in request.tool_names}
     assert "switched off" in turn.requests[-1].results[-1].text
 
     def is_child(request):
@@ -111,13 +111,13 @@ def test_exclusions_use_the_registrys_toolsets_and_profiles(make_hermes, provide
 def test_a_corrupt_component_fails_open_without_the_excluded_tools(make_hermes, tmp_path):
     (corrupt := tmp_path / "selector.wasm").write_bytes(b"\0asm not a component")
     hermes = make_hermes(
-        config={"tool_slimmer.disabled_tools": ["todo"]}, env={"TOOL_SLIMMER_COMPONENT": str(corrupt)}
+        config={"tool_slimmer.disabled_tools": [TODO]}, env={"TOOL_SLIMMER_COMPONENT": str(corrupt)}
     )
-    turn = hermes.chat(MESSAGE, Call("todo", {}), "Done.")
+    turn = hermes.chat(MESSAGE, Call(TODO, {}), "Done.")
 
     assert turn.text == "Done."
-    assert {"cronjob", "memory", *PINS} <= set(turn.requests[0].tool_names)
-    assert "todo" not in turn.requests[0].tool_names
+    assert {CRONJOB, "memory", *PINS} <= set(turn.requests[0].tool_names)
+    assert TODO not in turn.requests[0].tool_names
     assert "switched off" in turn.requests[1].results[0].text
     assert "selector.wasm cannot be loaded" in hermes.log
     assert "selector.wasm cannot be loaded" in decisions(hermes)[0]["metrics"]["error"]
@@ -128,7 +128,7 @@ def test_a_trap_replays_the_stored_plan_and_a_fresh_instance_follows(make_hermes
     session = hermes.session()
     requests = session.say("hello", "Hi.").requests + session.say("remind me at 7 daily", "When?").requests
     session.eval(STARVE)
-    find, use = Call("find_tools", {"names": ["todo"]}), Call("use_tool", {"name": "todo", "arguments": {}})
+    find, use = Call("find_tools", {"names": [TODO]}), Call("use_tool", {"name": TODO, "arguments": {}})
     requests += session.say("make a checklist", find, use, "Done.").requests
     assert '"todos"' in requests[-1].results[0].text
     assert '"summary"' in requests[-1].results[1].text
@@ -145,7 +145,7 @@ def test_a_bad_setting_fails_open_or_sends_only_the_pins(make_hermes):
     hermes = make_hermes(config={"tool_slimmer.top_k": "many"})
     session = hermes.session()
     [request] = session.say(MESSAGE, "Done.").requests
-    assert {"cronjob", "memory", "todo"} <= set(request.tool_names)
+    assert {CRONJOB, "memory", TODO} <= set(request.tool_names)
     assert 'top_k must be a whole number, 0 or more, not "many"' in hermes.log
 
     hermes.configure({"tool_slimmer.fail_open": False})
@@ -156,10 +156,10 @@ def test_a_bad_setting_fails_open_or_sends_only_the_pins(make_hermes):
 
 @pytest.mark.parametrize("setting", [{"dry_run": True}, {"enabled": False}], ids=str)
 def test_a_dry_run_or_a_disabled_plugin_changes_nothing(make_hermes, setting):
-    hermes = make_hermes(config={"tool_slimmer": {**setting, "disabled_tools": ["todo"]}})
+    hermes = make_hermes(config={"tool_slimmer": {**setting, "disabled_tools": [TODO]}})
     session = hermes.session()
     session.say("hello", "Hi.")
-    turn = session.say("remind me at 7 daily", Call("todo", {}), "Done.")
+    turn = session.say("remind me at 7 daily", Call(TODO, {}), "Done.")
 
     assert turn.requests[-1].tools == session.eval("agent.tools")
     assert turn.requests[-1].last_user_text == "remind me at 7 daily"

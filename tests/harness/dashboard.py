@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 import subprocess
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from .hermes import Hermes
+from .install import find_install
 from .session import TIMEOUT, HermesError, kill_group
 
 
@@ -17,10 +19,15 @@ def dashboard(hermes: Hermes) -> Iterator[str]:
     """Run the dashboard of `hermes`, and give its URL."""
     log = hermes.root / "dashboard.log"
     command = [hermes.install.python.with_name("hermes"), "dashboard", "--no-open", "--port", "0"]
+    # A checkout has no built page, so its server gets that of the Hermes beside the tests.
+    pages = (
+        each.source / "hermes_cli" / "web_dist" for each in (hermes.install, find_install(sys.executable))
+    )
+    env = {**hermes.env, "HERMES_WEB_DIST": str(next(page for page in pages if page.is_dir()))}
     with log.open("wb") as output:
         process = subprocess.Popen(
             command,
-            env=hermes.env,
+            env=env,
             cwd=hermes.workdir,
             stdin=subprocess.DEVNULL,
             stdout=output,

@@ -73,12 +73,12 @@ class Hermes:
         self.provider = provider
         self.mode = mode
         self.install = find_install(install)
-        self.home = root / "home" / ".hermes"
+        self.home = root / "hermes"
         self.workdir = root / "work"
         self.config_path = self.home / "config.yaml"
         self.servers: dict[str, McpServer] = {}
         self._processes: list[DriverProcess] = []
-        for directory in (self.home, self.workdir, root / "tmp"):
+        for directory in (self.home, self.workdir, root / "user", root / "tmp"):
             directory.mkdir(parents=True)
         self.env = settings.clean_environment(root, self.home, self.install)
         if mode == "bedrock_converse":
@@ -136,7 +136,7 @@ class Hermes:
 
     def mcp_name(self, server: str, tool: str) -> str:
         """What this version of Hermes calls an MCP tool."""
-        separator = "__" if self.install.at_least(0, 18) else "_"
+        separator = "__" if self.install.mentions("tools/mcp_tool*.py", '= "mcp__"') else "_"
         return re.sub(r"[^A-Za-z0-9_]", "_", separator.join(["mcp", server, tool]))
 
     def add_plugin(self, name: str, source: str) -> None:

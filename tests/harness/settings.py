@@ -97,7 +97,8 @@ def bedrock_environment(url: str) -> dict[str, str]:
 def clean_environment(root: Path, home: Path, install: Install) -> dict[str, str]:
     """An environment that inherits nothing, so no key, proxy or profile of the developer's gets in."""
     return {
-        "HOME": str(home.parent),
+        # Under pytest, Hermes takes ~/.hermes for a real home and will not open its database.
+        "HOME": str(root / "user"),
         "HERMES_HOME": str(home),
         "TMPDIR": str(root / "tmp"),
         "PATH": os.pathsep.join([str(install.python.parent), "/usr/bin", "/bin"]),

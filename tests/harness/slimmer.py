@@ -7,8 +7,14 @@ from typing import Any
 
 from .files import read_json_lines
 from .hermes import Hermes
+from .install import find_install
 from .replies import Call
 from .request import Request
+
+#: Built-in tools that later releases renamed, as the Hermes under test calls them.
+CRONJOB = find_install().tool_name("cronjob", "cronjob_manage")
+PROCESS = find_install().tool_name("process", "process_manage")
+TODO = find_install().tool_name("todo", "todo_list")
 
 PINS = ["patch", "read_file", "search_files", "terminal", "write_file"]
 #: The pins and the ambient tools of a Hermes that has no skills, in its own order.

@@ -6,7 +6,7 @@ import { test } from "node:test";
 
 import { finders, newPage } from "./browser.js";
 
-const { url, config, markup, message, followUp, reply, forecast } = JSON.parse(process.env.DASHBOARD);
+const { url, config, markup, message, followUp, reply, forecast, todo } = JSON.parse(process.env.DASHBOARD);
 const page = await newPage(url);
 const { button, region, tab, field, shows, settled } = finders(page);
 const notice = page.getByRole("status", { name: "Notice" });
@@ -100,7 +100,7 @@ step("a tool is pinned in the preview", async () => {
 step("a missed tool is pinned in one click", async () => {
   await tab("decisions").click();
   await field("Only with misses").check();
-  await button("Pin todo").click();
+  await button(`Pin ${todo}`).click();
   await shows(region(/^Conversation \d/), /todo.*pinned/);
 });
 
