@@ -7,7 +7,7 @@ INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
 # Installs Rust for WebAssembly and wasm-tools where they are missing, and puts them on PATH.
 WITH_RUST := folders="$$($(BIN)/python guest/component.py toolchain)" && PATH="$$folders:$$PATH"
 
-.PHONY: demo test lint test-guest test-python component scenarios packages bench load fuzz clean
+.PHONY: demo test lint test-guest test-python test-hermes component scenarios packages bench load fuzz clean
 
 ## demo: select from the example catalog. Needs only Python.
 demo: .venv-demo/ready
@@ -34,6 +34,19 @@ test-guest: .venv/ready
 test-python: .venv/ready $(OLDER_HERMES:%=.venv-hermes-%/ready)
 	$(BIN)/pytest -q -n auto
 
+## test-hermes: run the end-to-end tests on another Hermes. HERMES is what pip would install, such as
+## hermes-agent==0.18.2 or "--editable path". HERMES_PYTHON picks its Python, and TESTS the tests.
+HERMES_PYTHON ?= $(BIN)/python
+TESTS ?= -n auto tests/e2e
+# Where the system allows it, the tests get a network with nothing but loopback.
+OFFLINE = $(if $(shell unshare -rn ip link set lo up 2>/dev/null && echo yes),unshare -rn sh -c 'ip link set lo up && exec "$$@"' sh)
+test-hermes: .venv/ready host-js/node_modules/.package-lock.json chromium
+	@test -n "$(HERMES)" || { echo "Name the Hermes to test: make test-hermes HERMES=hermes-agent==0.18.2" >&2; exit 2; }
+	$(BIN)/uv venv --quiet --clear --python $(HERMES_PYTHON) .venv-hermes-other
+	$(INSTALL) --python .venv-hermes-other/bin/python --editable . \
+		$$(echo '$(HERMES)' | sed -E 's/ *([=<>~@].*)?$$/[anthropic,bedrock,mcp,web]&/')
+	HARNESS_HERMES=$(CURDIR)/.venv-hermes-other $(OFFLINE) $(BIN)/pytest -q $(TESTS)
+
 ## component: rebuild the committed component from guest/.
 component:
 	$(PYTHON) guest/component.py build $(COMPONENT)
@@ -52,7 +65,7 @@ packages: .venv/ready host-js/node_modules/.package-lock.json
 ## bench: run the benchmarks on the sets in the folder DATA.
 bench: .venv/ready
 	@test -d "$(DATA)" || { echo "Name the folder of benchmark sets: make bench DATA=path" >&2; exit 2; }
-	$(INSTALL) --python $(BIN)/python --group bench
+	$(INSTALL) --python $(BIN)/python --requirements requirements/bench.txt
 	PYTHONPATH=tests $(BIN)/python -m bench "$(DATA)" $(ARGS)
 
 ## load: 100,000 requests over 5,000 conversations, from 32 threads in each of 4 processes.
@@ -75,9 +88,9 @@ clean:
 	.venv-demo/bin/pip install --quiet --disable-pip-version-check --editable .
 	@touch $@
 
-.venv/ready: pyproject.toml
+.venv/ready: pyproject.toml requirements/dev.txt
 	test -x $(BIN)/uv || { $(PYTHON) -m venv .venv && $(BIN)/pip install --quiet --disable-pip-version-check uv; }
-	$(INSTALL) --python $(BIN)/python --editable '.[semantic]' --group dev
+	$(INSTALL) --python $(BIN)/python --editable '.[semantic]' --requirements requirements/dev.txt
 	@touch $@
 
 .venv-hermes-%/ready: .venv/ready

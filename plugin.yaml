@@ -2,5 +2,14 @@
 name: tool-slimmer
 version: 1.0.0
 description: Send a model only the tool schemas that a conversation needs, and keep the prompt cache
+provides_tools:
+  - find_tools
+  - use_tool
+  - tool_slimmer_request_full_tools
+  - tool_slimmer_hydrate_tools
+  - tool_slimmer_status
+  - tool_slimmer_select
+  - mcp_catalog
+provides_middleware: [llm_execution]
 provides_hooks: [pre_llm_call, pre_tool_call, pre_gateway_dispatch]
-python_dependencies: ["wasmtime>=42,<52"]
+python_dependencies: ["rich>=13", "ruamel.yaml>=0.18.16,<0.19", "wasmtime>=42,<52"]

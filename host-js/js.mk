@@ -42,7 +42,7 @@ $(JS_PACKAGE): host-js/node_modules/.package-lock.json $(JS_SOURCES) $(COMPONENT
 	@touch $@
 
 # Without Hermes, so that the examples meet the libraries' own versions rather than its pins.
-.venv-examples/ready: .venv/ready
+.venv-examples/ready: .venv/ready requirements/examples.txt
 	test -d $(@D) || $(BIN)/uv venv --quiet --python $(BIN)/python $(@D)
-	$(INSTALL) --python $(@D)/bin/python --editable . --group examples
+	$(INSTALL) --python $(@D)/bin/python --editable . --requirements requirements/examples.txt
 	@touch $@

@@ -8,38 +8,21 @@ import sys
 import sysconfig
 import venv
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
+import tomllib
 import yaml
 from harness.install import REPOSITORY
+from harness.programs import git
 from harness.slimmer import BRIDGE, HEAD
 
 from tool_slimmer import __version__
+from tool_slimmer.hermes import register
 from tool_slimmer.packages import WASMTIME
 
 SITE = Path(sysconfig.get_path("purelib"))
 UV = Path(sys.executable).with_name("uv")
-
-
-def git(repository, *arguments):
-    identity = ("-c", "user.name=test", "-c", "user.email=test@localhost", "-c", "commit.gpgsign=false")
-    return subprocess.run(
-        ["git", *identity, *arguments], cwd=repository, check=True, capture_output=True
-    ).stdout
-
-
-@pytest.fixture(scope="module")
-def repository(tmp_path_factory):
-    copy = tmp_path_factory.mktemp("repository")
-    for name in git(REPOSITORY, "ls-files", "-z", "--cached", "--others", "--exclude-standard").split(b"\0")[
-        :-1
-    ]:
-        if os.path.lexists(source := REPOSITORY / os.fsdecode(name)):
-            (target := copy / os.fsdecode(name)).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(source, target, follow_symlinks=False)
-    for command in (["init"], ["add", "--all"], ["commit", "--message", "The working tree"]):
-        git(copy, *command)
-    return copy
 
 
 def borrow(python, wanted):
@@ -195,5 +178,15 @@ def test_hermes_installs_and_updates_it_from_git(bare_hermes, repository, tmp_pa
 
 def test_the_manifest_agrees_with_the_package():
     manifest = yaml.safe_load((REPOSITORY / "plugin.yaml").read_text())
-    assert (manifest["version"], manifest["python_dependencies"]) == (__version__, [WASMTIME])
-    assert f'"{WASMTIME}"' in (REPOSITORY / "pyproject.toml").read_text()
+    project = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())
+    assert manifest["version"] == __version__
+    assert manifest["python_dependencies"] == project["project"]["dependencies"]
+    assert WASMTIME in manifest["python_dependencies"]
+    assert "dependency-groups" not in project, "Hermes would lock them together with its own"
+
+    register(context := Mock())
+    assert manifest["provides_tools"] == [each.kwargs["name"] for each in context.register_tool.mock_calls]
+    assert {*manifest["provides_hooks"]} == {each.args[0] for each in context.register_hook.mock_calls}
+    assert manifest["provides_middleware"] == [
+        each.args[0] for each in context.register_middleware.mock_calls
+    ]

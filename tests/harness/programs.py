@@ -28,3 +28,11 @@ def run(*command: object, stdin: str = "", cwd: Path = ROOT, env: dict[str, str]
     )
     assert done.returncode == 0, f"{command[:2]} failed:\n{done.stdout[-2000:]}\n{done.stderr[-4000:]}"
     return done.stdout
+
+
+def git(repository: Path, *arguments: object) -> bytes:
+    """What git printed. It commits under a made-up name."""
+    identity = ("-c", "user.name=test", "-c", "user.email=test@localhost", "-c", "commit.gpgsign=false")
+    return subprocess.run(
+        ["git", *identity, *map(str, arguments)], cwd=repository, check=True, capture_output=True
+    ).stdout
