@@ -5,7 +5,7 @@ IN_PROFILE := $(if $(findstring command,$(origin PROFILE)),--profile "$(PROFILE)
 
 .PHONY: install uninstall
 
-## install: install into Hermes's Python and run setup. Takes HERMES_BIN=path, PROFILE=name and ARGS=--yes.
+## install: add the plugin to Hermes and run setup. Takes HERMES_BIN=path, PROFILE=name and ARGS=--yes.
 ## uninstall: undo that.
 install uninstall:
 	@PYTHONPATH=host-python $(PYTHON) -m tool_slimmer.install $@ $(IN_PROFILE) $(ARGS)

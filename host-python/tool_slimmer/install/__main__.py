@@ -10,7 +10,8 @@ from pathlib import Path
 
 from .. import packages
 from ..errors import InputError
-from .launcher import find_hermes
+from . import managed
+from .launcher import ManagedHermes, find_hermes
 
 _HOST = Path(__file__).parents[2]
 
@@ -18,6 +19,8 @@ _HOST = Path(__file__).parents[2]
 def main(action: str, *options: str) -> int:
     """Find Hermes's Python, install this checkout there, and hand `options` to `setup` or `uninstall`."""
     hermes = find_hermes()
+    if isinstance(hermes, ManagedHermes):
+        return managed.run(hermes.launcher, action, _HOST.parent, options)
     print(f"Hermes runs on {hermes.python}", file=sys.stderr)
     # With this checkout on its path, Hermes's Python would not show whether the installed copy works.
     environment = {key: value for key, value in os.environ.items() if key != "PYTHONPATH"}

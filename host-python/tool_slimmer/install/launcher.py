@@ -25,7 +25,14 @@ class Hermes:
     profile: str = ""
 
 
-def find_hermes() -> Hermes:
+@dataclass(frozen=True)
+class ManagedHermes:
+    """One that builds its environments itself, and so would lose a package that was added by hand."""
+
+    launcher: str
+
+
+def find_hermes() -> Hermes | ManagedHermes:
     """That of `$HERMES_BIN`, else of the `hermes` on PATH, else of where Hermes's installer puts it."""
     if chosen := os.environ.get("HERMES_BIN"):
         launchers = [shutil.which(os.path.expanduser(chosen))]
@@ -37,6 +44,8 @@ def find_hermes() -> Hermes:
         for hermes in _behind(launcher, "", _LONGEST_CHAIN):
             if _has_hermes(hermes.python):
                 return hermes
+        if _installs_dependencies(launcher):
+            return ManagedHermes(launcher)
     problem = f"HERMES_BIN is {chosen}, which does not lead to" if chosen else "there is no sign of"
     raise InputError(f"{problem} a Python with Hermes; run: make install HERMES_BIN=/path/to/venv/bin/hermes")
 
@@ -64,6 +73,13 @@ def _commands(script: Path) -> Iterator[list[str]]:
             lines = re.findall(r"(?m)^\s*(?:'''exec'|exec)[ \t]+(\S.*)", source)
             lines += re.findall(r"\A#![ \t]*(?:\S*/env[ \t]+)?(\S*python.*)", source)
             yield from map(shlex.split, lines)
+
+
+def _installs_dependencies(launcher: str) -> bool:
+    with suppress(OSError):
+        asking = [launcher, "plugins", "install", "--help"]
+        return b"--yes-deps" in subprocess.run(asking, input=b"", capture_output=True, check=False).stdout
+    return False
 
 
 def _has_hermes(python: str) -> bool:
