@@ -2,16 +2,19 @@
 
 import json
 import os
+import re
 import shutil
 import sqlite3
 import subprocess
 import sys
 import time
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from harness import flat_catalog
 
+from tool_slimmer.reports import checks as own_checks
 from tool_slimmer.storage.state import log
 from tool_slimmer.storage.state.database import SqliteStore
 
@@ -143,3 +146,19 @@ def test_a_platform_that_wasmtime_does_not_support(home, tmp_path):
     )
     assert ended.returncode == 1
     assert "unsupported architecture" in json.loads(ended.stdout)["checks"]["component"]["message"]
+
+
+def test_a_platform_without_a_build_of_wasmtime_is_named(monkeypatch):
+    monkeypatch.setattr("platform.machine", lambda: "armv7l")
+    for name in [name for name in sys.modules if name.partition(".")[0] == "wasmtime"]:
+        monkeypatch.delitem(sys.modules, name)
+    found = own_checks.component()
+    assert found["status"] == "fail" and "no working build for" in found["message"]
+    assert "armv7l" in found["message"] and "pip" not in found["message"]
+
+
+def test_no_source_joins_a_moved_name_to_its_old_module():
+    """Hermes 0.21.3 to 0.21.5 refuse to load a plugin that does."""
+    joined = re.compile(r"tools\.mcp_tool import|mcp_tool\.\w|import mcp_tool\b")
+    sources = Path(own_checks.__file__).parents[1].rglob("*.py")
+    assert [path.name for path in sources if joined.search(path.read_text(encoding="utf-8"))] == []

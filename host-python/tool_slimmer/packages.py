@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
+import platform
 import shlex
 import shutil
 import subprocess
 import sys
 from functools import lru_cache
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -41,8 +43,23 @@ def _has_pip(python: str) -> bool:
 
 
 def wasmtime_command() -> list[str]:
-    """The command that gives this Python wasmtime, which `hermes plugins install` does not."""
+    """The command that gives this Python wasmtime, which older Hermes does not install with a plugin."""
     return pip_command(sys.executable, "install", WASMTIME)
+
+
+def wasmtime_fault() -> str | None:
+    """Why wasmtime cannot be used in this Python, and what to do."""
+    try:
+        import_module("wasmtime")
+    except ImportError:
+        return f"wasmtime is not installed, so every tool is sent; run `{shlex.join(wasmtime_command())}`"
+    except (OSError, RuntimeError) as error:
+        # Where no wheel fits, an installer takes the generic one, whose library is for Windows.
+        return (
+            f"wasmtime has no working build for {platform.system()} on {platform.machine()} ({error}), "
+            "so every tool is sent; it needs a 64-bit Python on x86-64 or ARM64, on Linux, macOS or Windows"
+        )
+    return None
 
 
 def run(command: list[str]) -> None:

@@ -22,7 +22,9 @@ def ask(hermes, *arguments, status=0, through_hermes=False):
 )
 def test_doctor_proves_slimming_and_leaves_no_trace(make_hermes, install, surface):
     hermes = make_hermes(install=install)
-    proof = ask(hermes, "doctor", through_hermes=True)["checks"]["core_selector_hook"]
+    checks = ask(hermes, "doctor", through_hermes=True)["checks"]
+    proof = checks["core_selector_hook"]
+    assert "has every private part" in checks["hermes_internals"]["message"]
     assert proof["status"] == "pass" and proof["detail"]["surface"] == surface, proof
     assert proof["detail"]["tokens_after"] < proof["detail"]["tokens_before"] / 2
     assert not (hermes.home / "tool-slimmer" / "decisions.jsonl").exists()
@@ -146,3 +148,23 @@ def test_an_excluded_tool_stays_out_and_no_file_or_report_has_a_word_of_the_user
     assert sessions == {None} and MARKER not in json.dumps(report)
     ours = [path for path in (used.home / "tool-slimmer").rglob("*") if path.is_file()]
     assert ours and not any(MARKER.encode() in path.read_bytes() for path in ours)
+
+
+def test_doctor_names_a_private_part_that_hermes_has_moved(hermes):
+    hermes.add_plugin(
+        "an-update",
+        """
+        def register(ctx):
+            from gateway import slash_access
+
+            del slash_access.policy_from_extra
+        """,
+    )
+    found = ask(hermes, "doctor")["checks"]["hermes_internals"]
+    assert found["status"] == "warn" and "policy_from_extra, needed for commands" in found["message"]
+
+
+def test_the_index_is_rebuilt_from_the_servers_themselves(hermes):
+    hermes.add_mcp("shed", [mcp_tool("open_valve", "Open an irrigation valve.")])
+    ask(hermes, "index", "rebuild", "--connect")
+    assert VALVE in (hermes.home / "tool-slimmer" / "tool_index.json").read_text()

@@ -5,8 +5,10 @@ Hermes imports this module at every start, so it loads nothing heavy until the f
 
 from __future__ import annotations
 
+import logging
 from typing import Any
 
+from ..hermes_api import isolation
 from . import cli, route, tools
 
 _COMMANDS = (
@@ -21,9 +23,15 @@ _COMMANDS = (
 
 def register(ctx: Any) -> None:
     """Hermes's entry point."""
-    tools.register(ctx)
     ctx.register_hook("pre_llm_call", tools.deferred("hooks", "note_turn"))
     ctx.register_hook("pre_tool_call", tools.deferred("hooks", "block_excluded"))
+    if isolation.is_inside_host():
+        # The commands only explain, since a gateway's admins cannot be told from its other users here.
+        logging.getLogger("tool_slimmer").warning("%s.", isolation.NOTICE)
+        for name, description, _ in _COMMANDS:
+            ctx.register_command(name, lambda _: f"{isolation.NOTICE}.", description=description)
+        return
+    tools.register(ctx)
     ctx.register_hook("pre_gateway_dispatch", tools.deferred(".hermes_api.sender", "note"))
     for name, description, hint in _COMMANDS:
         handler = tools.deferred(".chat.commands", name.replace("-", "_"))

@@ -11,7 +11,7 @@ from functools import partial, wraps
 from types import SimpleNamespace
 from typing import Any
 
-from ..hermes_api.seams import SELECTOR_HOOK, SENDERS, offered_selector
+from ..hermes_api.seams import SELECTOR_HOOK, context_of, offered_selector, replace_senders
 from ..values import Json
 from .tools import deferred
 
@@ -51,7 +51,7 @@ def select_schemas(
     if not messages or messages[-1].get("role") not in ("user", "tool"):
         messages.append({"role": "user", "content": user_message})
     given = {"model": model, "platform": platform, "provider": provider, "session_id": session_id}
-    context = {**_context(calling_agent()), **{key: value for key, value in given.items() if value}}
+    context = {**context_of(calling_agent()), **{key: value for key, value in given.items() if value}}
     context.update(api_mode="chat_completions", sees_response=False)
     sent: list[Json] = []
     _execute({"messages": messages, "tools": schemas}, sent.append, **context)
@@ -61,11 +61,8 @@ def select_schemas(
 def wrap_senders(**_: Any) -> None:
     """Put the middleware around each method that sends a request, once."""
     if not _seen.wrapped:
-        from run_agent import AIAgent
-
         _seen.wrapped = True
-        for name in SENDERS:
-            setattr(AIAgent, name, _wrapped(getattr(AIAgent, name)))
+        replace_senders(_wrapped)
 
 
 def _wrapped(sender: Callable[..., Any]) -> Callable[..., Any]:
@@ -74,15 +71,7 @@ def _wrapped(sender: Callable[..., Any]) -> Callable[..., Any]:
         if _seen.selector or isinstance(api_kwargs, _Rewritten):
             return sender(agent, api_kwargs, **options)
         return _execute(
-            api_kwargs, lambda sent: sender(agent, _Rewritten(sent), **options), **_context(agent)
+            api_kwargs, lambda sent: sender(agent, _Rewritten(sent), **options), **context_of(agent)
         )
 
     return wrapper
-
-
-def _context(agent: Any) -> Json:
-    """What newer Hermes passes to middleware."""
-    names = {key: key for key in ("session_id", "platform", "model", "provider", "base_url", "api_mode")}
-    names.update(task_id="_current_task_id", turn_id="_current_turn_id", api_call_count="_api_call_count")
-    context = {key: getattr(agent, name, None) for key, name in names.items()}
-    return {**context, "platform": "subagent"} if getattr(agent, "_delegate_depth", 0) else context

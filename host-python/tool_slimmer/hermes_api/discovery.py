@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, partial
 from importlib import metadata
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -16,14 +15,19 @@ from ..errors import InputError, describe
 from ..rewriting.view import names_of
 from ..rewriting.wire.base import name_in
 from ..storage.inputs import Tools
-from . import seams
+from . import parts, seams
 from .registry import toolset_of
 
 
 def version() -> str | None:
     """The version of the Hermes that this Python can import, if it can import one."""
-    if find_spec("hermes_cli") is None:
+    if not parts.has_module("hermes_cli"):
         return None
+    # A checkout's distribution has a placeholder for a version.
+    with suppress(ImportError, AttributeError):
+        from hermes_cli.version_info import get_version_info
+
+        return str(get_version_info().display_version)
     try:
         return metadata.version("hermes-agent")
     except metadata.PackageNotFoundError:
@@ -32,7 +36,7 @@ def version() -> str | None:
 
 def surface() -> str | None:
     """The seam through which this Hermes lets its requests be changed."""
-    return seams.seam() if version() else None
+    return seams.seam() if parts.has_module("hermes_cli") else None
 
 
 @cache
@@ -43,10 +47,7 @@ def can_bridge() -> bool:
 
 def has_tool_search() -> bool:
     """Whether this Hermes has a tool search of its own."""
-    try:
-        return version() is not None and find_spec("tools.tool_search") is not None
-    except ImportError:
-        return False
+    return parts.has_module("hermes_cli") and parts.has_module("tools.tool_search")
 
 
 @contextmanager
@@ -68,10 +69,8 @@ def tools(root: Path, platform: str = "", *, connect: bool = False) -> Tools:
     try:
         with _working_in(root), ExitStack() as stack:
             if connect:
-                from tools.mcp_tool import discover_mcp_tools, shutdown_mcp_servers
-
-                stack.callback(shutdown_mcp_servers)
-                discover_mcp_tools()
+                stack.callback(parts.find("shutdown_mcp_servers"))
+                parts.find("discover_mcp_tools")()
             listed, whole = _definitions(platform or "cli")
             names = set(names_of(listed))
             schemas = sorted(whole, key=lambda tool: name_in(tool) not in names)

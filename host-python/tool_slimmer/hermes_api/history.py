@@ -19,6 +19,11 @@ from . import HERMES_BRIDGE, TOOL_CALL
 #: How Hermes marks content that is a list of blocks.
 _BLOCKS = "\x00json:"
 
+#: Newer Hermes stores each system prompt once. Sessions from before that keep their own.
+_SHARED_PROMPT = (
+    "COALESCE((SELECT prompt FROM system_prompts WHERE hash = system_prompt_hash), system_prompt)"
+)
+
 #: Calls that only looked for other tools. They belong to the settings of the day, not to the task.
 _DETOURS = (*BRIDGE_TOOLS, *HERMES_BRIDGE, "request_toolset")
 
@@ -39,13 +44,15 @@ def conversations(root: Path, limit: int, since: float = 0.0) -> list[Conversati
     path = root / "state.db"
     if not path.is_file():
         raise InputError(f"{path} does not exist, so Hermes has no conversations there; check HERMES_HOME")
-    query = """SELECT id, source, model, system_prompt FROM sessions WHERE started_at >= ? AND EXISTS
+    query = """SELECT id, source, model, {prompt} FROM sessions WHERE started_at >= ? AND EXISTS
         (SELECT 1 FROM messages WHERE session_id = sessions.id AND role = 'assistant')
         ORDER BY started_at DESC LIMIT ?"""
     try:
         with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as db:
-            if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'sessions'").fetchone():
+            tables = {name for (name,) in db.execute("SELECT name FROM sqlite_master")}
+            if "sessions" not in tables:
                 return []
+            query = query.format(prompt=_SHARED_PROMPT if "system_prompts" in tables else "system_prompt")
             db.row_factory = sqlite3.Row
             db.text_factory = lambda data: data.decode(errors="replace")
             return [

@@ -5,28 +5,31 @@ from __future__ import annotations
 import sys
 from collections.abc import Collection
 from contextlib import suppress
-from importlib import import_module
-from typing import Any
 
 from ..storage.config.switches import entries_for
+from . import parts
 from .agent import calling_agent
 
-#: Whether the hook that begins a turn found its agent. Newer Hermes runs hooks on a thread of their own.
+#: Whether the hook that begins a turn found its agent.
 _finds_agent = True
 
 
-def _mcp(function: str) -> Any:
-    """A function of Hermes's MCP client. That is slow to import, and connected to nothing until it is."""
-    return getattr(sys.modules.get("tools.mcp_tool"), function, None)
+def connections() -> dict[str, tuple[str, int]] | None:
+    """Each server's status in this process (`connected`, `connecting`, `failed` ...) and its tool count.
 
-
-def connections() -> dict[str, tuple[str, int]]:
-    """Each server's status in this process (`connected`, `connecting`, `failed` ...) and its tool count."""
-    status = _mcp("get_mcp_status")
-    return {
-        str(entry["name"]): ("connected" if entry["connected"] else entry.get("status", ""), entry["tools"])
-        for entry in (status() if status else ())
-    }
+    `None` if this Hermes does not tell.
+    """
+    # The client is slow to import, and connected to nothing until it is.
+    if "tools.mcp_tool" not in sys.modules:
+        return {}
+    if not (report := parts.find("get_mcp_status")):
+        return None
+    found = {}
+    for entry in report():
+        # A lazy server has its tools registered, and starts at the first call.
+        is_usable = entry["connected"] or entry.get("status") == "lazy"
+        found[str(entry["name"])] = ("connected" if is_usable else entry.get("status", ""), entry["tools"])
+    return found
 
 
 def tools_of(server: str) -> set[str]:
@@ -40,24 +43,21 @@ def tools_of(server: str) -> set[str]:
 
 def is_native_toolset(name: str) -> bool:
     """Whether Hermes has a toolset of its own by this name, such as `memory`."""
-    with suppress(ImportError):
-        return name in import_module("toolsets").TOOLSETS
-    return False
+    return name in (parts.find("TOOLSETS") or ())
 
 
 def can_restore() -> bool:
     """Whether `restore` is expected to work on this Hermes."""
-    with suppress(ImportError):
-        from tools import mcp_tool
-
-        return _finds_agent and hasattr(mcp_tool, "refresh_agent_mcp_tools")
-    return False
+    return _finds_agent and parts.find("refresh_agent_mcp_tools") is not None
 
 
 def restore(servers: Collection[str], platform: str) -> None:
     """Give the agent whose turn is beginning the `servers` that `agent.disabled_toolsets` took from it."""
     global _finds_agent
-    agent, refresh = calling_agent(), _mcp("refresh_agent_mcp_tools")
+    agent = calling_agent()
+    # Newer Hermes runs hooks on a thread of their own, where only the context leads to the agent.
+    if agent is None and (in_context := parts.find("get_active_subagent_parent")):
+        agent = in_context()
     _finds_agent = agent is not None
     disabled = list(getattr(agent, "disabled_toolsets", None) or ())
     lifted = {
@@ -65,7 +65,7 @@ def restore(servers: Collection[str], platform: str) -> None:
         for server in servers
         for entry in entries_for(server, "disabled_toolsets", disabled, is_native_toolset(server))
     }
-    if lifted and refresh:
+    if lifted and (refresh := parts.find("refresh_agent_mcp_tools")):
         enabled = agent.enabled_toolsets
         refresh(
             agent,

@@ -46,6 +46,8 @@ class Probe:
     sent: list[Any]
     #: What the plugin logged of it; `None` if it never got there.
     metrics: dict[str, Any] | None
+    #: The private parts that this Hermes lacks, each with what it serves.
+    missing: dict[str, str]
 
 
 def send(home: Home, config: dict[str, Any], settings: dict[str, Any]) -> Probe:
@@ -61,7 +63,7 @@ def send(home: Home, config: dict[str, Any], settings: dict[str, Any]) -> Probe:
         scratch.config.write_bytes(encode(dumps(written)))
         if home.plugins.is_dir():
             _share(home.plugins.resolve(), scratch.plugins)
-        seen = _turn(scratch)
+        seen = _turn(home, scratch)
         events = log.read(scratch.decisions)
     return Probe(**seen, metrics=events[0]["metrics"] if events else None)
 
@@ -73,10 +75,11 @@ def _share(folder: Path, place: Path) -> None:
         shutil.copytree(folder, place, ignore=shutil.ignore_patterns(".git"))
 
 
-def _turn(scratch: Home) -> dict[str, Any]:
+def _turn(home: Home, scratch: Home) -> dict[str, Any]:
     answer = scratch.root / "probe.json"
-    places = {"HERMES_HOME": str(scratch.root), "HERMES_CONFIG": str(scratch.config)}
-    environment = {**os.environ, **places, "NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1"}
+    # The process moves to the scratch home once Hermes has found its packages in the real one.
+    environment = {**os.environ, "HERMES_HOME": str(home.root), "HERMES_DISABLE_LAZY_INSTALLS": "1"}
+    environment.update(NO_PROXY="127.0.0.1", no_proxy="127.0.0.1")
     # -P, since this folder's modules would otherwise shadow Hermes's.
     command = [sys.executable, "-P", str(Path(__file__).with_name("probe_turn.py")), str(answer)]
     try:

@@ -7,8 +7,10 @@ from __future__ import annotations
 
 import json
 import os
+import runpy
 import sys
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from typing import Any, ClassVar
@@ -37,6 +39,11 @@ class Provider(BaseHTTPRequestHandler):
 
 
 def main(answer: Path) -> None:
+    # Where Hermes manages its own environments, this Python is bare until this import adds the current one.
+    with suppress(ImportError):
+        import hermes_bootstrap  # noqa: F401
+    os.environ.update(HERMES_HOME=str(answer.parent), HERMES_CONFIG=str(answer.with_name("config.yaml")))
+
     from hermes_cli.config import load_config
     from hermes_cli.plugins import discover_plugins, get_plugin_manager
     from hermes_cli.tools_config import _get_platform_tools
@@ -64,7 +71,9 @@ def main(answer: Path) -> None:
         sys.exit(f"Hermes sent no request: {result.get('error')}")
     listed = get_plugin_manager().list_plugins()
     plugins = {each["name"]: {key: each.get(key) for key in ("enabled", "error")} for each in listed}
-    answer.write_text(json.dumps({"plugins": plugins, "offered": agent.tools, "sent": Provider.received[0]}))
+    missing = runpy.run_path(str(Path(__file__).with_name("parts.py")))["missing"](agent)
+    seen = {"plugins": plugins, "offered": agent.tools, "sent": Provider.received[0], "missing": missing}
+    answer.write_text(json.dumps(seen))
 
 
 if __name__ == "__main__":

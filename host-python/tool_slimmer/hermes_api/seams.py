@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ SELECTOR_HOOK = "select_tool_schemas"
 _REGISTRARS = ("register_tool_schema_selector", "register_schema_selector")
 
 #: The agent's methods that send a request.
-SENDERS = ("_interruptible_api_call", "_interruptible_streaming_api_call")
+_SENDERS = ("_interruptible_api_call", "_interruptible_streaming_api_call")
 
 
 def seam() -> str:
@@ -33,7 +34,7 @@ def seam() -> str:
     offered = offered_selector(PluginContext)
     if offered and (SELECTOR_HOOK.encode() in source or b"schema_selector" in source):
         return f"{SELECTOR_HOOK}_hook" if offered == SELECTOR_HOOK else offered
-    return "request_wrapper" if all(name.encode() in source for name in SENDERS) else "none"
+    return "request_wrapper" if all(name.encode() in source for name in _SENDERS) else "none"
 
 
 def offered_selector(ctx: Any) -> str | None:
@@ -42,3 +43,19 @@ def offered_selector(ctx: Any) -> str | None:
 
     hook = SELECTOR_HOOK if SELECTOR_HOOK in VALID_HOOKS else None
     return next((name for name in _REGISTRARS if hasattr(ctx, name)), hook)
+
+
+def replace_senders(wrap: Callable[[Any], Any]) -> None:
+    """Put `wrap(method)` in place of each method that sends a request."""
+    from run_agent import AIAgent
+
+    for name in _SENDERS:
+        setattr(AIAgent, name, wrap(getattr(AIAgent, name)))
+
+
+def context_of(agent: Any) -> dict[str, Any]:
+    """What newer Hermes passes to middleware."""
+    names = {key: key for key in ("session_id", "platform", "model", "provider", "base_url", "api_mode")}
+    names.update(task_id="_current_task_id", turn_id="_current_turn_id", api_call_count="_api_call_count")
+    context = {key: getattr(agent, name, None) for key, name in names.items()}
+    return {**context, "platform": "subagent"} if getattr(agent, "_delegate_depth", 0) else context

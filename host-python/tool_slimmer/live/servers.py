@@ -166,13 +166,14 @@ def as_event(servers: list[Server]) -> Json:
 
 
 @lru_cache(maxsize=16)
-def _recent(current: Runtime, _period: int) -> dict[str, tuple[str, int]]:
+def _recent(current: Runtime, _period: int) -> dict[str, tuple[str, int]] | None:
     return _observe(current)
 
 
-def _observe(current: Runtime) -> dict[str, tuple[str, int]]:
+def _observe(current: Runtime) -> dict[str, tuple[str, int]] | None:
     """This process's connections. The settled ones are stored for processes that have none."""
-    connections = mcp.connections()
+    if (connections := mcp.connections()) is None:
+        return None
     settled = {name: found for name, found in connections.items() if found[0] in ("connected", "failed")}
     seen = read_object(current.store.get(_SEEN)) if settled else {}
     if any(seen.get(name) != list(found) for name, found in settled.items()):

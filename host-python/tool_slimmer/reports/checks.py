@@ -4,18 +4,16 @@ from __future__ import annotations
 
 import json
 import os
-import shlex
 import sqlite3
 import tempfile
 import time
 from collections import Counter
 from contextlib import closing
-from importlib.util import find_spec
 from pathlib import Path
 
 from ..binding import Catalog, component_path, engine
 from ..errors import ToolSlimmerError
-from ..packages import wasmtime_command
+from ..packages import wasmtime_fault
 from ..storage.config import read_aliases
 from ..storage.home import Home
 from ..storage.state import snapshots
@@ -34,9 +32,8 @@ def result(status: str, message: str, detail: object = None) -> Json:
 
 
 def component() -> Json:
-    if find_spec("wasmtime") is None:
-        command = shlex.join(wasmtime_command())
-        return result("fail", f"wasmtime is not installed, so every tool is sent; run `{command}`")
+    if fault := wasmtime_fault():
+        return result("fail", fault)
     try:
         Catalog('[{"name":"probe"}]', "").select("probe")
     except ToolSlimmerError as error:

@@ -8,7 +8,7 @@ import sys
 from ..binding import Catalog, resolve_settings
 from ..binding.documents import dumps
 from ..errors import ComponentError, ToolSlimmerError
-from ..hermes_api import discovery, probe
+from ..hermes_api import discovery, isolation, probe
 from ..install import older, tab
 from ..storage.config import SECTION, read_config, read_settings
 from ..storage.config.changes import PLUGIN, is_enabled
@@ -34,6 +34,7 @@ _NEEDING_SETTINGS = (
     "older_plugins",
     "dashboard",
     "core_selector_hook",
+    "hermes_internals",
     "schemas",
     "always_include",
     "native_hermes_tool_search",
@@ -68,7 +69,8 @@ def doctor(
         found["plugin_enabled"] = _plugin(config)
         found["older_plugins"] = _older(home)
         found["dashboard"] = _tab(home)
-        found["core_selector_hook"] = _slimming(home, config, settings, prove)
+        found["core_selector_hook"], sent = _slimming(home, config, settings, prove)
+        found["hermes_internals"] = _internals(sent)
         found.update(_catalog(tools or find_tools(home, ask_hermes=False), config, settings))
         found["anthropic_tool_search"] = _anthropic(config, settings, provider, model)
         in_use = settings["mode"] == "two_pass"
@@ -124,21 +126,35 @@ def _older(home: Home) -> Json:
     return result("pass", "no older plugin is in the way")
 
 
-def _slimming(home: Home, config: Json, settings: Json, prove: bool) -> Json:
+def _slimming(home: Home, config: Json, settings: Json, prove: bool) -> tuple[Json, probe.Probe | None]:
     if not (discovery.version() and is_enabled(config)):
-        return result("warn", "nothing is slimmed until Hermes has the plugin enabled", {"surface": None})
+        message = "nothing is slimmed until Hermes has the plugin enabled"
+        return result("warn", message, {"surface": None}), None
     detail: Json = {"surface": discovery.surface()}
+    if isolation.is_configured(config):
+        return result("fail", isolation.NOTICE, detail), None
     if not settings["enabled"] or settings["dry_run"] or settings["mode"] == "eager":
         cause = "dry_run is true" if settings["dry_run"] else "mode is eager"
-        return result(
-            "warn", f"every tool is sent: {cause if settings['enabled'] else 'enabled is false'}", detail
-        )
+        message = f"every tool is sent: {cause if settings['enabled'] else 'enabled is false'}"
+        return result("warn", message, detail), None
     if not prove:
-        return result("pass", "the plugin is enabled; `tool-slimmer doctor` proves that it slims", detail)
+        message = "the plugin is enabled; `tool-slimmer doctor` proves that it slims"
+        return result("pass", message, detail), None
     try:
-        return _verdict(probe.send(home, config, settings), detail)
+        sent = probe.send(home, config, settings)
     except (ToolSlimmerError, OSError) as error:
-        return result("fail", f"no test request could be sent: {error}; run `hermes doctor`", detail)
+        return result("fail", f"no test request could be sent: {error}; run `hermes doctor`", detail), None
+    return _verdict(sent, detail), sent
+
+
+def _internals(sent: probe.Probe | None) -> Json:
+    if sent is None:
+        return result("pass", "checked only with a test request")
+    if not sent.missing:
+        return result("pass", "Hermes has every private part that the plugin uses")
+    lost = "; ".join(f"{name}, needed for {serves}" for name, serves in sent.missing.items())
+    message = f"this Hermes has moved or dropped {lost}. Update Tool Slimmer, or report this"
+    return result("warn", message, {"missing": sent.missing})
 
 
 def _verdict(sent: probe.Probe, detail: Json) -> Json:

@@ -1,0 +1,132 @@
+"""What only Hermes after 0.19 has. Each test is skipped without its feature; `make test-hermes` runs them."""
+
+import json
+import os
+import shutil
+import subprocess
+
+import pytest
+from harness import Call, find_install, mcp_tool
+from harness.programs import git
+from harness.slimmer import BRIDGE, SEARCH
+
+
+def needs(file):
+    return pytest.mark.skipif(not (find_install().source / file).exists(), reason=f"Hermes has no {file}")
+
+
+def python(hermes, source, *arguments):
+    return hermes.run("-c", f"import json, pathlib, sys\n{source}", *arguments, program="python").stdout
+
+
+@needs("tools/plugin_guard.py")
+def test_the_install_scan_finds_the_repository_safe(hermes, repository):
+    source = """
+from tools.plugin_guard import scan_plugin
+scan = scan_plugin(pathlib.Path(sys.argv[1]))
+print(scan.verdict, *(each for each in scan.findings if each.severity in ("high", "critical")))
+"""
+    assert python(hermes, source, repository).strip() == "safe"
+
+
+@needs("hermes_cli/plugin_validate.py")
+def test_hermes_validates_the_manifest(hermes, repository):
+    report = json.loads(hermes.run("plugins", "validate", repository, "--json", check=False).stdout)
+    declared = [check for check in report["checks"] if check["name"].startswith("declared")]
+    assert len(declared) == 3 and all(check["ok"] for check in declared), report
+
+
+@needs("hermes_cli/plugin_isolation.py")
+def test_in_a_plugin_host_it_says_why_nothing_is_slimmed_and_still_blocks(make_hermes):
+    hermes = make_hermes(config={"plugins.isolation": "host", "tool_slimmer.disabled_tools": ["terminal"]})
+    session = hermes.session()
+    turn = session.say("hello", Call("terminal", {"command": "touch made"}), "Refused.")
+    assert not {*BRIDGE} & {*turn.requests[0].tool_names}
+    assert "switched off" in turn.requests[1].results[0].text and not (hermes.workdir / "made").exists()
+    doctor = hermes.run("doctor", program="tool-slimmer", check=False)
+    for said in (session.slash("/tool-slimmer"), session.slash("/mcp"), hermes.log, doctor.stdout):
+        assert "plugins.isolation: in_process" in said
+    assert doctor.returncode == 1
+
+
+@needs("tools/mcp_schema_cache.py")
+def test_a_server_that_starts_at_its_first_call_is_active(hermes):
+    hermes.add_mcp("notes", [mcp_tool("jot", "Write a note")], lazy=True)
+    hermes.chat("hello", "Hi.")
+    session = hermes.session()
+    session.say("hello", "Hi.")
+    assert "- notes: active, 1 tool" in session.slash("/mcp")
+
+
+@needs("tools/connectors")
+def test_the_other_names_of_tools_are_read(make_hermes):
+    hermes = make_hermes("codex_responses", config=SEARCH)
+    hermes.add_plugin(
+        "reader",
+        """
+        from tool_slimmer.hermes_api import agent, names
+
+        def read(request, next_call, **_):
+            live = agent.calling_agent()
+            has_connectors = names.has_connectors(live.valid_tool_names)
+            live.seen = names.wire_aliases(), names.renamed_tools(), has_connectors
+            return next_call(request)
+
+        def register(ctx):
+            from agent.transports import codex
+
+            codex._reserves_tool_search = lambda *_: True
+            ctx.register_middleware("llm_execution", read)
+        """,
+    )
+    session = hermes.session()
+    session.say("hello", "Hi.")
+    aliases, renamed, has_connectors = session.eval("agent.seen")
+    assert aliases == {"hermes_tool_search": "tool_search"}
+    assert renamed["cronjob"] == "cronjob_manage" and has_connectors
+
+
+@pytest.fixture
+def launcher(make_hermes, tmp_path):
+    """A Hermes that manages its environments: its own launcher, a bare Python and one built environment."""
+    hermes = make_hermes(env={"TOOL_SLIMMER_CACHE": str(tmp_path / "cache")})
+    source = """
+from hermes_cli import _launchers
+from pm import environments, paths
+root, bare, folder = paths.repo_root(), *map(pathlib.Path, sys.argv[1:])
+(built := environments.install_state_dir(root) / "environments" / "first" / "venv").mkdir(parents=True)
+for name in ("pyvenv.cfg", "lib"):
+    (built / name).symlink_to(pathlib.Path(sys.prefix, name))
+facts = {"packages": {"venv": {"environment": str(built)}}}
+environments.runtime_facts_path(root).write_text(json.dumps(facts))
+print(_launchers.mint_launcher("hermes", root, folder, bare, None))
+"""
+    path = python(hermes, source, os.path.realpath(hermes.install.python), tmp_path).strip()
+    return hermes, path
+
+
+@needs("pm")
+def test_doctor_proves_slimming_under_the_launcher(launcher):
+    hermes, path = launcher
+    ended = subprocess.run([path, "tool-slimmer", "doctor"], env=hermes.env, capture_output=True, text=True)
+    assert ended.returncode == 0, ended.stdout + ended.stderr
+    assert "went from" in json.loads(ended.stdout)["checks"]["core_selector_hook"]["message"]
+
+
+@needs("pm")
+def test_make_install_hands_over_to_the_plugin_manager(launcher, repository):
+    hermes, path = launcher
+
+    def make(target):
+        command = ["make", "-C", repository, target, f"HERMES_BIN={path}", "ARGS=--dry-run"]
+        return subprocess.run(command, env=hermes.env, capture_output=True, text=True).stderr
+
+    install = f"{path} plugins install {repository.as_uri()} --enable --yes-deps"
+    assert f"{install}\nWould run: {path} tool-slimmer --table setup" in make("install")
+    assert "not installed" in make("uninstall")
+
+    git(repository, "clone", ".", folder := hermes.home / "plugins" / "tool-slimmer")
+    assert f"{install} --force" in make("install") and "plugins remove tool-slimmer" in make("uninstall")
+
+    shutil.rmtree(folder / "host-python")
+    assert "another plugin of the same name" in make("install")
