@@ -4,7 +4,7 @@ import json
 
 import pytest
 from harness import Call, Hermes, Provider, assert_each_extends, catalog
-from harness.slimmer import SEARCH, readable, use
+from harness.slimmer import SEARCH, hermes_describe, readable, use
 
 SIZE = 240
 SCHEMAS = {
@@ -55,7 +55,7 @@ class Model:
             f'"{name}"' in result.text and "parameters" in result.text for result in request.results
         )
         if name not in readable(request) and (is_ours or not described):
-            return Call("find_tools", {"names": [name]}) if is_ours else Call("tool_describe", {"name": name})
+            return Call("find_tools", {"names": [name]}) if is_ours else hermes_describe(name)
         del self.needed[0]
         if name not in SCHEMAS:
             return Call(name, {"path": f"{self.count}.txt", "content": "x", "pattern": f"x{self.count}"})

@@ -4,7 +4,17 @@ import json
 import sqlite3
 
 from harness import Call, HttpError, Provider, assert_each_extends, mcp_tool
-from harness.slimmer import BRIDGE, SEARCH, TODO, decisions, readable, schemas_in, use
+from harness.slimmer import (
+    BRIDGE,
+    SEARCH,
+    TODO,
+    decisions,
+    hermes_describe,
+    hermes_search,
+    readable,
+    schemas_in,
+    use,
+)
 
 ISSUE = "mcp__github__create_issue"
 PICKS_LISTED = {"tool_slimmer.budgets.head": 3_000}
@@ -190,7 +200,7 @@ def test_hermes_search_shows_no_excluded_tool_and_stays_where_ours_is_forbidden(
     hermes = make_hermes(config={**SEARCH, "tool_slimmer.disabled_tools": [ISSUE]})
     hermes.add_catalog(40)
     session = hermes.session()
-    probes = [Call("tool_search", {"query": "create issue"}), Call("tool_describe", {"name": ISSUE})]
+    probes = [hermes_search("create issue"), hermes_describe(ISSUE)]
     found, described = session.say("hello", probes, "Done.").requests[-1].results
     assert "mcp__github" in found.text and f'"{ISSUE}"' not in found.text
     assert "switched off" in described.text

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import pytest
 from harness import Call, assert_each_extends, mcp_tool
-from harness.slimmer import NO_SEARCH, SEARCH, readable, use
+from harness.slimmer import NO_SEARCH, SEARCH, hermes_describe, hermes_search, readable, use
 
 STAGING = "mcp__demo_srv__create_issue"
 PRODUCTION = "mcp__demo_prod__create_issue"
@@ -99,9 +99,9 @@ def test_off_holds_behind_hermess_own_bridge_and_in_a_dry_run(make_hermes):
 
     session.slash("/mcp demo-srv")
     assert "switched off" in result_of(session, bridged)
-    found = result_of(session, Call("tool_search", {"query": "create issue"}))
+    found = result_of(session, hermes_search("create issue"))
     assert PRODUCTION in found and STAGING not in found
-    assert "Open an issue" not in result_of(session, Call("tool_describe", {"name": STAGING}))
+    assert "Open an issue" not in result_of(session, hermes_describe(STAGING))
 
     session.slash("/tool-slimmer dry-run on")
     assert "stay listed" in session.slash("/mcp off demo-srv")

@@ -111,7 +111,8 @@ def test_exclusions_use_the_registrys_toolsets_and_profiles(make_hermes, provide
 def test_a_corrupt_component_fails_open_without_the_excluded_tools(make_hermes, tmp_path):
     (corrupt := tmp_path / "selector.wasm").write_bytes(b"\0asm not a component")
     hermes = make_hermes(
-        config={"tool_slimmer.disabled_tools": [TODO]}, env={"TOOL_SLIMMER_COMPONENT": str(corrupt)}
+        config={**NO_SEARCH, "tool_slimmer.disabled_tools": [TODO]},
+        env={"TOOL_SLIMMER_COMPONENT": str(corrupt)},
     )
     turn = hermes.chat(MESSAGE, Call(TODO, {}), "Done.")
 
@@ -142,7 +143,7 @@ def test_a_trap_replays_the_stored_plan_and_a_fresh_instance_follows(make_hermes
 
 
 def test_a_bad_setting_fails_open_or_sends_only_the_pins(make_hermes):
-    hermes = make_hermes(config={"tool_slimmer.top_k": "many"})
+    hermes = make_hermes(config={**NO_SEARCH, "tool_slimmer.top_k": "many"})
     session = hermes.session()
     [request] = session.say(MESSAGE, "Done.").requests
     assert {CRONJOB, "memory", TODO} <= set(request.tool_names)
@@ -156,7 +157,7 @@ def test_a_bad_setting_fails_open_or_sends_only_the_pins(make_hermes):
 
 @pytest.mark.parametrize("setting", [{"dry_run": True}, {"enabled": False}], ids=str)
 def test_a_dry_run_or_a_disabled_plugin_changes_nothing(make_hermes, setting):
-    hermes = make_hermes(config={"tool_slimmer": {**setting, "disabled_tools": [TODO]}})
+    hermes = make_hermes(config={**NO_SEARCH, "tool_slimmer": {**setting, "disabled_tools": [TODO]}})
     session = hermes.session()
     session.say("hello", "Hi.")
     turn = session.say("remind me at 7 daily", Call(TODO, {}), "Done.")

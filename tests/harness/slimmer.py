@@ -16,6 +16,8 @@ CRONJOB = find_install().tool_name("cronjob", "cronjob_manage")
 PROCESS = find_install().tool_name("process", "process_manage")
 TODO = find_install().tool_name("todo", "todo_list")
 
+_BATCHES = find_install().mentions("tools/tool_search.py", '"queries"')
+
 PINS = ["patch", "read_file", "search_files", "terminal", "write_file"]
 #: The pins and the ambient tools of a Hermes that has no skills, in its own order.
 HEAD = ["clarify", "memory", *PINS]
@@ -46,3 +48,13 @@ def decisions(hermes: Hermes) -> list[dict[str, Any]]:
 def use(name: str, arguments: Any) -> Call:
     """A call to `name` through the bridge."""
     return Call("use_tool", {"name": name, "arguments": arguments})
+
+
+def hermes_search(query: str) -> Call:
+    """A call to Hermes's own search, which takes a list in later releases."""
+    return Call("tool_search", {"queries": [query]} if _BATCHES else {"query": query})
+
+
+def hermes_describe(name: str) -> Call:
+    """A call for a schema behind that search."""
+    return Call("tool_describe", {"names": [name]} if _BATCHES else {"name": name})
