@@ -255,5 +255,11 @@ def test_a_server_in_disabled_toolsets_is_off_and_can_be_switched_on(make_hermes
 
     hermes.configure({"agent.disabled_toolsets": [entry]})
     assert not runs(session, staging)
-    session.eval("import tools.mcp_tool; del tools.mcp_tool.refresh_agent_mcp_tools")
+    session.eval(
+        """
+        import sys
+        for module in ("tools.mcp_tool", "tools.mcp_tool_agent"):
+            vars(sys.modules.get(module, sys)).pop("refresh_agent_mcp_tools", None)
+        """
+    )
     assert "after a restart" in session.slash("/mcp on demo-srv")

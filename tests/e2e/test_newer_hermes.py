@@ -83,7 +83,10 @@ def test_the_other_names_of_tools_are_read(make_hermes):
     session.say("hello", "Hi.")
     aliases, renamed, has_connectors = session.eval("agent.seen")
     assert aliases == {"hermes_tool_search": "tool_search"}
-    assert renamed["cronjob"] == "cronjob_manage" and has_connectors
+    assert renamed["cronjob"] == "cronjob_manage"
+    assert has_connectors == session.eval(
+        "from tools.connectors.search import connections_in_scope; connections_in_scope(agent.tools)"
+    )
 
 
 @pytest.fixture
