@@ -183,15 +183,15 @@ def test_hermes_bridge_stays_when_its_catalog_cannot_be_read(make_hermes, provid
     session.eval("from tool_slimmer.hermes_api import agent as api; api.calling_agent = lambda: None")
     through_hermes = Call("tool_call", {"name": ISSUE, "arguments": {"title": "x"}})
     steps = (
-        Call("find_tools", {"names": [TODO]}),
-        use(TODO, {}),
+        Call("find_tools", {"names": ["skills_list"]}),
+        use("skills_list", {}),
         through_hermes,
         use(ISSUE, {"title": "y"}),
     )
     requests = session.say("hello", *steps, "Done.").requests
 
     assert {"tool_search", "tool_describe", "tool_call", *BRIDGE} <= set(requests[0].tool_names)
-    assert TODO not in requests[0].tool_names and TODO in readable(requests[1])
+    assert "skills_list" not in requests[0].tool_names and "skills_list" in readable(requests[1])
     assert len(github.calls) == 2
     assert_each_extends(requests)
 
@@ -214,8 +214,8 @@ def test_hermes_search_shows_no_excluded_tool_and_stays_where_ours_is_forbidden(
 def test_tools_from_behind_hermes_search_are_mended_for_strict_providers(make_hermes):
     hermes = make_hermes(config={**SEARCH, **PICKS_LISTED})
     properties = {"shade": {"description": "Has no type."}, "code": {"type": "string", "pattern": r"\d+"}}
-    paint = {**mcp_tool("paint_wall", "Paint a wall."), "inputSchema": {"properties": properties}}
-    hermes.add_mcp("house", [paint])
+    schema = {"type": "object", "properties": properties}
+    hermes.add_mcp("house", [{**mcp_tool("paint_wall", "Paint a wall."), "inputSchema": schema}])
     session = hermes.session()
 
     def sent(request):

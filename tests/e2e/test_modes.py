@@ -68,7 +68,10 @@ def test_the_local_variant_the_servers_keys_and_oauth(make_hermes, provider, sea
 
     assert [name for name in first.deferred_names if "github" in name] == [ISSUE]
     assert {FORECAST, f"mcp__{TODO}"} <= set(first.deferred_names)
-    assert {"mcp__memory", "mcp__terminal", "mcp__find_tools"} <= {
+    memory = (
+        "context_notes" if hermes.install.mentions("agent/anthropic*.py", '"context_notes"') else "memory"
+    )
+    assert {f"mcp__{memory}", "mcp__terminal", "mcp__find_tools"} <= {
         tool["name"] for tool in first.visible_tools
     }
     assert BETA not in betas(first)
