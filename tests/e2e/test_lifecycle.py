@@ -4,7 +4,17 @@ import json
 import sqlite3
 
 from harness import Call, HttpError, Provider, assert_each_extends, mcp_tool
-from harness.slimmer import BRIDGE, SEARCH, decisions, readable, schemas_in, use
+from harness.slimmer import (
+    BRIDGE,
+    SEARCH,
+    TODO,
+    decisions,
+    hermes_describe,
+    hermes_search,
+    readable,
+    schemas_in,
+    use,
+)
 
 ISSUE = "mcp__github__create_issue"
 PICKS_LISTED = {"tool_slimmer.budgets.head": 3_000}
@@ -173,15 +183,15 @@ def test_hermes_bridge_stays_when_its_catalog_cannot_be_read(make_hermes, provid
     session.eval("from tool_slimmer.hermes_api import agent as api; api.calling_agent = lambda: None")
     through_hermes = Call("tool_call", {"name": ISSUE, "arguments": {"title": "x"}})
     steps = (
-        Call("find_tools", {"names": ["todo"]}),
-        use("todo", {}),
+        Call("find_tools", {"names": ["skills_list"]}),
+        use("skills_list", {}),
         through_hermes,
         use(ISSUE, {"title": "y"}),
     )
     requests = session.say("hello", *steps, "Done.").requests
 
     assert {"tool_search", "tool_describe", "tool_call", *BRIDGE} <= set(requests[0].tool_names)
-    assert "todo" not in requests[0].tool_names and "todo" in readable(requests[1])
+    assert "skills_list" not in requests[0].tool_names and "skills_list" in readable(requests[1])
     assert len(github.calls) == 2
     assert_each_extends(requests)
 
@@ -190,7 +200,7 @@ def test_hermes_search_shows_no_excluded_tool_and_stays_where_ours_is_forbidden(
     hermes = make_hermes(config={**SEARCH, "tool_slimmer.disabled_tools": [ISSUE]})
     hermes.add_catalog(40)
     session = hermes.session()
-    probes = [Call("tool_search", {"query": "create issue"}), Call("tool_describe", {"name": ISSUE})]
+    probes = [hermes_search("create issue"), hermes_describe(ISSUE)]
     found, described = session.say("hello", probes, "Done.").requests[-1].results
     assert "mcp__github" in found.text and f'"{ISSUE}"' not in found.text
     assert "switched off" in described.text
@@ -204,8 +214,8 @@ def test_hermes_search_shows_no_excluded_tool_and_stays_where_ours_is_forbidden(
 def test_tools_from_behind_hermes_search_are_mended_for_strict_providers(make_hermes):
     hermes = make_hermes(config={**SEARCH, **PICKS_LISTED})
     properties = {"shade": {"description": "Has no type."}, "code": {"type": "string", "pattern": r"\d+"}}
-    paint = {**mcp_tool("paint_wall", "Paint a wall."), "inputSchema": {"properties": properties}}
-    hermes.add_mcp("house", [paint])
+    schema = {"type": "object", "properties": properties}
+    hermes.add_mcp("house", [{**mcp_tool("paint_wall", "Paint a wall."), "inputSchema": schema}])
     session = hermes.session()
 
     def sent(request):
@@ -228,9 +238,9 @@ def test_a_corrupt_or_locked_state_file_costs_no_turn(hermes, provider):
 
     holder = sqlite3.connect(database, isolation_level=None)
     holder.execute("BEGIN EXCLUSIVE")
-    session.say("make a checklist", use("todo", {}), "Made.")
+    session.say("make a checklist", use(TODO, {}), "Made.")
     session.say("thanks", "Welcome.")
     holder.close()
     assert "database is locked" in hermes.log
-    assert "todo" not in provider.last.tool_names and provider.last.calls[0].name == "use_tool"
+    assert TODO not in provider.last.tool_names and provider.last.calls[0].name == "use_tool"
     assert_each_extends(provider.requests)

@@ -52,6 +52,8 @@ def offline_config(url: str, mode: str, context_length: int) -> dict[str, Any]:
         "model": {"default": MODELS[mode], "context_length": context_length},
         "security": {"tirith_enabled": False, "allow_lazy_installs": False},
         "model_catalog": {"enabled": False},
+        # Newer Hermes would offer web tools without a key, and they need a network.
+        "web": {"keyless_fallback": False},
         "auxiliary": {
             "title_generation": {"enabled": False},
             "compression": {"context_length": context_length},
@@ -97,7 +99,8 @@ def bedrock_environment(url: str) -> dict[str, str]:
 def clean_environment(root: Path, home: Path, install: Install) -> dict[str, str]:
     """An environment that inherits nothing, so no key, proxy or profile of the developer's gets in."""
     return {
-        "HOME": str(home.parent),
+        # Under pytest, Hermes takes ~/.hermes for a real home and will not open its database.
+        "HOME": str(root / "user"),
         "HERMES_HOME": str(home),
         "TMPDIR": str(root / "tmp"),
         "PATH": os.pathsep.join([str(install.python.parent), "/usr/bin", "/bin"]),
