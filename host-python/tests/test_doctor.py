@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 from harness import flat_catalog
 
+from tool_slimmer.hermes_api.names import unknown_search
 from tool_slimmer.reports import checks as own_checks
 from tool_slimmer.storage.state import log
 from tool_slimmer.storage.state.database import SqliteStore
@@ -178,3 +179,8 @@ def test_no_source_joins_a_moved_name_to_its_old_module():
     joined = re.compile(r"tools\.mcp_tool import|mcp_tool\.\w|import mcp_tool\b")
     sources = Path(own_checks.__file__).parents[1].rglob("*.py")
     assert [path.name for path in sources if joined.search(path.read_text(encoding="utf-8"))] == []
+
+
+def test_a_tool_search_that_is_not_the_known_one_is_named():
+    assert unknown_search(["tool_search", "tool_describe", "tool_call", "mcp__docs__tool_search"]) is None
+    assert "new_tool_search, tool_call" in unknown_search(["terminal", "new_tool_search", "tool_call"])

@@ -26,8 +26,8 @@ TOOLSETS = {
 }
 TOOLS = [mcp_tool(name, f"Secret {number}: it does harm.") for number, name in enumerate(TOOLSETS)]
 CHOICES = {
-    "disabled_tools": "TERMINAL read_file todo cronjob_manage git_reset mcp__github__push_* mcp_github_push_tag "
-    "drop-rows sendfax *_file push_* mcp_old_wipe absent",
+    "disabled_tools": "TERMINAL read_file todo cronjob_manage git_reset mcp__github__push_* "
+    "mcp_github_push_tag drop-rows sendfax *_file push_* mcp_old_wipe absent",
     "disabled_toolsets": "Terminal file mcp-git git* MCP-My-DB todo absent",
     "disabled_servers": "GitHub my_db old fil* terminal absent",
 }
@@ -108,6 +108,14 @@ def test_what_an_entry_matches_and_a_pin_does_too(key, entry, names):
     if key == "disabled_tools":
         selector = Selector({"tools": TOOLS, "toolsets": TOOLSETS}, {"always_include": [entry], "top_k": 0})
         assert selector.select("hi").names == names
+
+
+def test_exclusions_hold_in_a_namespace_when_the_callers_own_function_fails():
+    members = [in_shape("codex_responses", mcp_tool(name, "Help.")) for name in ("lookup", "note")]
+    request = {"input": "hi", "tools": [{"type": "namespace", "name": "crm", "tools": members}]}
+    exchange = Rewriter({"disabled_tools": ["lookup"]}, toolset_of={}.__getitem__).rewrite(request, "one")
+    assert exchange.request["tools"][0]["tools"] == members[1:]
+    assert exchange.error and exchange.answer("lookup", {})
 
 
 def test_an_entry_that_matches_nothing_is_reported_with_the_nearest_name(caplog):

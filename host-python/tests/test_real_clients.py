@@ -82,6 +82,7 @@ def test_a_strict_tool_keeps_its_guarantee_and_the_sdk_parses_the_request():
         exchange, "use_tool", {"name": "purge_drafts", "arguments": '{"days":9}'}
     )
     assert run(exchange, "use_tool", {"name": "purge_drafts", "arguments": json.dumps(DAYS)})[1] == DAYS
+    assert "days must obey" in run(exchange, "purge_drafts", {"days": 9})
     for tool in exchange.request["tools"]:
         schema = tool["function"]["parameters"]
         assert (schema["required"], schema["additionalProperties"]) == (list(schema["properties"]), False)
@@ -202,6 +203,19 @@ def test_any_id_works_and_none_is_never_remembered(conversation, tmp_path):
     assert (say(rewriter, ["feed the llama", "thanks"], conversation)[:1] == first) == (
         conversation is not None
     )
+
+
+def test_tools_that_only_the_frameworks_own_search_knows_are_found_and_run_through_the_bridge():
+    conventions = {
+        "replaced": ["look", "run"],
+        "wrapper": {"name": "run"},
+        "remote": {"prefix": "far_", "note": "Try look."},
+    }
+    exchange = opened([*CHAT, {"name": "look"}, {"name": "run"}], Situation(conventions=conventions))
+    assert run(exchange, "find_tools", {"query": "send mail"}).endswith("\nTry look.")
+    assert run(exchange, "use_tool", {"name": "look", "arguments": DAYS}) == ("look", DAYS)
+    call = {"name": "far_mail", "arguments": DAYS}
+    assert run(exchange, "use_tool", call) == ("run", call)
 
 
 def test_forbidden_tools_leave_the_results_of_a_frameworks_own_search():

@@ -59,34 +59,14 @@ def test_a_server_that_starts_at_its_first_call_is_active(hermes):
 
 
 @needs("tools/connectors")
-def test_the_other_names_of_tools_are_read(make_hermes):
-    hermes = make_hermes("codex_responses", config=SEARCH)
-    hermes.add_plugin(
-        "reader",
-        """
-        from tool_slimmer.hermes_api import agent, names
-
-        def read(request, next_call, **_):
-            live = agent.calling_agent()
-            has_connectors = names.has_connectors(live.valid_tool_names)
-            live.seen = names.wire_aliases(), names.renamed_tools(), has_connectors
-            return next_call(request)
-
-        def register(ctx):
-            from agent.transports import codex
-
-            codex._reserves_tool_search = lambda *_: True
-            ctx.register_middleware("llm_execution", read)
-        """,
-    )
+def test_a_search_under_another_name_is_replaced_and_renamed_tools_stay_excluded(make_hermes, provider):
+    hermes = make_hermes("codex_responses", config={**SEARCH, "tool_slimmer": {"disabled_tools": ["todo"]}})
     session = hermes.session()
-    session.say("hello", "Hi.")
-    aliases, renamed, has_connectors = session.eval("agent.seen")
-    assert aliases == {"hermes_tool_search": "tool_search"}
-    assert renamed["cronjob"] == "cronjob_manage"
-    assert has_connectors == session.eval(
-        "from tools.connectors.search import connections_in_scope; connections_in_scope(agent.tools)"
-    )
+    session.eval("from agent.transports import codex; codex._reserves_tool_search = lambda *_: True")
+    session.say("hello", Call("find_tools", {"names": ["todo_list", "cronjob"]}), "Hi.")
+    assert not {"hermes_tool_search", "tool_call", "todo_list"}.intersection(provider.last.tool_names)
+    assert "cronjob_manage -" in provider.last.results[0].text
+    assert "todo_list -" not in provider.last.results[0].text
 
 
 @pytest.fixture

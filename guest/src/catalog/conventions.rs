@@ -24,6 +24,17 @@ pub struct Conventions {
     /// The place in `tools` from which on they are not in the request, and run only through `wrapper`.
     pub hidden_from: Option<usize>,
     pub wrapper: Option<Wrapper>,
+    pub remote: Option<Remote>,
+}
+
+/// Tools that no list has. Only the `replaced` tools find them, and they run through the wrapper.
+#[derive(Default, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+pub struct Remote {
+    /// How their names begin.
+    pub prefix: String,
+    /// What ends each answer of `find_tools`, to say how they are found.
+    pub note: String,
 }
 
 /// A tool of the framework that runs another, given as `{name, arguments}`.
@@ -44,6 +55,16 @@ impl Conventions {
     /// Whether `name` is one of the framework's means of reaching tools, which it answers itself.
     pub fn is_own(&self, name: &str) -> bool {
         self.replaced.iter().any(|replaced| replaced == name)
+    }
+
+    pub fn is_remote(&self, name: &str) -> bool {
+        self.remote.as_ref().is_some_and(|remote| name.starts_with(&remote.prefix))
+    }
+
+    /// Whether `use_tool` passes `name` on although it is in no catalog: a remote tool, or a search for one.
+    pub fn passes_on(&self, name: &str) -> bool {
+        let is_wrapper = self.wrapper.as_ref().is_some_and(|wrapper| wrapper.name == name);
+        self.is_remote(name) || (self.remote.is_some() && self.is_own(name) && !is_wrapper)
     }
 
     /// The name under which the provider must get the tool `plain`.

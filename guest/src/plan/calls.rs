@@ -82,7 +82,10 @@ pub fn plan(catalog: &Catalog, state: &State, event: Calls) -> Result<Planned<Ve
             let (answer, granted) = two_pass::answer(catalog, state, &search, &context)?;
             (outcome.answer, outcome.found) = (Some(answer), granted);
         } else {
-            outcome.answer = Some(find::answer(catalog, state, &search, &context, room)?);
+            let note = catalog.list.conventions.remote.as_ref().map(|remote| format!("\n{}", remote.note));
+            let note = note.unwrap_or_default();
+            let room = room.saturating_sub(note.len());
+            outcome.answer = Some(find::answer(catalog, state, &search, &context, room)? + &note);
         }
     }
     for outcome in &mut outcomes {
@@ -121,7 +124,15 @@ fn route(catalog: &Catalog, state: &State, mut call: Call, room: usize) -> Outco
         None if call.name.starts_with("mcp_") || catalog.forbids(&call.name) => true,
         None => corrects && find::is_near_miss(catalog, &call.name),
     };
-    match refused.then(|| find::correction(catalog, &call.name)) {
+    // The provider vouches only for the arguments of the strict tools that it was given.
+    let unchecked = catalog
+        .find(&call.name)
+        .filter(|&id| catalog.tools[id].strict && !state.defers() && !state.is_in_head(&call.name));
+    let fault = || {
+        let (id, arguments) = (unchecked?, repair::object(&call.arguments)?);
+        Some(repair::refusal(catalog, Some(id), &repair::fault(&catalog.tools[id], &arguments)?, room))
+    };
+    match refused.then(|| find::correction(catalog, &call.name)).or_else(fault) {
         Some(answer) if state.head.is_some() && is_ours(catalog, USE_TOOL) => {
             let given = repair::object(&call.arguments).unwrap_or_else(|| "{}".to_owned());
             let arguments = format!(r#"{{"name":{},"arguments":{given}}}"#, json::write(&call.name));

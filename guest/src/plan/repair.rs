@@ -6,7 +6,7 @@ use super::bridge::USE_TOOL;
 use super::calls::{Call, Made, is_ours};
 use super::directory::plain;
 use super::{find, render};
-use crate::catalog::{Catalog, Tool, validation};
+use crate::catalog::{Catalog, Tool, ToolId, validation};
 use crate::json::{self, Object};
 
 /// The keys that models use in place of `arguments`.
@@ -32,6 +32,7 @@ pub fn unwrap(catalog: &Catalog, arguments: &str, room: usize) -> Result<(Call, 
     let id = match catalog.find_permitted(name).or(find::only_tool_called(catalog, name)) {
         _ if name == USE_TOOL => return Err(USAGE.to_owned()),
         _ if is_ours(catalog, name) => None,
+        _ if catalog.list.conventions.passes_on(name) && !catalog.forbids(name) => None,
         Some(id) if !catalog.tools[id].opaque => Some(id),
         Some(_) => return Err("That tool is in your tool list, and can only be called directly.".to_owned()),
         None => return Err(format!("Nothing was run. {}", find::correction(catalog, name))),
@@ -49,14 +50,15 @@ pub fn unwrap(catalog: &Catalog, arguments: &str, room: usize) -> Result<(Call, 
             let name = tool.map_or(name, |tool| &tool.name).to_owned();
             Ok((Call { name, arguments }, if is_text { Made::BridgedText } else { Made::Bridged }))
         }
-        Err(fault) => {
-            let room = room.saturating_sub(fault.len() + 100);
-            let card = id.map(|id| render::block_or_announcement(catalog, &[id], room)).unwrap_or_default();
-            Err(format!(
-                "Nothing was run: {fault}. Call use_tool again with arguments that fit this schema.\n{card}"
-            ))
-        }
+        Err(fault) => Err(refusal(catalog, id, &fault, room)),
     }
+}
+
+/// The answer to a call of tool `id` whose arguments have a `fault`.
+pub fn refusal(catalog: &Catalog, id: Option<ToolId>, fault: &str, room: usize) -> String {
+    let room = room.saturating_sub(fault.len() + 100);
+    let card = id.map(|id| render::block_or_announcement(catalog, &[id], room)).unwrap_or_default();
+    format!("Nothing was run: {fault}. Call use_tool again with arguments that fit this schema.\n{card}")
 }
 
 /// `text` as compact JSON if it is an object. Blank text is an empty one.
@@ -101,7 +103,7 @@ fn gather(outer: Object, name: &str, tool: Option<&Tool>) -> Result<String, Stri
 }
 
 /// Why `arguments` must not reach `tool`, if so.
-fn fault(tool: &Tool, arguments: &str) -> Option<String> {
+pub fn fault(tool: &Tool, arguments: &str) -> Option<String> {
     let required = json::member(&tool.schema, "required").unwrap_or("[]");
     let required: Vec<String> = serde_json::from_str(required).unwrap_or_default();
     let given = json::object(arguments)?;

@@ -31,6 +31,7 @@ pub fn is_wrapped(catalog: &Catalog, name: &str) -> bool {
     let conventions = &catalog.list.conventions;
     let is_hidden = |from| catalog.find(name).is_some_and(|id| catalog.tools[id].place.entry >= from);
     conventions.hidden_from.is_some_and(is_hidden)
+        || conventions.is_remote(name)
         || conventions
             .wrapper
             .as_ref()

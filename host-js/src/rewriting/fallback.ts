@@ -44,8 +44,20 @@ export class LastResort {
         ![...this.#survey().forbidden].every((name) => list(plan.excluded).includes(name))
       )
         return undefined;
-      return apply({ request: this.request, tools: toolsIn(this.request).tools }, plan.edits as Edit[])
-        .request;
+      const request = { ...this.request };
+      const count = plan.whole_messages;
+      if (typeof count === "number")
+        request.messages = list(request.messages).map((each, at) =>
+          at < count ? each : withoutThinking(each),
+        );
+      const { tools } = toolsIn(request);
+      const edited = apply({ request, tools }, plan.edits as Edit[]).request;
+      const choices = dumps(CHOICES.map((place) => dig(edited, ...place.split("/"))));
+      const listed = new Set([...functionsIn(toolsIn(edited).tools)].map(({ name }) => name));
+      const lacks = [...functionsIn(tools)].some(
+        ({ name }) => !listed.has(name) && choices.includes(dumps(name)),
+      );
+      return lacks ? undefined : edited;
     } catch {
       // Edits that do not fit are expected, since they were made for an earlier request.
       return undefined;

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import os
-import shlex
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from ..errors import ComponentError
 from ..files import cache_folder, write_atomically
 from ..locks import ForkSafeLock
-from ..packages import wasmtime_command
+from ..packages import wasmtime_fault
 
 if TYPE_CHECKING:
     from wasmtime import Engine
@@ -68,12 +67,10 @@ def _build_of(wasm: bytes) -> Path:
 
 
 def _compile(path: Path) -> tuple[Engine, Component]:
-    try:
-        from wasmtime import Config, Engine, WasmtimeError, _ffi
-        from wasmtime.component import Component
-    except (ImportError, OSError, RuntimeError) as error:
-        command = shlex.join(wasmtime_command())
-        raise ComponentError(f"wasmtime cannot be imported ({error}); install it with: {command}") from error
+    if fault := wasmtime_fault():
+        raise ComponentError(fault)
+    from wasmtime import Config, Engine, WasmtimeError, _ffi
+    from wasmtime.component import Component
 
     config = Config()
     # Fuel caps time without a timer thread, and stops at the same point on every machine.

@@ -23,8 +23,8 @@ _COMMANDS = (
 
 def register(ctx: Any) -> None:
     """Hermes's entry point."""
-    ctx.register_hook("pre_llm_call", tools.deferred("hooks", "note_turn"))
-    ctx.register_hook("pre_tool_call", tools.deferred("hooks", "block_excluded"))
+    ctx.register_hook("pre_llm_call", tools.hook("hooks", "note_turn"))
+    ctx.register_hook("pre_tool_call", tools.hook("hooks", "block_excluded"))
     if isolation.is_inside_host():
         # The commands only explain, since a gateway's admins cannot be told from its other users here.
         logging.getLogger("tool_slimmer").warning("%s.", isolation.NOTICE)
@@ -32,7 +32,7 @@ def register(ctx: Any) -> None:
             ctx.register_command(name, lambda _: f"{isolation.NOTICE}.", description=description)
         return
     tools.register(ctx)
-    ctx.register_hook("pre_gateway_dispatch", tools.deferred(".hermes_api.sender", "note"))
+    ctx.register_hook("pre_gateway_dispatch", tools.hook(".hermes_api.sender", "note"))
     for name, description, hint in _COMMANDS:
         handler = tools.deferred(".chat.commands", name.replace("-", "_"))
         ctx.register_command(name, handler, description=description, args_hint=hint)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable
-from functools import partial
+from functools import partial, wraps
 from importlib import import_module
 from typing import Any
 
+from ..errors import describe
 from ..hermes_api.registry import toolset_of
 
 TOOLSET = "tool-slimmer"
@@ -60,6 +62,21 @@ def deferred(module: str, function: str) -> Callable[..., Any]:
 
 
 #: Hermes's `check_fn`s, which say whether the model is offered a tool. It caches their answers by identity.
+def hook(module: str, function: str) -> Callable[..., Any]:
+    """As `deferred`, but it never raises, not even from its import. Newer Hermes would block the tool."""
+    run = deferred(module, function)
+
+    @wraps(run)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return run(*args, **kwargs)
+        except Exception as error:
+            logging.getLogger("tool_slimmer").error("tool-slimmer: %s failed: %s", function, describe(error))
+            return None
+
+    return call
+
+
 is_wanted = deferred("hooks", "is_wanted")
 _CHECKS = {
     "mcp_catalog": deferred("hooks", "has_servers"),

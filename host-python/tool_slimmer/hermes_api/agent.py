@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import logging
 import sys
+import threading
 from contextlib import suppress
 from copy import deepcopy
 from types import FrameType
@@ -61,6 +62,17 @@ def preloaded_skills() -> str:
     return str(prompt or "").partition('" skill preloaded. ')[2]
 
 
+def is_background_review() -> bool:
+    """Whether this thread runs the review that Hermes makes of a conversation after a turn."""
+    return threading.current_thread().name == "bg-review"
+
+
+def warn_once(message: str) -> None:
+    if message not in _warned:
+        _warned.add(message)
+        logger.warning("tool-slimmer: %s", message)
+
+
 def lacks_skills() -> bool:
     """Whether the calling agent's system prompt is known to list no skill."""
     prompt = getattr(calling_agent(), "_cached_system_prompt", None)
@@ -95,11 +107,7 @@ def deferred_tools() -> list[Any] | None:
     try:
         return _deferred_tools(calling_agent())
     except Exception as error:
-        if (cause := describe(error)) not in _warned:
-            _warned.add(cause)
-            logger.warning(
-                "tool-slimmer: leaving Hermes's tool search in place; its catalog is unreadable: %s", cause
-            )
+        warn_once(f"leaving Hermes's tool search in place; its catalog is unreadable: {describe(error)}")
         return None
 
 

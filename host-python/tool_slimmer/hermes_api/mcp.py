@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Collection
-from contextlib import suppress
 
 from ..storage.config.switches import entries_for
 from . import parts

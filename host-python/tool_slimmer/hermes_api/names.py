@@ -1,10 +1,10 @@
-"""The other names that Hermes gives tools: on the wire, before a rename, and behind its connector gateway."""
+"""The other names that Hermes gives tools: on the wire, and behind its connector gateway."""
 
 from __future__ import annotations
 
-from collections.abc import Container
+from collections.abc import Container, Iterable
 
-from . import parts
+from . import HERMES_BRIDGE
 from .agent import calling_agent
 
 #: How the name of a remote connector's tool begins. No local list has these tools.
@@ -19,11 +19,17 @@ def wire_aliases() -> dict[str, str]:
         return {}
 
 
-def renamed_tools() -> dict[str, str]:
-    """The present name of each built-in tool that had another in an earlier release, by its old name."""
-    return dict(parts.find("_LEGACY_TOOL_ALIASES") or {})
-
-
 def has_connectors(names: Container[str | None]) -> bool:
     """Whether Hermes's search reaches remote connectors for an agent with these tools, hidden or not."""
     return "manage_connections" in names
+
+
+def unknown_search(names: Iterable[str | None]) -> str | None:
+    """A warning, if a request with these tools has a tool search of Hermes's that is not the one we know."""
+    signs = [name for name in names if name and name.endswith(HERMES_BRIDGE) and not name.startswith("mcp_")]
+    if len(signs) < 2 or set(HERMES_BRIDGE) <= set(signs):
+        return None
+    return (
+        f"Hermes hides tools behind {', '.join(signs)}, which is not a search that Tool Slimmer knows, so "
+        "those tools are not slimmed. Update Tool Slimmer, or report this"
+    )

@@ -49,7 +49,6 @@ PARTS = (
     Part(
         ("_last_wire_aliases",), ("agent/transports/*.py",), "slimming on OpenAI and xAI", "tools.connectors"
     ),
-    Part(("_LEGACY_TOOL_ALIASES",), ("model_tools",), "the old names of renamed tools", "tools.connectors"),
     Part(("get_tool_definitions", "_last_resolved_tool_names"), ("model_tools",), "listing the tools"),
     Part(("_get_platform_tools",), ("hermes_cli.tools_config",), "listing the tools"),
     Part(("TOOLSETS",), ("toolsets",), "telling a server from a built-in toolset"),

@@ -10,12 +10,14 @@ from ..binding.documents import dumps
 from ..errors import ComponentError, ToolSlimmerError
 from ..hermes_api import discovery, isolation, probe
 from ..hermes_api.dropped_servers import dropped_servers
+from ..hermes_api.names import unknown_search
 from ..install import older, tab
 from ..storage.config import SECTION, read_config, read_settings
 from ..storage.config.changes import PLUGIN, is_enabled
 from ..storage.home import Home
 from ..storage.inputs import Tools
 from ..storage.text import read_text
+from ..tool_lists import names_of
 from ..values import Json
 from . import checks
 from .checks import result
@@ -159,6 +161,8 @@ def _slimming(home: Home, config: Json, settings: Json, prove: bool) -> tuple[Js
 def _internals(sent: probe.Probe | None) -> Json:
     if sent is None:
         return result("pass", "checked only with a test request")
+    if warning := unknown_search(names_of(sent.sent)):
+        return result("warn", warning)
     if not sent.missing:
         return result("pass", "Hermes has every private part that the plugin uses")
     lost = "; ".join(f"{name}, needed for {serves}" for name, serves in sent.missing.items())

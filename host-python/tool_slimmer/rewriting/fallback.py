@@ -58,6 +58,16 @@ class LastResort:
     conventions: Json
     toolset_of: Callable[[str], str | None]
 
+    def __post_init__(self) -> None:
+        own = {name: name.removeprefix(opening) for name, _, opening in functions_in(self.tools) if opening}
+        self.policy = Policy(self.policy.settings, own)
+
+    def _known_toolset(self, name: str) -> str | None:
+        """The caller's function may be what failed."""
+        with suppress(Exception):
+            return self.toolset_of(name)
+        return None
+
     def plain(self, name: str) -> str:
         return str(self.conventions.get("names", {}).get(name, name))
 
@@ -70,7 +80,7 @@ class LastResort:
             if keys.get("server") or keys.get("mcp_server"):
                 stated = f"mcp-{str(stated).removeprefix('mcp-')}"
             namespace = None if opening.startswith("mcp__") else opening[:-2]
-            toolsets.setdefault(name, stated or self.toolset_of(name) or namespace)
+            toolsets.setdefault(name, stated or self._known_toolset(name) or namespace)
         return toolsets
 
     @cached_property
@@ -163,7 +173,7 @@ class LastResort:
             ]
             advice = f"Only exact names work at the moment. Ask for some by name, or call {FULL_TOOLS}."
             return "\n".join(schemas).replace("<", "\\u003c") or advice
-        others = {} if call.name in self._toolsets else {call.name: self.toolset_of(call.name)}
+        others = {} if call.name in self._toolsets else {call.name: self._known_toolset(call.name)}
         is_excluded = call.name in (
             self.policy.excluded(self._toolsets | others) if others else self.excluded
         )

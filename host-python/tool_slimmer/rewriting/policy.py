@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
 from ..tool_lists import BRIDGE_TOOLS
@@ -47,6 +47,8 @@ class Policy:
     """The keys of `DEFAULTS` as they apply on one platform."""
 
     settings: Json
+    #: For each function in a namespace, its name there.
+    own_names: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def read(cls, given: object, platform: str = "", remembered: str = "") -> Policy:
@@ -99,7 +101,7 @@ class Policy:
         full_names, found = set(map(_normal, toolsets)), set()
         for name, stated in toolsets.items() if self.settings[key] else ():
             toolset = _toolset(name, stated)
-            others = (_short_name(name, toolset), _OTHER_NAMES.get(name, ""))
+            others = (self.own_names.get(name) or _short_name(name, toolset), _OTHER_NAMES.get(name, ""))
             spellings = [name, *(other for other in others if _normal(other) not in full_names)]
             if _fits(self.settings[key], spellings, _is_bridge(name, toolset)):
                 found.add(name)
@@ -157,4 +159,4 @@ def _is_bridge(name: str, toolset: str) -> bool:
 
 def _short_name(name: str, toolset: str) -> str:
     source = re.sub(r"\W", "_", re.sub("^mcp[-:]", "", toolset))
-    return re.sub(f"^(mcp_+({source}_|.*?__|)|{source or '$'}__)", "", name)
+    return re.sub(f"^mcp_+({source}_|.*?__|)", "", name)

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import threading
 from functools import partial
 
 from ...errors import ToolSlimmerError
 from ...hermes_api import HERMES_BRIDGE, TOOL_CALL, agent
+from ...hermes_api.names import unknown_search, wire_aliases
 from ...live import runtime, servers
 from ...live.runtime import Session
 from ...rewriting import Rewriter, Situation
@@ -14,9 +14,6 @@ from ...rewriting.fallback import tools_in
 from ...tool_lists import FIND_TOOLS, USE_TOOL, names_of
 from ...values import Json
 from . import oauth, tool_search
-
-#: OpenAI and xAI reserve the name of Hermes's search, so newer releases send it under another there.
-_ALIASES = {"hermes_tool_search": "tool_search"}
 
 _FORMATS = {
     "chat_completions": "chat",
@@ -37,14 +34,19 @@ def situation_of(request: Json, context: Json, session: Session, rewriter: Rewri
     tools, wire_format = tools_in(request)[1], _FORMATS.get(context.get("api_mode") or "")
     names = names_of(tools)
     spelling = oauth.conventions(names) if wire_format == "anthropic" else {}
-    spelling = spelling or {"names": {alias: name for alias, name in _ALIASES.items() if alias in names}}
+    # Some providers reserve names, such as that of Hermes's search, so Hermes sends others in their place.
+    spelling = spelling or {
+        "names": {alias: name for alias, name in wire_aliases().items() if alias in names}
+    }
     if plain := spelling["names"]:
         names = [plain.get(name, name) for name in names]
+    if warning := unknown_search(names):
+        agent.warn_once(warning)
     settings = _settings(rewriter)
     may_take_over = TOOL_CALL in names and context.get("sees_response", True)
     take_over = may_take_over and _replaces_search(settings, session.profile)
     search = tool_search.for_request(tools, names, take_over=take_over)
-    is_review = threading.current_thread().name == "bg-review"
+    is_review = agent.is_background_review()
     return Situation(
         format=wire_format,
         message=session.message if session.turn_id == (context.get("turn_id") or "") else None,

@@ -12,9 +12,16 @@ from typing import Any
 
 from ...binding.documents import dumps, encode
 from ...hermes_api import HERMES_BRIDGE, TOOL_CALL, agent
+from ...hermes_api.names import CONNECTOR_PREFIX, has_connectors
 from ...lru import LruCache
 from ...tool_lists import BRIDGE_TOOLS, FIND_TOOLS, names_of
 from ...values import Json
+
+_CONNECTORS_NOTE = (
+    "Remote connectors, such as Gmail or Linear, are not searched here. Run tool_search with "
+    '{"queries": [...]} to find their tools and tool_describe with {"names": [...]} to read them, '
+    "then run them like any other."
+)
 
 _sizes: LruCache[object, int] = LruCache(16)
 _names: LruCache[int, tuple[list[Any], frozenset[str | None]]] = LruCache(8)
@@ -35,12 +42,19 @@ class ToolSearch:
     batches: bool = False
     #: Where the `restored` tools would begin in a list without Hermes's three.
     deferred_from: int | None = None
+    #: Whether Hermes's search also reaches remote connectors.
+    has_connectors: bool = False
 
     @property
     def conventions(self) -> Json:
         behind = [] if self.restored else list(self.wrapped)
         wrapper = {"name": TOOL_CALL, "batches": self.batches, "stays": bool(self.kept), "behind": behind}
-        return {"wrapper": wrapper, "replaced": list(HERMES_BRIDGE) if self.restored else []}
+        remote = {"prefix": CONNECTOR_PREFIX, "note": _CONNECTORS_NOTE} if self.has_connectors else None
+        return {
+            "wrapper": wrapper,
+            "replaced": list(HERMES_BRIDGE) if self.restored else [],
+            "remote": remote,
+        }
 
 
 def for_request(tools: list[Any], names: Sequence[str | None], *, take_over: bool) -> ToolSearch:
@@ -61,4 +75,5 @@ def for_request(tools: list[Any], names: Sequence[str | None], *, take_over: boo
         return ToolSearch(kept=HERMES_BRIDGE)
     key = (call_tool, *names)
     size = _sizes.get(key) or _sizes.put(key, len(encode(dumps(tools))))
-    return ToolSearch(deferred, wrapped, (), size, batches, len(tools) - len(HERMES_BRIDGE))
+    is_connected = has_connectors(names) or has_connectors(wrapped)
+    return ToolSearch(deferred, wrapped, (), size, batches, len(tools) - len(HERMES_BRIDGE), is_connected)
