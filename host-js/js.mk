@@ -29,9 +29,11 @@ test-deps: $(JS_PACKAGE) $(NODE_EXAMPLE) .venv-examples/ready chromium rust-host
 chromium:
 	@node host-js/scripts/chromium.js
 
-# Clippy runs as part of the build, which spares a second pass over wasmtime.
+# Clippy runs as part of the build, which spares a second pass over wasmtime. Running no scenario
+# leaves the component compiled for their test.
 rust-host: .venv/ready
 	$(WITH_RUST) RUSTC_WORKSPACE_WRAPPER=clippy-driver cargo build --locked $(RUST_HOST) --target-dir examples/rust/target
+	echo [] | examples/rust/target/debug/scenarios $(COMPONENT) >/dev/null
 
 # Building type-checks the source too.
 $(JS_PACKAGE): host-js/node_modules/.package-lock.json $(JS_SOURCES) $(COMPONENT)

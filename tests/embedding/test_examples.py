@@ -59,6 +59,16 @@ def test_the_rust_host_selects():
     assert rain.startswith('Will it rain in Oslo?: ["get_forecast"') and greeting == "hello: []"
 
 
+def test_the_rust_host_rewrites_a_conversation():
+    first, _, last = map(json.loads, run(built("examples/rust/target/debug/conversation")).splitlines())
+    assert first["tools"] == last["tools"] and "send_invoice" not in [
+        tool["function"]["name"] for tool in last["tools"]
+    ]
+    _, _, found, call, result = last["messages"]
+    assert "city?: string" in found["content"] and result["content"] == 'The caller ran "get_forecast".'
+    assert call["tool_calls"][0]["function"]["name"] == "use_tool", "the model sees its call as it made it"
+
+
 def test_the_page_ranks_as_the_user_types():
     built("host-js/dist/index.js")
     script = """
