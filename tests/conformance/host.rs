@@ -8,7 +8,8 @@ use wasmtime::{Config, Engine, OptLevel, Result, Store, bail};
 
 use exports::tool_slimmer::selector::api::{Error, ErrorKind, Explanation, Guest, Selection};
 
-bindgen!({ path: "../../wit", world: "selector" });
+// The first release's WIT, so that every case also shows that a host made from it still works.
+bindgen!({ path: "../../tests/releases/1.0.0/wit", world: "selector" });
 
 fn main() -> Result<()> {
     let Some(path) = std::env::args().nth(1) else { bail!("name the component's file") };
