@@ -7,7 +7,7 @@ INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
 # Installs Rust for WebAssembly and wasm-tools where they are missing, and puts them on PATH.
 WITH_RUST := folders="$$($(BIN)/python guest/component.py toolchain)" && PATH="$$folders:$$PATH"
 
-.PHONY: demo test lint test-guest test-python component scenarios packages bench load fuzz clean
+.PHONY: demo check test lint test-guest test-python component scenarios packages bench load fuzz clean
 
 ## demo: select from the example catalog. Needs only Python.
 demo: .venv-demo/ready
@@ -15,6 +15,11 @@ demo: .venv-demo/ready
 
 ## test: install what is needed, lint, type-check, build the component and run every test.
 test: lint test-guest test-python
+
+## check: lint and run the unit tests, without Hermes end to end.
+check: lint test-js
+	$(WITH_RUST) cargo test --locked -p tool-slimmer-guest
+	$(BIN)/pytest -q -n auto host-python/tests
 
 lint: .venv/ready
 	$(BIN)/ruff check .
@@ -88,3 +93,4 @@ clean:
 include host-python/install.mk
 include host-js/js.mk
 include host-js/dashboard.mk
+include wit/schemas.mk

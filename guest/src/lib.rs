@@ -23,3 +23,19 @@ pub use rank::explain::{Explanation, ToolReport, Verdict};
 pub use rank::select::{Reason, Selection};
 pub use rewrite::{Failure, Progress, Rewritten, Unwrapped, note_failure};
 pub use settings::{ResolvedSettings, Weights, profile_applies, resolve_settings};
+
+/// The JSON Schema of each document that a host writes or reads, by its name in `wit/schemas/`.
+#[cfg(feature = "schemars")]
+pub fn schemas() -> [(&'static str, schemars::Schema); 6] {
+    let settings = schemars::generate::SchemaSettings::draft2020_12;
+    let input = || settings().for_deserialize().into_generator();
+    let output = || settings().for_serialize().into_generator();
+    [
+        ("tools", input().into_root_schema_for::<catalog::list::ToolsDocument>()),
+        ("facts", input().into_root_schema_for::<rewrite::Facts>()),
+        ("wants", output().into_root_schema_for::<rewrite::Wants>()),
+        ("plan", output().into_root_schema_for::<rewrite::Plan>()),
+        ("edits", output().into_root_schema_for::<wire::Patch>()),
+        ("response-report", output().into_root_schema_for::<rewrite::ResponseReport>()),
+    ]
+}

@@ -18,6 +18,8 @@ mod transcript;
 pub use endpoints::{Failure, note_failure};
 pub use request::Rewritten;
 pub use response::Unwrapped;
+#[cfg(feature = "schemars")]
+pub use {request::Plan, response::ResponseReport, situation::Facts, situation::Wants};
 
 /// What a step comes to.
 #[derive(Clone, Debug, PartialEq, Eq)]

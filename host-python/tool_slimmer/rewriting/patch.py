@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from ..binding.documents import dumps
+from ..binding.generated_documents import Edit, WrapEdit
 from ..errors import InputError
 from ..values import Json, members_of
 
@@ -50,17 +51,18 @@ def at(document: Any, pointer: str) -> Any:
     return document
 
 
-def apply(document: Json, edits: list[Json], *, in_place: bool = False) -> Json:
+def apply(document: Json, edits: list[Any], *, in_place: bool = False) -> Json:
     """`document` after `edits`. Unless `in_place`, what they touch is copied first and the rest is shared."""
     document = dict(document)
     copies: dict[int, object] = {}
+    edit: Edit
     for edit in edits:
         op, path = edit["op"], edit["path"]
-        if op == "test":
+        if edit["op"] == "test":
             if at(document, path) != edit["value"]:
                 raise InputError(f"the request has changed at {path}, so the edits do not fit it")
             continue
-        value = at(document, edit["from"]) if op == "copy" else edit.get("value")
+        value = at(document, edit["from"]) if edit["op"] == "copy" else edit.get("value")
         if id(value) in copies:
             # It will stand in two places, so neither may be edited as it is.
             copies.clear()
@@ -72,7 +74,7 @@ def apply(document: Json, edits: list[Json], *, in_place: bool = False) -> Json:
                 child = list(child) if isinstance(child, list | tuple) else dict(members_of(child))
                 copies[id(child)] = parent[int(step) if type(parent) is list else step] = child
             parent = child
-        if op == "wrap":
+        if edit["op"] == "wrap":
             value = _wrapped(_child(parent, key), edit)
         if isinstance(parent, list):
             place = len(parent) if key == "-" else int(key)
@@ -104,12 +106,12 @@ def _child(value: Any, step: str) -> Any:
     return value[step] if hasattr(value, "keys") else getattr(value, step)
 
 
-def _wrapped(value: Any, edit: Json) -> Any:
+def _wrapped(value: Any, edit: WrapEdit) -> Any:
     if isinstance(value, list | tuple):
         last = max(at for at, block in enumerate(value) if "text" in members_of(block))
         block = members_of(value[last])
         return [*value[:last], {**block, "text": _wrapped(block["text"], edit)}, *value[last + 1 :]]
     text = value if isinstance(value, str) else dumps(value)
-    if "keep" in edit:
-        text = "".join(text[start:end] for start, end in edit["keep"])
+    if (keep := edit.get("keep")) is not None:
+        text = "".join(text[start:end] for start, end in keep)
     return edit["before"] + (dumps(text) if edit.get("quote") else text) + edit["after"]

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from .. import classifier
 from ..binding import Catalog, ResolvedSettings
 from ..binding.documents import dumps, ends
+from ..binding.generated_documents import Wants
 from ..errors import InputError
 from ..semantic import embedder_for
 from ..values import Json
@@ -66,8 +67,9 @@ class Planner:
     ) -> T:
         """What `step` gives for `facts`, once they hold all that it wants."""
         while isinstance(outcome := step(dumps(facts)), str):
-            for name, wanted in json.loads(outcome).items():
-                facts = {**facts, name: self._fetch(name, wanted, situation, {"request": request})}
+            wants: Wants = json.loads(outcome)
+            for name in wants:
+                facts = {**facts, name: self._fetch(name, wants, situation, {"request": request})}
         return outcome
 
     def route(self, catalog: Catalog, state: str, calls: list[Json], situation: Situation) -> list[Json]:
@@ -79,13 +81,14 @@ class Planner:
 
         return self.finish(step, {"calls": calls, "longest_result": situation.longest_result}, situation)
 
-    def _fetch(self, name: str, wanted: Any, situation: Situation, document: Json) -> object:
+    def _fetch(self, name: str, wants: Wants, situation: Situation, document: Json) -> object:
         if name == "texts":
-            return {key: ends(patch.at(document, each["at"]), each["ends"]) for key, each in wanted.items()}
+            wanted = wants["texts"].items()
+            return {key: ends(patch.at(document, each["at"]), each["ends"]) for key, each in wanted}
         if name == "refusals":
-            return {tool: situation.refusal and situation.refusal(tool) for tool in wanted}
-        if name == "route":
-            return classifier.ask(wanted, self.settings["router"], situation.classifier)
+            return {tool: situation.refusal and situation.refusal(tool) for tool in wants["refusals"]}
+        if name == "route" and (question := wants["route"]):
+            return classifier.ask(dict(question), self.settings["router"], situation.classifier)
         if name == "vectors" and self._embedder:
-            return self._embedder.vectors_or_none(wanted) or {}
+            return self._embedder.vectors_or_none(wants["vectors"]) or {}
         raise InputError(f"the component wants {name}, which this host cannot supply; reinstall tool-slimmer")

@@ -1,0 +1,308 @@
+// Generated from the component's Rust types by make schemas. Do not edit.
+
+export type AnyDocument = ToolsDocument | Facts | Wants | Plan | Patch | ResponseReport;
+/**
+ * One edit. A pointer that is only read may go on into a string that holds JSON.
+ */
+export type Edit = TestEdit | AddEdit | RemoveEdit | CopyEdit | WrapEdit;
+export type Patch = Edit[];
+
+/**
+ * What `index` takes as its tools, unless it is given the bare list.
+ */
+export interface ToolsDocument {
+  conventions?: Conventions;
+  tools: unknown[];
+  /**
+   * The toolset of each tool that states none, by its plain name.
+   */
+  toolsets?: {
+    [k: string]: string | null;
+  };
+}
+/**
+ * A framework's habits with tools. The default is a framework that has none.
+ */
+export interface Conventions {
+  /**
+   * The place in `tools` from which on they are not in the request, and run only through `wrapper`.
+   */
+  hidden_from?: number | null;
+  /**
+   * From the name that the provider knows a tool by, to its plain name.
+   */
+  names?: {
+    [k: string]: string;
+  };
+  /**
+   * True where `use_tool` cannot be relied on. `delivery: stable` then becomes `grow`.
+   */
+  no_bridge?: boolean;
+  /**
+   * What stands before every name that the provider gets.
+   */
+  prefix?: string;
+  /**
+   * Whether the framework itself corrects a call to a name that it does not know.
+   */
+  repairs_names?: boolean;
+  /**
+   * The tools of the request that are left out, because the bridge does their job.
+   */
+  replaced?: string[];
+  /**
+   * Whether the framework expects calls under the provider's names, rather than plain ones.
+   */
+  runs_prefixed?: boolean;
+  wrapper?: Wrapper | null;
+}
+/**
+ * A tool of the framework that runs another, given as `{name, arguments}`.
+ */
+export interface Wrapper {
+  /**
+   * Whether it takes a list of those under `calls`.
+   */
+  batches?: boolean;
+  /**
+   * The names that run only through it, besides those from `hidden_from` on.
+   */
+  behind?: string[];
+  name?: string;
+  /**
+   * Whether it stays in the list, so that the model makes calls to it too.
+   */
+  stays?: boolean;
+}
+/**
+ * Facts about one request. All are optional.
+ */
+export interface Facts {
+  /**
+   * Where the request is going. Empty is Anthropic's API.
+   */
+  base_url?: string;
+  /**
+   * The size of the tools that the framework would have sent.
+   */
+  baseline_bytes?: number | null;
+  /**
+   * The betas that the client sends by default.
+   */
+  betas?: string[] | null;
+  /**
+   * False where the framework would not answer `find_tools`.
+   */
+  can_recover?: boolean | null;
+  /**
+   * The place in the list from which on the framework would have kept the tools behind its own search.
+   */
+  deferred_from?: number | null;
+  /**
+   * What the last response or failure gave as its `endpoints`.
+   */
+  endpoints?: string;
+  /**
+   * The framework's own tools whose results list other tools. Forbidden ones are taken out of them.
+   */
+  filtered?: string[];
+  /**
+   * `chat`, `anthropic`, `responses`, `bedrock` or `gemini`, where it should not be told from the request.
+   */
+  format?: string | null;
+  /**
+   * Tools that must stay in the list.
+   */
+  keep?: string[];
+  /**
+   * False for a turn that says nothing of the user's habits.
+   */
+  learn?: boolean | null;
+  /**
+   * The size past which the framework cuts a tool's result.
+   */
+  longest_result?: number | null;
+  /**
+   * What the user typed, where the framework has added to the message.
+   */
+  message?: string | null;
+  /**
+   * Tools that the latest message is known to need.
+   */
+  needs?: string[];
+  no_skills?: boolean;
+  refusals?: {
+    [k: string]: string | null;
+  } | null;
+  route?: Reply | null;
+  servers?: Servers | null;
+  /**
+   * The text of the skills that are loaded in the system prompt.
+   */
+  skills?: string;
+  /**
+   * The answers to `wants`.
+   */
+  texts?: {
+    [k: string]: string;
+  };
+  /**
+   * Seconds since 1970.
+   */
+  time?: number | null;
+  unattended?: boolean;
+  vectors?: {
+    [k: string]: string;
+  } | null;
+}
+/**
+ * What came of asking the classifier.
+ */
+export interface Reply {
+  answer?: string;
+  failure?: string | null;
+}
+/**
+ * The servers that the host knows of. docs/planning.md describes each key.
+ */
+export interface Servers {
+  /**
+   * The most characters that the map may take.
+   */
+  room?: number | null;
+  servers: Server[];
+}
+export interface Server {
+  description?: string;
+  name: string;
+  state: string;
+}
+/**
+ * Inputs that only the host has. It adds each to the facts, under the same key.
+ */
+export interface Wants {
+  /**
+   * Tools of the framework. For each the answer is why it is forbidden, or null.
+   */
+  refusals?: string[];
+  /**
+   * What to ask the classifier.
+   */
+  route?: Question | null;
+  /**
+   * Strings that the skeleton has cut.
+   */
+  texts?: {
+    [k: string]: Wanted;
+  };
+  /**
+   * The texts to embed.
+   */
+  vectors?: string[];
+}
+/**
+ * The `route` want. docs/planning.md describes each key.
+ */
+export interface Question {
+  max_tokens: number;
+  messages: unknown;
+  schema: unknown;
+}
+/**
+ * A string that the host must fetch.
+ */
+export interface Wanted {
+  at: string;
+  /**
+   * If it has over twice this many characters and one, this many of each end will do, joined by a newline.
+   */
+  ends: number;
+}
+/**
+ * The edits of one request. It holds no word of any message, so that it can be stored.
+ */
+export interface Plan {
+  /**
+   * Whether the edits slim the request, and so are worth replaying.
+   */
+  applies: boolean;
+  edits: Patch;
+  /**
+   * The tools that were forbidden. The edits may be replayed only while no other is.
+   */
+  excluded: string[];
+}
+/**
+ * Fails the whole patch unless the value at `path` is this one.
+ */
+export interface TestEdit {
+  op: "test";
+  path: string;
+  value: string;
+}
+/**
+ * Sets a key, or inserts into a list.
+ */
+export interface AddEdit {
+  op: "add";
+  path: string;
+  value: unknown;
+}
+export interface RemoveEdit {
+  op: "remove";
+  path: string;
+}
+/**
+ * As `add`, with the value at `from`.
+ */
+export interface CopyEdit {
+  from: string;
+  op: "copy";
+  path: string;
+}
+/**
+ * Rewrites a string: cuts it to `keep`, quotes it, then puts it between `before` and `after`. Of a list
+ * of blocks it takes the last `text`, and of any other value its compact JSON.
+ */
+export interface WrapEdit {
+  after: string;
+  before: string;
+  /**
+   * The starts and ends of the parts that stay, in Unicode code points.
+   */
+  keep?: [number, number][] | null;
+  op: "wrap";
+  path: string;
+  /**
+   * Whether it becomes a JSON string literal.
+   */
+  quote?: boolean;
+}
+/**
+ * What a response adds to its request's report.
+ */
+export interface ResponseReport {
+  /**
+   * The real tools that were called, and those of them whose schemas the model was never shown.
+   */
+  called?: string[];
+  /**
+   * The tools whose schemas the bridge's answers show.
+   */
+  found?: string[];
+  missed?: string[];
+  /**
+   * The calls to the bridge itself.
+   */
+  recovery_calls?: number;
+  usage?: Usage | null;
+}
+export interface Usage {
+  cache_read_tokens: number;
+  cache_write_tokens: number;
+  /**
+   * Those outside the provider's cache.
+   */
+  input_tokens: number;
+  output_tokens: number;
+}

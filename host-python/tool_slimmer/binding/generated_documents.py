@@ -1,0 +1,157 @@
+# Generated from the component's Rust types by make schemas. Do not edit.
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
+
+if TYPE_CHECKING:
+    from typing_extensions import NotRequired
+
+
+class TestEdit(TypedDict):
+    op: Literal["test"]
+    path: str
+    value: str
+
+
+class AddEdit(TypedDict):
+    op: Literal["add"]
+    path: str
+    value: Any
+
+
+class RemoveEdit(TypedDict):
+    op: Literal["remove"]
+    path: str
+
+
+CopyEdit = TypedDict(
+    "CopyEdit",
+    {
+        "from": str,
+        "op": Literal["copy"],
+        "path": str,
+    },
+)
+
+
+KeepItem: TypeAlias = int
+
+
+class WrapEdit(TypedDict):
+    after: str
+    before: str
+    keep: NotRequired[list[list[KeepItem]] | None]
+    op: Literal["wrap"]
+    path: str
+    quote: NotRequired[bool]
+
+
+Edit: TypeAlias = TestEdit | AddEdit | RemoveEdit | CopyEdit | WrapEdit
+
+
+Patch: TypeAlias = list[Edit]
+
+
+class Plan(TypedDict):
+    applies: bool
+    edits: Patch
+    excluded: list[str]
+
+
+class Question(TypedDict):
+    max_tokens: int
+    messages: Any
+    schema: Any
+
+
+class Reply(TypedDict):
+    answer: NotRequired[str]
+    failure: NotRequired[str | None]
+
+
+class Server(TypedDict):
+    description: NotRequired[str]
+    name: str
+    state: str
+
+
+class Servers(TypedDict):
+    room: NotRequired[int | None]
+    servers: list[Server]
+
+
+class Usage(TypedDict):
+    cache_read_tokens: int
+    cache_write_tokens: int
+    input_tokens: int
+    output_tokens: int
+
+
+class Wanted(TypedDict):
+    at: str
+    ends: int
+
+
+class Wants(TypedDict):
+    refusals: NotRequired[list[str]]
+    route: NotRequired[Question | None]
+    texts: NotRequired[dict[str, Wanted]]
+    vectors: NotRequired[list[str]]
+
+
+class Wrapper(TypedDict):
+    batches: NotRequired[bool]
+    behind: NotRequired[list[str]]
+    name: NotRequired[str]
+    stays: NotRequired[bool]
+
+
+class Conventions(TypedDict):
+    hidden_from: NotRequired[int | None]
+    names: NotRequired[dict[str, str]]
+    no_bridge: NotRequired[bool]
+    prefix: NotRequired[str]
+    repairs_names: NotRequired[bool]
+    replaced: NotRequired[list[str]]
+    runs_prefixed: NotRequired[bool]
+    wrapper: NotRequired[Wrapper | None]
+
+
+class Facts(TypedDict):
+    base_url: NotRequired[str]
+    baseline_bytes: NotRequired[int | None]
+    betas: NotRequired[list[str] | None]
+    can_recover: NotRequired[bool | None]
+    deferred_from: NotRequired[int | None]
+    endpoints: NotRequired[str]
+    filtered: NotRequired[list[str]]
+    format: NotRequired[str | None]
+    keep: NotRequired[list[str]]
+    learn: NotRequired[bool | None]
+    longest_result: NotRequired[int | None]
+    message: NotRequired[str | None]
+    needs: NotRequired[list[str]]
+    no_skills: NotRequired[bool]
+    refusals: NotRequired[dict[str, Any] | None]
+    route: NotRequired[Reply | None]
+    servers: NotRequired[Servers | None]
+    skills: NotRequired[str]
+    texts: NotRequired[dict[str, str]]
+    time: NotRequired[float | None]
+    unattended: NotRequired[bool]
+    vectors: NotRequired[dict[str, Any] | None]
+
+
+class ResponseReport(TypedDict):
+    called: NotRequired[list[str]]
+    found: NotRequired[list[str]]
+    missed: NotRequired[list[str]]
+    recovery_calls: NotRequired[int]
+    usage: NotRequired[Usage | None]
+
+
+class ToolsDocument(TypedDict):
+    conventions: NotRequired[Conventions]
+    tools: list[Any]
+    toolsets: NotRequired[dict[str, str | None]]
