@@ -3,6 +3,7 @@
 import hashlib
 import os
 import sys
+from pathlib import Path
 
 import pytest
 import wasmtime
@@ -124,3 +125,15 @@ def test_a_missing_wasmtime_is_named_with_the_command_to_install_it(cache, monke
     monkeypatch.setitem(sys.modules, "wasmtime", None)
     with pytest.raises(ComponentError, match=r"wasmtime cannot be imported.*pip install"):
         Selector([])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_many_catalogs_do_not_each_reserve_gigabytes(monkeypatch):
+    def gigabytes():
+        return int(Path("/proc/self/statm").read_text().split()[0]) * os.sysconf("SC_PAGE_SIZE") / 2**30
+
+    monkeypatch.setattr("tool_slimmer.binding.calls.FAST_INSTANCES", 2)
+    before = gigabytes()
+    selectors = [Selector([{"name": "tune_piano"}]) for _ in range(40)]
+    assert gigabytes() - before < 16
+    assert selectors[-1].select("tune the piano").names == ["tune_piano"]

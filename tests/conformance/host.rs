@@ -3,10 +3,12 @@
 use std::io::{read_to_string, stdin};
 
 use serde_json::{Value, json};
-use wasmtime::component::{Component, Linker, ResourceAny, bindgen};
+use wasmtime::component::{Linker, ResourceAny, bindgen};
 use wasmtime::{Config, Engine, OptLevel, Result, Store, bail};
 
 use exports::tool_slimmer::selector::api::{Error, ErrorKind, Explanation, Guest, Selection};
+
+mod compiled;
 
 // The first release's WIT, so that every case also shows that a host made from it still works.
 bindgen!({ path: "../../tests/releases/1.0.0/wit", world: "selector" });
@@ -16,8 +18,11 @@ fn main() -> Result<()> {
     // Unoptimised code compiles sooner, and differs from what Python's wasmtime makes.
     let engine = Engine::new(Config::new().cranelift_opt_level(OptLevel::None))?;
     let mut store = Store::new(&engine, ());
-    let selector =
-        Selector::instantiate(&mut store, &Component::from_file(&engine, path)?, &Linker::new(&engine))?;
+    let selector = Selector::instantiate(
+        &mut store,
+        &compiled::load(&engine, &std::fs::read(path)?)?,
+        &Linker::new(&engine),
+    )?;
     let mut host = Host { api: selector.tool_slimmer_selector_api(), store, catalog: None };
 
     let cases: Vec<Vec<String>> = serde_json::from_str(&read_to_string(stdin())?)?;

@@ -3,20 +3,22 @@
 //! The input has a list of `[action, input]` for each scenario.
 
 use std::collections::HashMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{read_to_string, stdin};
 
 use serde_json::{Value, from_str, json};
 use tool_slimmer_rust_host::{Chat, Host, Rewriter, tools_in};
-use wasmtime::component::{Component, Linker};
+use wasmtime::component::Linker;
 use wasmtime::{Config, Engine, OptLevel, Result, Store, bail, error::Context};
+
+#[path = "../conformance/compiled.rs"]
+mod compiled;
 
 const GAINS: [&str; 5] = ["usage", "called", "missed", "found", "recovery_calls"];
 
 fn main() -> Result<()> {
     let Some(path) = std::env::args().nth(1) else { bail!("name the component's file") };
     let engine = Engine::new(Config::new().cranelift_opt_level(OptLevel::None))?;
-    let wasm = compiled(&engine, &std::fs::read(path)?)?;
+    let wasm = compiled::load(&engine, &std::fs::read(path)?)?;
     let mut outputs = Vec::new();
     for steps in from_str::<Vec<Vec<(String, Value)>>>(&read_to_string(stdin())?)? {
         let mut store = Store::new(&engine, ());
@@ -32,20 +34,6 @@ fn main() -> Result<()> {
     }
     println!("{}", Value::Array(outputs));
     Ok(())
-}
-
-/// A debug build of wasmtime is slow to compile the component, so the code is kept beside this program.
-fn compiled(engine: &Engine, wasm: &[u8]) -> Result<Component> {
-    let mut hasher = DefaultHasher::new();
-    (wasm, engine.precompile_compatibility_hash()).hash(&mut hasher);
-    let kept = std::env::current_exe()?.with_file_name(format!("{:x}.cwasm", hasher.finish()));
-    if !kept.exists() {
-        let partial = kept.with_extension(std::process::id().to_string());
-        std::fs::write(&partial, engine.precompile_component(wasm)?)?;
-        std::fs::rename(partial, &kept)?;
-    }
-    // SAFETY: the file holds what `precompile_component` gave, whole.
-    unsafe { Component::deserialize_file(engine, kept) }
 }
 
 /// What the example leaves to its caller: settings, storage, learning and retries.

@@ -11,9 +11,15 @@ const NAME: f32 = 0.95;
 const PRIOR: f32 = 0.86;
 const RIVAL: f32 = -0.087;
 
+/// The least chance of a clear match that no other tool equals, whatever its rivals score.
+const CLEAR_SCORE: f32 = 10.0;
+const LEADING_CHANCE: f32 = 0.15;
+
 /// The chance for `tool`, where the best tool that the model already has scores `rival`.
 pub fn chance(scores: &Scores, tool: ToolId, rival: f32) -> f32 {
     let phrased = scores.part(tool, Part::Phrasing) + scores.part(tool, Part::Learned);
     let evidence = SCORE * scores.values[tool] + PHRASING * phrased + NAME * scores.part(tool, Part::Name);
-    1.0 / (1.0 + (-(INTERCEPT + evidence + PRIOR * scores.part(tool, Part::Prior) + RIVAL * rival)).exp())
+    let odds = INTERCEPT + evidence + PRIOR * scores.part(tool, Part::Prior) + RIVAL * rival;
+    let leads = scores.values[tool] >= CLEAR_SCORE.max(scores.best());
+    (1.0 / (1.0 + (-odds).exp())).max(if leads { LEADING_CHANCE } else { 0.0 })
 }

@@ -2,7 +2,9 @@
 
 mod betas;
 mod call_record;
+mod edits;
 mod endpoints;
+mod event;
 mod filtered_results;
 mod history_calls;
 mod naming;

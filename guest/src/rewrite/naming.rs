@@ -52,3 +52,10 @@ pub fn rename(catalog: &Catalog, call: &Call, name: &str, for_provider: bool, pa
         _ => patch.add(call.holder.key("namespace"), namespace),
     }
 }
+
+/// As `plain`, for a name that may be that of a function within its namespace.
+pub fn known_as(catalog: &Catalog, name: &str) -> String {
+    catalog
+        .in_namespace(name)
+        .map_or_else(|| plain(catalog, name).into(), |id| catalog.tools[id].name.clone())
+}

@@ -1,28 +1,22 @@
 //! Rewrites one request: reads its skeleton, has it planned, and writes the edits that follow the plan.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use serde::Serialize;
 
 use super::call_record::{CallRecord, LAST_CALLS};
-use super::endpoints::Endpoints;
 use super::filtered_results::Answer;
-use super::history_calls::{self, PastCall};
 use super::response::Ticket;
 use super::situation::{Facts, Wants};
 use super::texts::{self, Texts};
-use super::{Progress, betas, naming, search_replay, tool_list, transcript};
+use super::{Progress, betas, edits, event, history_calls, search_replay, transcript};
 use crate::catalog::Catalog;
 use crate::catalog::list::Kind;
 use crate::error::Error;
-use crate::json;
-use crate::plan;
-use crate::plan::actions::Actions;
-use crate::plan::bridge::Schemas;
 use crate::plan::state::State;
-use crate::plan::support::Endpoint;
 use crate::text::READ_CHARACTERS;
-use crate::wire::{Format, History, Patch, Request};
+use crate::wire::{Format, Patch, Request};
+use crate::{json, plan};
 
 /// A rewritten request. `wit/rewriting.wit` describes each field.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -100,7 +94,7 @@ impl Catalog {
         let (refusals, is_first) = (facts.refusals.take().unwrap_or_default(), state.shape.is_empty());
         let mut event = plan::request::Request {
             transcript: items,
-            ..event(self, &request, &history, facts, ticket.endpoint)
+            ..event::new(self, &request, &history, facts, ticket.endpoint)
         };
         event.keep.extend(if has_searches { search_replay::referenced(self, &history) } else { Vec::new() });
         let actions = match plan::request::plan(self, &mut state, event)? {
@@ -111,7 +105,7 @@ impl Catalog {
         let (mut patch, mut rebuilt) = (Patch::default(), Vec::new());
         if actions.apply {
             answers.iter().for_each(|answer| answer.filter(&refusals, &mut patch));
-            edit_messages(self, &request, &history, &past, &actions, &mut texts, &mut patch);
+            edits::of_messages(self, &request, &history, &past, &actions, &mut texts, &mut patch);
             if has_searches || actions.search.is_some() {
                 rebuilt = search_replay::replay(self, &history, &actions, &record, &mut texts, &mut patch);
             }
@@ -126,7 +120,7 @@ impl Catalog {
             }
         }
         if actions.apply {
-            edit_declarations(self, &request, &history, &actions, &mut patch);
+            edits::of_declarations(self, &request, &history, &actions, &mut patch);
         }
         if let Some(wants) = texts.wants() {
             return Ok(wants.ask());
@@ -150,127 +144,6 @@ impl Catalog {
             applies: actions.apply,
             warnings: damage.into_iter().chain(if is_first { warnings(self) } else { Vec::new() }).collect(),
         }))
-    }
-}
-
-/// The planner's event, but for its transcript.
-fn event(
-    catalog: &Catalog,
-    request: &Request,
-    history: &History,
-    facts: Facts,
-    endpoint: u32,
-) -> plan::request::Request {
-    let (choice, model) = (request.choice(), request.model());
-    let mut keep = facts.keep;
-    keep.extend(
-        history.additions.iter().flat_map(|additions| &additions.names).map(|name| known_as(catalog, name)),
-    );
-    keep.extend(catalog.tools.iter().filter(|tool| tool.deferred).map(|tool| tool.name.clone()));
-    if choice.requires_call {
-        keep.extend(tool_list::output_tools(catalog));
-    }
-    let is_openai = matches!(request.format, Format::Chat | Format::Responses);
-    let schemas = if request.format == Format::Gemini || facts.base_url.contains("generativelanguage.") {
-        Some(Schemas::Text)
-    } else {
-        (is_openai && catalog.tools.iter().any(|tool| tool.strict)).then_some(Schemas::Strict)
-    };
-    let refused = Endpoints::parse(&facts.endpoints).refuses(endpoint);
-    plan::request::Request {
-        transcript: Vec::new(),
-        format: json::write(&request.format).replace('"', ""),
-        message: facts.message,
-        forced: choice.named.iter().map(|(name, _)| known_as(catalog, name)).collect(),
-        keep,
-        needs: facts.needs,
-        skills: facts.skills,
-        no_recovery: facts.can_recover == Some(false),
-        unnamed_tools: catalog.list.entries.iter().filter(|entry| entry.kind == Kind::Nameless).count(),
-        baseline_bytes: facts.baseline_bytes,
-        deferred_from: catalog.list.conventions.hidden_from.or(facts.deferred_from),
-        no_skills: facts.no_skills,
-        unattended: facts.unattended,
-        servers: facts.servers,
-        continues: request.continues(),
-        schemas,
-        endpoint: (request.format == Format::Anthropic).then(|| Endpoint {
-            url: facts.base_url,
-            model: model.clone(),
-            betas: facts.betas,
-            refused,
-        }),
-        model,
-        route: facts.route,
-        vectors: facts.vectors,
-    }
-}
-
-fn known_as(catalog: &Catalog, name: &str) -> String {
-    catalog
-        .in_namespace(name)
-        .map_or_else(|| naming::plain(catalog, name).into(), |id| catalog.tools[id].name.clone())
-}
-
-/// The edits that leave every message and block where it is.
-fn edit_messages<'a>(
-    catalog: &Catalog,
-    request: &Request,
-    history: &History<'a>,
-    past: &[PastCall],
-    actions: &Actions,
-    texts: &mut Texts<'a>,
-    patch: &mut Patch,
-) {
-    if let Some(id) = past.last().map(|past| past.call.id).filter(|id| (1..200).contains(&id.string().len()))
-    {
-        // A stored patch must not be replayed on a history that has shifted.
-        patch.test(id.at, &id.string());
-    }
-    let mut attached: BTreeMap<_, _> =
-        actions.attach.iter().map(|each| (each.item, each.text.as_str())).collect();
-    let referrals = actions.search.iter().flat_map(|search| &search.refer);
-    let referrals: Vec<_> =
-        referrals.map(|referral| (referral, attached.remove(&referral.item).unwrap_or(""))).collect();
-    attached
-        .into_iter()
-        .for_each(|(item, text)| request.format.append(history.entries[item].content, text, patch));
-    for (referral, attached) in referrals {
-        let entry = &history.entries[referral.item];
-        let blocks = request.messages().at.index(entry.message).key("content");
-        search_replay::refer(catalog, (entry, blocks), referral, attached, texts, patch);
-    }
-    history_calls::restore(catalog, past, patch);
-}
-
-/// The edits of all that declares tools or speaks of them. They come last, since they may move messages.
-fn edit_declarations(
-    catalog: &Catalog,
-    request: &Request,
-    history: &History,
-    actions: &Actions,
-    patch: &mut Patch,
-) {
-    tool_list::write(catalog, request.format, actions, request.tools(), patch);
-    tool_list::narrow_choice(
-        &request.choice(),
-        |name| actions.send.contains(&known_as(catalog, name)),
-        patch,
-    );
-    for additions in history.additions.iter().rev() {
-        let is_forbidden = |name: &str| !name.is_empty() && catalog.forbids(&known_as(catalog, name));
-        let gone: Vec<_> =
-            (0..additions.names.len()).rev().filter(|&at| is_forbidden(&additions.names[at])).collect();
-        match additions.message.filter(|_| !gone.is_empty() && gone.len() == additions.names.len()) {
-            Some(message) => patch.remove(request.messages().at.index(message)),
-            None => gone.into_iter().for_each(|at| patch.remove(additions.list.at.index(at))),
-        }
-    }
-    if let Some(betas) = actions.search.as_ref().and_then(|search| search.betas.as_ref()) {
-        betas::write(request, betas, patch);
-    }
-    if !actions.system.is_empty() {
-        request.extend_system(history, &format!("\n\n{}", actions.system), patch);
     }
 }
 

@@ -66,8 +66,9 @@ pub struct ResponseReport {
 #[derive(Serialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 struct Tally {
-    /// The real tools that were called, and those of them whose schemas the model was never shown.
+    /// The real tools that were called.
     called: Vec<String>,
+    /// Those of them whose schemas the model was never shown.
     missed: Vec<String>,
     /// The tools whose schemas the bridge's answers show.
     found: Vec<String>,

@@ -37,8 +37,11 @@ pub struct Facts {
     pub deferred_from: Option<usize>,
     /// The size past which the framework cuts a tool's result.
     pub longest_result: Option<usize>,
+    /// Whether no skill exists.
     pub no_skills: bool,
+    /// Whether nobody can answer a question.
     pub unattended: bool,
+    /// The MCP servers to show the model a map of.
     pub servers: Option<Servers>,
     /// Where the request is going. Empty is Anthropic's API.
     pub base_url: String,

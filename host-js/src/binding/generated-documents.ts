@@ -42,6 +42,7 @@ export interface Conventions {
    * What stands before every name that the provider gets.
    */
   prefix?: string;
+  remote?: Remote | null;
   /**
    * Whether the framework itself corrects a call to a name that it does not know.
    */
@@ -55,6 +56,19 @@ export interface Conventions {
    */
   runs_prefixed?: boolean;
   wrapper?: Wrapper | null;
+}
+/**
+ * Tools that no list has. Only the `replaced` tools find them, and they run through the wrapper.
+ */
+export interface Remote {
+  /**
+   * What ends each answer of `find_tools`, to say how they are found.
+   */
+  note: string;
+  /**
+   * How their names begin.
+   */
+  prefix: string;
 }
 /**
  * A tool of the framework that runs another, given as `{name, arguments}`.
@@ -130,11 +144,17 @@ export interface Facts {
    * Tools that the latest message is known to need.
    */
   needs?: string[];
+  /**
+   * Whether no skill exists.
+   */
   no_skills?: boolean;
   refusals?: {
     [k: string]: string | null;
   } | null;
   route?: Reply | null;
+  /**
+   * The MCP servers to show the model a map of.
+   */
   servers?: Servers | null;
   /**
    * The text of the skills that are loaded in the system prompt.
@@ -150,6 +170,9 @@ export interface Facts {
    * Seconds since 1970.
    */
   time?: number | null;
+  /**
+   * Whether nobody can answer a question.
+   */
   unattended?: boolean;
   vectors?: {
     [k: string]: string;
@@ -231,6 +254,11 @@ export interface Plan {
    * The tools that were forbidden. The edits may be replayed only while no other is.
    */
   excluded: string[];
+  /**
+   * While Anthropic's server may search: the number of messages. Later ones may have lost their
+   * searches, so a replay must drop their thinking.
+   */
+  whole_messages?: number | null;
 }
 /**
  * Fails the whole patch unless the value at `path` is this one.
@@ -283,13 +311,16 @@ export interface WrapEdit {
  */
 export interface ResponseReport {
   /**
-   * The real tools that were called, and those of them whose schemas the model was never shown.
+   * The real tools that were called.
    */
   called?: string[];
   /**
    * The tools whose schemas the bridge's answers show.
    */
   found?: string[];
+  /**
+   * Those of them whose schemas the model was never shown.
+   */
   missed?: string[];
   /**
    * The calls to the bridge itself.

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import ctypes
 from typing import Any
+from weakref import WeakSet
 
 from wasmtime import Store, WasmtimeError
 from wasmtime import _ffi as ffi
@@ -33,6 +34,10 @@ MEMORY_BYTES = 1 << 30
 #: A unit of fuel is about one instruction. A call may use a few seconds' worth, and more for a large input.
 FUEL = 5_000_000_000
 FUEL_A_BYTE = 2_000
+
+#: Beyond this many at once, instances are compact, so that a process's address space stays bounded.
+FAST_INSTANCES = 32
+_living: WeakSet[Instance] = WeakSet()
 
 _ERRORS = {"invalid_settings": SettingsError, "limit_exceeded": LimitError}
 
@@ -70,7 +75,8 @@ class Instance:
     """An instance with at most one catalog in it. It is not safe across threads, nor usable after a trap."""
 
     def __init__(self) -> None:
-        wasm_engine, component = engine.load()
+        wasm_engine, component = engine.load(compact=len(_living) >= FAST_INSTANCES)
+        _living.add(self)
         try:
             self._store = engine.left_at_exit(Store)(wasm_engine)
             self._store.set_limits(memory_size=MEMORY_BYTES)

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 _KEPT_BUILDS = 4
 _lock = ForkSafeLock()
-_loaded: dict[Path, tuple[Engine, Component]] = {}
+_loaded: dict[tuple[Path, bool], tuple[Engine, Component]] = {}
 
 
 def component_path() -> Path:
@@ -30,19 +30,23 @@ def component_path() -> Path:
     return Path(os.environ.get("TOOL_SLIMMER_COMPONENT") or Path(__file__).with_name("selector.wasm"))
 
 
-def load() -> tuple[Engine, Component]:
-    """The compiled component and its engine."""
-    path = component_path()
+def load(*, compact: bool = False) -> tuple[Engine, Component]:
+    """The compiled component and its engine.
+
+    An instance reserves 4 GiB of address space. One that is `compact` takes only what it uses, but checks
+    every access and so is slower.
+    """
+    key = (component_path(), compact or _address_space_is_capped())
     with _lock:
-        if path not in _loaded:
-            _loaded[path] = _compile(path)
-        return _loaded[path]
+        if key not in _loaded:
+            _loaded[key] = _compile(*key)
+        return _loaded[key]
 
 
 def is_compiled() -> bool:
     """Whether a new process would find the component compiled."""
     with suppress(OSError):
-        return _read_trusted(_build_of(component_path().read_bytes())) is not None
+        return _read_trusted(_build_of(component_path().read_bytes(), _address_space_is_capped())) is not None
     return False
 
 
@@ -60,13 +64,13 @@ def _builds() -> Path:
     return cache_folder() / "compiled"
 
 
-def _build_of(wasm: bytes) -> Path:
+def _build_of(wasm: bytes, compact: bool) -> Path:
     # The interpreter is part of the key because each has its own wasmtime, whose code others refuse.
-    key = hashlib.sha256(wasm + f"{sys.prefix} {_address_space_is_capped()}".encode()).hexdigest()
+    key = hashlib.sha256(wasm + f"{sys.prefix} {compact}".encode()).hexdigest()
     return _builds() / f"{key[:32]}.cwasm"
 
 
-def _compile(path: Path) -> tuple[Engine, Component]:
+def _compile(path: Path, compact: bool) -> tuple[Engine, Component]:
     if fault := wasmtime_fault():
         raise ComponentError(fault)
     from wasmtime import Config, Engine, WasmtimeError, _ffi
@@ -77,14 +81,14 @@ def _compile(path: Path) -> tuple[Engine, Component]:
     config.consume_fuel = True
     # A forked child hangs on the thread pool that parallel compilation leaves behind.
     config.parallel_compilation = False
-    if _address_space_is_capped():
+    if compact:
         # Older releases of `Config` have no properties for these.
         _ffi.wasmtime_config_memory_reservation_set(config.ptr(), 0)
         _ffi.wasmtime_config_memory_reservation_for_growth_set(config.ptr(), 32 << 20)
     engine = left_at_exit(Engine)(config)
     try:
         wasm = path.read_bytes()
-        cached = _build_of(wasm)
+        cached = _build_of(wasm, compact)
         with suppress(OSError, WasmtimeError):
             if code := _read_trusted(cached):
                 return engine, left_at_exit(Component).deserialize(engine, code)

@@ -57,12 +57,18 @@ class Plan(TypedDict):
     applies: bool
     edits: Patch
     excluded: list[str]
+    whole_messages: NotRequired[int | None]
 
 
 class Question(TypedDict):
     max_tokens: int
     messages: Any
     schema: Any
+
+
+class Remote(TypedDict):
+    note: str
+    prefix: str
 
 
 class Reply(TypedDict):
@@ -112,6 +118,7 @@ class Conventions(TypedDict):
     names: NotRequired[dict[str, str]]
     no_bridge: NotRequired[bool]
     prefix: NotRequired[str]
+    remote: NotRequired[Remote | None]
     repairs_names: NotRequired[bool]
     replaced: NotRequired[list[str]]
     runs_prefixed: NotRequired[bool]

@@ -68,7 +68,8 @@ def apply(document: Json, edits: list[Any], *, in_place: bool = False) -> Json:
     def open_at(path: str) -> Any:
         if path not in editable:
             above, _, step = path.rpartition("/")
-            parent, step = open_at(above) if above else document, _unescaped(step)
+            parent: Any = open_at(above) if above else document
+            step = _unescaped(step)
             editable[path] = child = _child(parent, step)
             if not in_place:
                 child = list(child) if isinstance(child, (list, tuple)) else dict(members_of(child))

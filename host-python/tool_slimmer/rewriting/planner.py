@@ -91,9 +91,8 @@ class Planner:
             return outcome
 
         with suppress(LookupError, TypeError, ValueError, AttributeError):
-            facts["texts"] = self._fetch(
-                "texts", self._last_wanted.get(conversation) or {}, situation, {"request": request}
-            )
+            last: Wants = {"texts": self._last_wanted.get(conversation) or {}}
+            facts["texts"] = self._fetch("texts", last, situation, {"request": request})
         return self.finish(noting, facts, situation, request)
 
     def route(self, catalog: Catalog, state: str, calls: list[Json], situation: Situation) -> list[Json]:

@@ -1,0 +1,65 @@
+//! Tells the planner what a request and its host's facts say, besides the transcript.
+
+use super::endpoints::Endpoints;
+use super::naming::known_as;
+use super::situation::Facts;
+use super::tool_list;
+use crate::catalog::Catalog;
+use crate::catalog::list::Kind;
+use crate::plan::bridge::Schemas;
+use crate::plan::support::Endpoint;
+use crate::wire::{Format, History, Request};
+use crate::{json, plan};
+
+/// The event of a request to the endpoint with this digest.
+pub fn new(
+    catalog: &Catalog,
+    request: &Request,
+    history: &History,
+    facts: Facts,
+    endpoint: u32,
+) -> plan::request::Request {
+    let (choice, model) = (request.choice(), request.model());
+    let mut keep = facts.keep;
+    keep.extend(
+        history.additions.iter().flat_map(|additions| &additions.names).map(|name| known_as(catalog, name)),
+    );
+    keep.extend(catalog.tools.iter().filter(|tool| tool.deferred).map(|tool| tool.name.clone()));
+    if choice.requires_call {
+        keep.extend(tool_list::output_tools(catalog));
+    }
+    let is_openai = matches!(request.format, Format::Chat | Format::Responses);
+    let schemas = if request.format == Format::Gemini || facts.base_url.contains("generativelanguage.") {
+        Some(Schemas::Text)
+    } else {
+        (is_openai && catalog.tools.iter().any(|tool| tool.strict)).then_some(Schemas::Strict)
+    };
+    let refused = Endpoints::parse(&facts.endpoints).refuses(endpoint);
+    plan::request::Request {
+        transcript: Vec::new(),
+        format: json::write(&request.format).replace('"', ""),
+        message: facts.message,
+        forced: choice.named.iter().map(|(name, _)| known_as(catalog, name)).collect(),
+        keep,
+        needs: facts.needs,
+        skills: facts.skills,
+        no_recovery: facts.can_recover == Some(false),
+        unnamed_tools: catalog.list.entries.iter().filter(|entry| entry.kind == Kind::Nameless).count(),
+        baseline_bytes: facts.baseline_bytes,
+        deferred_from: catalog.list.conventions.hidden_from.or(facts.deferred_from),
+        no_skills: facts.no_skills,
+        unattended: facts.unattended,
+        servers: facts.servers,
+        continues: request.continues(),
+        schemas,
+        endpoint: (request.format == Format::Anthropic).then(|| Endpoint {
+            url: facts.base_url,
+            model: model.clone(),
+            betas: facts.betas,
+            refused,
+        }),
+        model,
+        route: facts.route,
+        vectors: facts.vectors,
+    }
+}
