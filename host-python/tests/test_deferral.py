@@ -105,6 +105,7 @@ def test_the_cache_marker_moves_to_the_last_visible_tool_and_one_tool_stays_visi
 def test_a_failing_component_replays_the_deferral_and_the_searches_before_it(provider, monkeypatch):
     agent = start(provider)
     agent.say("hi", [SEARCH, "Found."])
+    agent.say("thanks")
     monkeypatch.setattr(calls, "FUEL", 100)
     monkeypatch.setattr(calls, "FUEL_A_BYTE", 0)
     last = agent.say("go on", [SEARCH, Thinking(), Call(LLAMA)])

@@ -69,6 +69,15 @@ def test_any_other_is_refused_with_the_card(rest):
     assert "How old they must be." in answer
 
 
+def test_a_call_whose_id_carries_a_long_signature_is_replayed_as_it_was_made():
+    rewriter, request = Rewriter(SETTINGS), {"messages": [user("hi")], "tools": CHAT}
+    function = {"name": "use_tool", "arguments": json.dumps({"name": "purge_drafts", "arguments": DAYS})}
+    message = {"role": "assistant", "tool_calls": [{"id": "c" * 900, "function": function}]}
+    rewriter.rewrite(request, "one").unwrap({"choices": [{"message": message}]})
+    sent = rewriter.rewrite({**request, "messages": [user("hi"), message]}, "one").request["messages"]
+    assert (function["name"], sent[1]["tool_calls"][0]["function"]["name"]) == ("purge_drafts", "use_tool")
+
+
 def test_a_near_miss_gets_a_short_correction_and_another_name_is_left_to_the_framework():
     assert run(opened(), "feed-lama", {}).endswith("Similar names: feed_llama.")
     assert run(opened(), "handoff", {}) == ("handoff", {})

@@ -52,7 +52,7 @@ def wasmtime_fault() -> str | None:
     try:
         import_module("wasmtime")
     except ImportError:
-        return f"wasmtime is not installed, so every tool is sent; run `{shlex.join(wasmtime_command())}`"
+        return f"wasmtime cannot be imported, so every tool is sent; run `{shlex.join(wasmtime_command())}`"
     except (OSError, RuntimeError) as error:
         # Where no wheel fits, an installer takes the generic one, whose library is for Windows.
         return (

@@ -77,6 +77,7 @@ impl Planner<'_> {
         if state.shape != self.shape() && !bridge::is_in_use(catalog) {
             // They tell the model to call `use_tool`.
             state.reveals.clear();
+            state.branches.clear();
         }
         state.shape = self.shape();
         state.head = None;
@@ -147,6 +148,8 @@ impl Planner<'_> {
         if std::mem::replace(&mut state.checksum, catalog.checksum) == catalog.checksum {
             return Vec::new();
         }
+        // Their reveals may list a tool that is now forbidden.
+        state.branches.clear();
         let before = std::mem::replace(&mut state.toolsets, reveal::census(catalog));
         for reveal in &mut state.reveals {
             reveal.tools.retain(|name| catalog.find_permitted(name).is_some());

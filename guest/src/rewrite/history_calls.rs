@@ -53,7 +53,8 @@ pub fn read<'a>(
             inner(call, texts).filter(|inner| !wrapper.stays || naming::is_wrapped(catalog, &inner.name))
         });
         let name = wrapped.as_ref().map_or(name, |inner| inner.name.clone());
-        let key = counts.record_key(&call.id.string(), &name);
+        // Some gateways carry a long signature in the id.
+        let key = counts.record_key(&texts.read(call.id, WHOLE), &name);
         let mut made = if record.is_empty() { None } else { record.get(&key) };
         if entry >= covered && made.take().is_some() {
             // The provider has since seen this call as it ran.

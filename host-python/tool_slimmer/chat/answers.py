@@ -97,7 +97,9 @@ def select(arguments: Json, platform: str, offered: Sequence[Any]) -> Json:
         message = "No permitted tools are known yet. Send one message first, or give `schemas`."
         return {"ok": False, "error": "no_schemas_available", "message": message, **NO_SELECTION}
     profile = str(arguments.get("profile") or arguments.get("platform") or platform)
-    return reports.select(current.home, query, tools, platform=profile, mode=mode)
+    report = reports.select(current.home, query, tools, platform=profile, mode=mode)
+    # The forbidden tools were taken out above, so each exclusion would be named as matching nothing.
+    return {**report, "warnings": [each for each in report["warnings"] if not each.startswith("disabled_")]}
 
 
 def _permitted(tools: Tools, settings: Json) -> Tools:
