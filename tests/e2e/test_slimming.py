@@ -83,7 +83,7 @@ def test_toolsets_that_hermes_leaves_out_never_appear(make_hermes, search):
     allowed = {*PINS, *BRIDGE, "mcp_catalog", TODO, "memory"} - {"terminal"}
     for request in turn.requests:
         assert {name for name in request.tool_names if not name.startswith("tool_slimmer_")} <= allowed
-    assert "no tool named" in turn.requests[1].results[0].text
+    assert "is switched off" in turn.requests[1].results[0].text
     assert not github.calls
 
 

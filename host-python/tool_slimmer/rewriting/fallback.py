@@ -13,7 +13,7 @@ from ..errors import InputError
 from ..tool_lists import FIND_TOOLS, FULL_TOOLS, HYDRATE_TOOLS, USE_TOOL, definition_of, functions_in, only
 from ..values import Json, members_of, read_object
 from . import patch
-from .call import Call
+from .call import Call, edits_to_rename
 from .policy import Policy
 
 _LISTS = ("/tools", "/toolConfig/tools", "/config/tools", "/functions")
@@ -96,6 +96,8 @@ class LastResort:
                     later = map(_without_thinking, request["messages"][count:])
                     request = {**request, "messages": [*request["messages"][:count], *later]}
                 request = patch.apply({"request": request, "tools": self.tools}, plan["edits"])["request"]
+                if self.conventions.get("replaced"):
+                    request = patch.apply(request, edits_to_rename(request, self._outside_wrapper, ""))
                 listed, choices = (
                     {each[0] for each in functions_in(tools_in(request)[1])},
                     str(_choices_in(request)),
@@ -103,6 +105,14 @@ class LastResort:
                 absent = (name for name, _, _ in functions_in(self.tools) if name not in listed)
                 return None if any(dumps(name) in choices for name in absent) else request
         return None
+
+    def _outside_wrapper(self, call: Call) -> Call:
+        """A call made since the stored plan, without the wrapper, which that plan's list lacks."""
+        if self.plain(call.name) != self.conventions["wrapper"]["name"]:
+            return call
+        batch, prefix = call.parsed().get("calls") or [], self.conventions.get("prefix", "")
+        inner = (call.changed(call.name, dumps(batch[0])) if len(batch) == 1 else call).inner()
+        return inner._replace(name=prefix + inner.name.removeprefix(prefix)) if inner else call
 
     def filtered(self, request: Json, *, pins_only: bool, was_slimmed: bool) -> Json:
         """`request` with its own tools, less the forbidden ones and within the cap."""
