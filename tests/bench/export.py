@@ -1,9 +1,9 @@
-"""Writes the suites that guest/examples/tune.rs fits the weights to.
+"""Writes the suites that guest/examples/fit fits the ranking model to.
 
     PYTHONPATH=tests python -m bench.export DATA hybrid|semantic OUT.json
 
-Besides each set alone, it has the mixed catalogs that Hermes users really have, so that the weights cannot
-gain on Hermes's tools at the cost of other ones, or the other way round.
+Besides each set alone, it has the mixed catalogs that Hermes users really have, so that the model cannot
+gain on Hermes's tools at the cost of other ones, and long conversations with what was learned before each.
 """
 
 from __future__ import annotations
@@ -19,8 +19,14 @@ from tool_slimmer.semantic import embedder_for
 from . import sets
 from .sets import Json
 
-#: Larger sets are thinned to about this many conversations, to keep a tuning run short.
-MOST_SESSIONS = {"alone": 700, "mixed": 150}
+#: Larger sets are thinned to about this many conversations, to keep a fit short.
+MOST_SESSIONS = {"alone": 300, "mixed": 100}
+
+#: The sets that are held out with another, since they share its tools.
+SAME_CATALOG = dict.fromkeys((sets.SESSIONS, "ha-intents", "xsid-hermes"), sets.NATIVE)
+
+#: The weights of the sets that are easy or small. The others have 1.
+LIGHT = dict.fromkeys(("azure-mcp", "ha-intents", "xsid-hermes", "tooltalk", sets.MCP, "claw-eval"), 0.5)
 
 
 class Recording(Catalog):
@@ -33,41 +39,45 @@ class Recording(Catalog):
         self.vectors = vectors
 
 
-def suite(data: Path, mode: str, name: str, beside: str | None, weight: float) -> Json:
+def suite(data: Path, mode: str, name: str, beside: str | None = None, learning: bool = False) -> Json:
     own = sets.load(data, name)
     taken = {tool["name"] for tool in own.tools}
     added = [tool for tool in sets.load(data, beside).tools if tool["name"] not in taken] if beside else []
-    settings = {"mode": mode, "top_k": 20, "always_include": [], "min_estimated_reduction_percent": 0}
-    documents = {"tools": json.dumps(own.tools + added), "settings": json.dumps(settings)}
+    documents = {"tools": json.dumps(own.tools + added), "settings": json.dumps({"mode": mode})}
     catalog = Recording(**documents)
-    if embedder := embedder_for(resolve_settings(settings).settings):
+    if embedder := embedder_for(resolve_settings({"mode": mode}).settings):
         embedder.prepare(catalog)
+    places = {name: at for at, name in enumerate(sorted({tool["name"] for tool in own.tools + added}))}
 
-    cases = []
-    stride = max(len(own.sessions) // MOST_SESSIONS["mixed" if beside else "alone"], 1)
-    for number, session in enumerate(own.sessions[::stride]):
-        for case in sets.Set([], [session]).cases():
-            context: Json = {"history": case.history}
+    cases, learned = [], ""
+    for session in own.sessions[:: max(len(own.sessions) // MOST_SESSIONS["mixed" if beside else "alone"], 1)]:
+        for at, case in enumerate(sets.turns(session)):
+            context: Json = {"history": case.history[-16:]}
             if embedder:
-                context["vectors"] = embedder.vectors(
-                    catalog.message_passages(case.message, json.dumps(context))
-                )
-            gold = [sorted(names) for names in case.gold]
-            cases.append(
-                {"half": number % 2, "message": case.message, "context": json.dumps(context), "gold": gold}
-            )
-    label = f"{name} + {beside}" if beside else name
-    return {"name": label, "weight": weight, **documents, "vectors": catalog.vectors, "cases": cases}
+                context["vectors"] = embedder.vectors(catalog.message_passages(case.message, json.dumps(context)))
+            gold = [sorted(places[name] for name in names if name in places) for names in case.gold]
+            cases.append({"message": case.message, "context": json.dumps(context), "gold": gold})
+            cases[-1]["learned"] = learned if learning and not at else None
+        if learning:
+            learned = catalog.learn(learned, json.dumps([{"tools": turn["gold"]} for turn in session["turns"]]))
+    return {
+        "name": name + (f" + {beside}" if beside else ", learning" if learning else ""),
+        "catalog": SAME_CATALOG.get(name, name),
+        "weight": LIGHT.get(name, 1.0) * (0.3 if beside or learning else 1.0),
+        "pins": [places[name] for name in own.pins if name in places],
+        "vectors": catalog.vectors,
+        "cases": cases,
+        **documents,
+    }
 
 
 def main(folder: str, mode: str, out: str) -> None:
     data = Path(folder)
-    plan = [(name, None, 1.0) for name in sets.names_in(data) if name != sets.LARGE]
-    plan += [(name, sets.MCP, 0.5) for name in (sets.NATIVE, sets.SESSIONS)]
-    plan += [
-        (name, sets.NATIVE, 0.3) for name in (sets.MCP, "bfcl-live", "bfcl-multiturn", "tooltalk", "metatool")
-    ]
-    Path(out).write_text(json.dumps([suite(data, mode, *entry) for entry in plan]), encoding="utf-8")
+    suites = [suite(data, mode, name) for name in sets.names_in(data) if name != sets.LARGE]
+    suites += [suite(data, mode, name, learning=True) for name in (sets.WORKDAYS, *sets.WRITTEN)]
+    suites += [suite(data, mode, name, sets.MCP) for name in (sets.NATIVE, sets.SESSIONS)]
+    suites += [suite(data, mode, name, sets.NATIVE) for name in (sets.MCP, "bfcl-live", "tooltalk", "metatool")]
+    Path(out).write_text(json.dumps(suites), encoding="utf-8")
 
 
 if __name__ == "__main__":

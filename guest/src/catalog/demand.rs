@@ -1,39 +1,84 @@
 //! Estimates, before any message, how often each tool is needed and which tools are needed together.
 
-use rustc_hash::FxHashMap;
-
 use super::{Catalog, ToolId};
-use crate::lexicon::{Class, Classes};
-use crate::text::{self, Term};
+use crate::lexicon::roles::{Role, RoleId};
+use crate::lexicon::{DELETE, GET, LIST, ROLES, SEARCH};
 
-/// The share of messages that is assumed to need the main tool of a toolset that nothing is known of.
-const MAIN_TOOL: f32 = 0.03;
+/// The share of messages that is assumed to be for a server whose subject is not known.
+const UNKNOWN_SUBJECT: f32 = 0.04;
 
-/// The chance that a tool is needed once another is, by what ties the two.
+/// The chance that a conversation which needs one tool needs another that is tied to it.
 const COMPANION: f32 = 0.5;
-const SAME_SUBJECT: f32 = 0.35;
-const SAME_TOOLSET: f32 = 0.3;
 
-/// The last two halve for the tool in this place of its toolset.
-const HALVING_PLACE: f32 = 5.0;
-
-/// What can be told of a tool from its name and those around it.
-#[derive(Default)]
-pub struct Standing {
-    /// Its place in its toolset, from 0 for the tool that seems most needed.
-    place: usize,
-    /// The last noun of its name: `issue` for `jira_get_issue`.
-    subject: Option<Term>,
+/// Which way along a chain of tools: search, then read, then change.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Direction {
+    Before,
+    After,
 }
 
 impl Catalog {
+    /// The share of the requests to its server that need a tool, by its role or else by its name.
+    pub(super) fn shipped_share(&self, id: ToolId) -> f32 {
+        let form = self.roles.forms[id];
+        let verb = match form.verbs {
+            verbs if verbs & (SEARCH | LIST | GET) != 0 => 2.0,
+            verbs if verbs & DELETE != 0 => 0.3,
+            _ => 1.0,
+        };
+        let unknown = verb / ((self.toolset_of(&id).len() + 3) * (1 + form.qualifiers)) as f32;
+        let cast = self.roles.main[id].zip(self.roles.role_of(id));
+        cast.map_or(unknown, |(casting, role)| casting.fit * role.prior + (1.0 - casting.fit) * unknown)
+    }
+
+    /// The share of messages that are on the subject of a tool.
+    pub(super) fn subject_prior(&self, id: ToolId) -> f32 {
+        self.roles.role_of(id).map_or(UNKNOWN_SUBJECT, |role| role.subject_prior)
+    }
+
+    /// The tools that come before or after `id`, each with how close the tie is.
+    pub(crate) fn chain(&self, id: ToolId, direction: Direction) -> Vec<(ToolId, f32)> {
+        let own = self.roles.forms[id];
+        let (finds, reads) = (|verbs| verbs & (SEARCH | LIST) != 0, |verbs| verbs & GET != 0);
+        // Whatever a `widget` is, `list_widgets` comes before `get_widget`.
+        let is_next = |&&other: &&ToolId| {
+            let form = self.roles.forms[other];
+            let (first, second) = if direction == Direction::Before { (form, own) } else { (own, form) };
+            let follows = finds(first.verbs)
+                && if direction == Direction::Before { !finds(second.verbs) } else { reads(second.verbs) };
+            form.noun == own.noun && form.qualifiers <= own.qualifiers && follows
+        };
+        let fit = self.roles.main[id].map_or(0.0, |casting| casting.fit);
+        let kin = if fit < 1.0 { self.toolset_of(&id) } else { &[] };
+        let mut chain: Vec<_> = kin.iter().filter(is_next).take(2).map(|&other| (other, 1.0 - fit)).collect();
+
+        let Some(role) = self.roles.role_of(id) else { return chain };
+        for (place, &next) in roles(role, direction).iter().enumerate() {
+            let is_abroad = ROLES[usize::from(next)].subject != role.subject;
+            let cast = self.roles.cast_as(next).iter();
+            let cast =
+                cast.filter(|other| is_abroad || self.tools[other.tool].toolset == self.tools[id].toolset);
+            let tie = fit.sqrt() * 3.0 / (3 + place) as f32;
+            chain.extend(cast.take(2).map(|other| (other.tool, tie * other.fit)));
+        }
+        chain
+    }
+
+    /// The tools of the server of `id` that are on its subject, or on none that is known.
+    pub(crate) fn family_of<'a>(&'a self, id: &'a ToolId) -> impl Iterator<Item = ToolId> {
+        let subject = self.roles.subject_of(*id);
+        let is_kin =
+            move |&other: &ToolId| subject.zip(self.roles.subject_of(other)).is_none_or(|(a, b)| a == b);
+        self.toolset_of(id).iter().copied().filter(is_kin)
+    }
+
     /// `ids`, the most often needed first. It changes no more often than the user's habits do.
     pub(crate) fn by_demand(&self, ids: &[ToolId]) -> Vec<ToolId> {
         let frequent = &self.learned.frequent;
         let demand = |id: ToolId| match frequent.iter().position(|&other| other == id) {
             Some(place) => 1.0 + 1.0 / (1 + place) as f32,
             None if self.hints.priors[id] > 0.0 => self.hints.priors[id],
-            None => MAIN_TOOL / (1 + self.standings()[id].place) as f32,
+            None => self.subject_prior(id) * self.shipped_share(id),
         };
         let mut ranked: Vec<(f32, ToolId)> = ids.iter().map(|&id| (demand(id), id)).collect();
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
@@ -42,58 +87,23 @@ impl Catalog {
 
     /// The tools that a conversation which needs `ids` may need too, with that chance, the likeliest first.
     pub(crate) fn needed_with(&self, ids: &[ToolId]) -> Vec<(ToolId, f32)> {
-        let (standings, mut found) = (self.standings(), Vec::new());
-        for &id in ids {
-            found.extend(self.learned.companions(id));
-            found.extend(self.hints.companions[id].iter().map(|&other| (other, COMPANION)));
-            if self.hints.hinted.binary_search(&id).is_ok() {
-                continue;
+        let mut found = Vec::new();
+        for id in ids {
+            found.extend(self.learned.companions(*id));
+            found.extend(self.hints.companions[*id].iter().map(|&other| (other, COMPANION)));
+            if self.hints.hinted.binary_search(id).is_err() {
+                let chain =
+                    [Direction::Before, Direction::After].into_iter().flat_map(|way| self.chain(*id, way));
+                found.extend(chain.map(|(other, tie)| (other, COMPANION * tie)));
+                found.extend(self.family_of(id).map(|other| (other, self.learned.shares[other])));
             }
-            found.extend(self.toolset_of(&id).iter().map(|&other| {
-                let is_alike =
-                    standings[id].subject.is_some() && standings[id].subject == standings[other].subject;
-                let tie = if is_alike { SAME_SUBJECT } else { SAME_TOOLSET };
-                (other, tie / (1.0 + standings[other].place as f32 / HALVING_PLACE))
-            }));
         }
         found.retain(|&(id, _)| self.rankable[id]);
         found.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
         found
     }
+}
 
-    fn standings(&self) -> &[Standing] {
-        self.standings.get_or_init(|| {
-            let mut standings: Vec<Standing> = self.tools.iter().map(|_| Standing::default()).collect();
-            for members in &self.toolsets {
-                for (place, (id, subject)) in self.by_centrality(members).into_iter().enumerate() {
-                    standings[id] = Standing { place, subject };
-                }
-            }
-            standings
-        })
-    }
-
-    /// A toolset's tools with their subjects. First come those that apply an everyday verb to a thing that
-    /// many of the others deal with: `get_issue` before `delete_issue` and `get_issue_watchers`.
-    fn by_centrality(&self, members: &[ToolId]) -> Vec<(ToolId, Option<Term>)> {
-        let mut counts: FxHashMap<Term, f32> = FxHashMap::default();
-        let mut read = |id: ToolId| {
-            let (mut worth, mut nouns) = (None, Vec::new());
-            text::words(self.tools[id].short_name(), |word| match Classes::of(text::hash(word)) {
-                classes if classes.has(Class::RareVerb) => worth = Some(0.2),
-                classes if classes.has(Class::MainVerb) => worth = worth.or(Some(1.0)),
-                classes if classes.has(Class::Stop) => {}
-                _ => nouns.push(text::term(word)),
-            });
-            nouns.iter().for_each(|&noun| *counts.entry(noun).or_default() += 1.0);
-            (id, worth.unwrap_or(0.6f32), nouns)
-        };
-        let mut named: Vec<(ToolId, f32, Vec<Term>)> = members.iter().map(|&id| read(id)).collect();
-        for (_, worth, nouns) in &mut named {
-            let rarest = nouns.iter().map(|noun| counts[noun]).fold(members.len() as f32, f32::min);
-            *worth *= rarest.sqrt() / (1 + nouns.len()) as f32;
-        }
-        named.sort_by(|a, b| b.1.total_cmp(&a.1));
-        named.into_iter().map(|(id, _, nouns)| (id, nouns.last().copied())).collect()
-    }
+fn roles(role: &Role, direction: Direction) -> &[RoleId] {
+    if direction == Direction::Before { role.before } else { role.after }
 }

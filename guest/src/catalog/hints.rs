@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::index::Posting;
 use super::{Names, Tool, ToolId, find};
-use crate::lexicon::{self, HINTS, Hint, phrasing};
+use crate::lexicon::{HINTS, Hint, phrasing};
 use crate::settings::Settings;
 use crate::text::{self, Term};
 
@@ -77,20 +77,6 @@ impl Hints {
     pub fn is_phrased(&self, id: ToolId) -> bool {
         self.hinted.binary_search(&id).is_ok()
             || self.phrasings.values().flatten().any(|posting| posting.0 as usize == id)
-    }
-
-    pub fn has_phrasings(&self) -> bool {
-        !(self.hinted.is_empty() && self.phrasings.is_empty())
-    }
-
-    /// Calls `each` with the tools whose phrasings use `term`, and its worth to them.
-    pub fn phrased(&self, term: Term, mut each: impl FnMut(ToolId, f32)) {
-        for (hint, weight) in lexicon::phrasings(term) {
-            if let Some(id) = self.shipped[hint] {
-                each(id, weight);
-            }
-        }
-        self.phrasings.get(&term).into_iter().flatten().for_each(|&(id, weight)| each(id as usize, weight));
     }
 }
 

@@ -4,11 +4,17 @@ use rustc_hash::FxHashMap;
 
 use super::reader::{FIELDS, Field, Occurrence, Reader, Slot};
 use super::{Tool, ToolId};
-use crate::settings::Weights;
+use crate::settings::Model;
 use crate::text::{self, Speller, Term};
 
 /// What the rarest possible term is worth, so that scores compare across catalogs of any size.
-const RAREST: f32 = 4.0;
+const RAREST: f32 = 10.0;
+
+/// BM25's length normalisation, from 0 to 1.
+const B: f32 = 0.5;
+
+/// Imagined tools added to the catalog when judging rarity, which steadies small catalogs.
+const BACKGROUND: f32 = 14.0;
 
 /// A tool, and what one term is worth to it.
 pub type Posting = (u32, f32);
@@ -58,8 +64,7 @@ pub struct Found<'a> {
 }
 
 impl Index {
-    /// Indexes `tools`. The text of those that are `hinted`, which are sorted, counts for less.
-    pub fn new(tools: &[Tool], hinted: &[ToolId], w: &Weights) -> Self {
+    pub fn new(tools: &[Tool], w: &Model) -> Self {
         let mut reader = Reader::default();
         tools.iter().for_each(|tool| reader.read(tool));
         let Reader { slots, occurrences, documents, mut speller, words, .. } = reader;
@@ -69,7 +74,7 @@ impl Index {
             &occurrences[id.checked_sub(1).map_or(0, |before| documents[before].end)..documents[id].end]
         };
 
-        let boosts = [w.name, w.toolset, w.lead, w.description, w.labels, w.prose];
+        let boosts = [w.field_name, w.field_toolset, 1.0, w.field_detail, w.field_detail, w.field_detail];
         let averages: [f32; FIELDS] = std::array::from_fn(|field| {
             let lengths =
                 documents.iter().map(|document| document.lengths[field]).filter(|&length| length > 0);
@@ -80,20 +85,19 @@ impl Index {
         let mut text: Vec<(Slot, Posting)> = Vec::with_capacity(occurrences.len());
         for (id, document) in documents.iter().enumerate() {
             let worth: [f32; FIELDS] = std::array::from_fn(|field| {
-                boosts[field] / (1.0 - w.b + w.b * document.lengths[field].max(1) as f32 / averages[field])
+                boosts[field] / (1.0 - B + B * document.lengths[field].max(1) as f32 / averages[field])
             });
-            let peak = (w.k1 + 1.0) * if hinted.binary_search(&id).is_ok() { w.hinted_text } else { 1.0 };
             own(id).iter().for_each(|found| frequencies[found.slot as usize] += worth[found.field as usize]);
             for &Occurrence { slot, .. } in own(id) {
                 let frequency = std::mem::take(&mut frequencies[slot as usize]);
                 if frequency > 0.0 {
                     spread[slot as usize] += 1.0;
-                    text.push((slot, (id as u32, peak * frequency / (frequency + w.k1))));
+                    text.push((slot, (id as u32, frequency / (frequency + w.saturation))));
                 }
             }
         }
 
-        let count = tools.iter().filter(|tool| tool.is_permitted()).count() as f32 + w.background;
+        let count = tools.iter().filter(|tool| tool.is_permitted()).count() as f32 + BACKGROUND;
         let idf = |spread: f32| (1.0 + (count - spread + 0.5) / (spread + 0.5)).ln();
         let scale = RAREST / idf(1.0);
         let rarity = |spread: f32| if spread <= 1.0 { RAREST } else { scale * idf(spread) };
@@ -119,6 +123,11 @@ impl Index {
     /// The term of `word`, which has this `hash`.
     pub fn term(&self, word: &str, hash: u64) -> Term {
         self.stems.get(&hash).copied().unwrap_or_else(|| text::term(word))
+    }
+
+    /// The term of the word with this `hash`, if a tool has that very word.
+    pub fn written(&self, hash: u64) -> Option<Term> {
+        self.stems.get(&hash).copied()
     }
 
     pub fn find(&self, term: Term) -> Found<'_> {

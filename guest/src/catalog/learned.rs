@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::habits::Habits;
-use crate::catalog::{Catalog, ToolId};
+use crate::catalog::{Catalog, Tool, ToolId};
 use crate::error::{Error, ErrorKind};
 use crate::json;
 use crate::lexicon::Classes;
@@ -64,8 +64,11 @@ struct Observation {
 /// A record as it bears on one catalog.
 #[derive(Default)]
 pub struct Learned {
-    /// What each tool's prior, shipped and learned, adds to its score.
+    /// What it adds to a tool's score that it is often needed, by what is shipped and what was learned.
     pub priors: Vec<(ToolId, f32)>,
+    /// For each tool, the share of the requests to its server that need it, and what that adds to its score.
+    pub shares: Vec<f32>,
+    pub standings: Vec<f32>,
     /// The tools that the user needs in most conversations, and those in any, the most needed first.
     pub usual: Vec<ToolId>,
     pub frequent: Vec<ToolId>,
@@ -77,10 +80,6 @@ impl Learned {
     /// The tools called together with `id`, with the share of its turns that they were.
     pub fn companions(&self, id: ToolId) -> &[(ToolId, f32)] {
         self.companions.get(&id).map_or(&[], Vec::as_slice)
-    }
-
-    pub fn has_words(&self) -> bool {
-        !self.words.is_empty()
     }
 
     /// The tools that `term` has led to, with its worth to them.
@@ -200,13 +199,25 @@ impl Catalog {
         let present = |names: &[String]| names.iter().filter_map(|name| self.find_renamed(name)).collect();
         let (usual, frequent) = (present(&record.habits.usual()), present(record.habits.frequent()));
         let mut learned = Learned { usual, frequent, ..Learned::default() };
+        let w = &self.model;
+        let used = |tool: &Tool| uses(&tool.name) + super::policy::other_name(&tool.name).map_or(0.0, uses);
+        let used: Vec<f32> = self.tools.iter().map(used).collect();
         for id in self.permitted() {
-            let turns = SHIPPED_TURNS + record.turns as f32;
-            let name = self.tools[id].name.as_str();
-            let used = uses(name) + super::policy::other_name(name).map_or(0.0, uses);
-            let prior = (self.hints.priors[id] * SHIPPED_TURNS + used) / turns;
+            let prior =
+                (self.hints.priors[id] * SHIPPED_TURNS + used[id]) / (SHIPPED_TURNS + record.turns as f32);
             if prior > 0.0 {
-                learned.priors.push((id, self.weights.prior * (1.0 + prior / self.weights.prior_floor).ln()));
+                learned.priors.push((id, w.prior * (prior / w.prior_floor).ln_1p()));
+            }
+        }
+        (learned.shares, learned.standings) = (vec![0.0; used.len()], vec![0.0; used.len()]);
+        for members in &self.toolsets {
+            let turns = members.iter().map(|&id| used[id]).fold(0.0, f32::max);
+            for &id in members.iter().filter(|id| self.hints.hinted.binary_search(id).is_err()) {
+                let share =
+                    (self.shipped_share(id) * w.standing_turns + used[id]) / (w.standing_turns + turns);
+                learned.shares[id] = share;
+                learned.standings[id] = w.standing * (share / w.standing_floor).ln_1p()
+                    + w.popularity * (share * self.subject_prior(id) / w.prior_floor).ln_1p();
             }
         }
         for (name, counts) in &record.pairs {

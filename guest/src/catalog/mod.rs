@@ -6,6 +6,7 @@ mod demand;
 mod habits;
 mod hints;
 mod index;
+mod knowledge;
 mod learned;
 pub mod list;
 mod names;
@@ -13,28 +14,31 @@ pub mod own_tools;
 pub mod policy;
 mod prerequisites;
 mod reader;
+mod roles;
 mod schema;
 mod tool;
 pub mod validation;
 mod vectors;
 
 use std::collections::BTreeMap;
-use std::sync::OnceLock;
 
 pub use conventions::Conventions;
+pub use demand::Direction;
 pub use hints::Hints;
 pub use index::{Found, Index};
 pub use names::Names;
 pub use tool::{Tool, qualified};
 pub use vectors::Vectors;
 
+use self::knowledge::Knowledge;
 use self::learned::Learned;
 use self::policy::Policy;
+use self::roles::Roles;
 use crate::error::Error;
 use crate::json;
 use crate::settings::Delivery;
 use crate::settings::Settings;
-use crate::settings::Weights;
+use crate::settings::{MODEL, Model};
 
 /// A tool's position in `Catalog::tools`.
 pub type ToolId = usize;
@@ -42,7 +46,7 @@ pub type ToolId = usize;
 /// An indexed list of tools under fixed settings.
 pub struct Catalog {
     pub(crate) settings: Settings,
-    pub(crate) weights: Weights,
+    pub(crate) model: Model,
     /// Sorted by name, so that nothing computed from them depends on the order they came in.
     pub(crate) tools: Vec<Tool>,
     pub(crate) list: list::List,
@@ -57,6 +61,8 @@ pub struct Catalog {
     pub(crate) names: Names,
     pub(crate) index: Index,
     pub(crate) hints: Hints,
+    pub(crate) roles: Roles,
+    pub(crate) knowledge: Knowledge,
     /// For each tool, those that its definition suggests are called before it.
     pub(crate) prerequisites: Vec<Vec<ToolId>>,
     pub(crate) learned: Learned,
@@ -64,8 +70,6 @@ pub struct Catalog {
     pub(crate) checksum: u64,
     /// The size of all the definitions together.
     pub(crate) bytes: usize,
-    /// Worked out when first needed, since selecting never does.
-    standings: OnceLock<Vec<demand::Standing>>,
     warnings: Vec<String>,
 }
 
@@ -104,11 +108,11 @@ pub struct ToolInfo<'a> {
 impl Catalog {
     /// Indexes the `tools` document under the `settings` document.
     pub fn new(tools: &str, settings: &str) -> Result<Self, Error> {
-        Self::with_weights(tools, settings, Weights::DEFAULT)
+        Self::with_model(tools, settings, *MODEL)
     }
 
-    /// As `new`, with other ranking weights, for tuning them.
-    pub fn with_weights(tools: &str, settings: &str, weights: Weights) -> Result<Self, Error> {
+    /// As `new`, with another ranking model, for fitting it.
+    pub fn with_model(tools: &str, settings: &str, model: Model) -> Result<Self, Error> {
         let (mut settings, mut warnings) = Settings::parse(settings)?;
         let (mut tools, list) = list::read(tools, &mut warnings)?;
         if list.conventions.no_bridge && settings.delivery == Delivery::Stable {
@@ -127,8 +131,11 @@ impl Catalog {
         toolsets.iter().for_each(|members| tool::mark_preamble(&mut tools, members));
         let names = Names::new(&tools);
         let hints = Hints::new(&tools, &names, &settings);
-        let index = Index::new(&tools, &hints.hinted, &weights);
+        let roles = Roles::new(&tools, &toolsets, &hints.hinted, &names, &settings);
+        let index = Index::new(&tools, &model);
         let mut catalog = Self {
+            knowledge: Knowledge::new(&hints, &roles, &model),
+            roles,
             toolsets,
             prerequisites: prerequisites::find(&tools, &names, &index),
             rankable: tools
@@ -144,9 +151,8 @@ impl Catalog {
             bytes: tools.iter().map(|tool| tool.bytes).sum(),
             learned: Learned::default(),
             vectors: None,
-            standings: OnceLock::new(),
             settings,
-            weights,
+            model,
             tools,
             names,
             index,

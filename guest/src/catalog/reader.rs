@@ -63,6 +63,7 @@ impl Reader {
         if tool.is_permitted() && !tool.is_bridge() {
             self.add_text(tool.short_name(), Field::Name);
             self.add_text(tool.source(), Field::Toolset);
+            self.add_text(&tool.title, Field::Lead);
             self.add_text(tool.own_description(), Field::Lead);
             self.add_text(&tool.description[..tool.preamble], Field::Prose);
             schema::walk(&tool.schema, |found| match found {
@@ -85,7 +86,7 @@ impl Reader {
                 // Nearly every server has it in its name, where it says nothing.
                 Piece::Word("mcp") if is_title => {}
                 Piece::Word(word) if is_title || field == Field::Lead => {
-                    let halves = if is_title { lexicon::halves(word) } else { None };
+                    let halves = if is_title { lexicon::english_halves(word) } else { None };
                     if let Some(halves) = halves {
                         self.add_derived(text::term(word), field);
                         halves.into_iter().for_each(|half| self.add_prominent(half, field, &mut previous));
@@ -98,8 +99,8 @@ impl Reader {
                 Piece::Unspaced(run) => {
                     text::pairs_or_whole(run, |word| _ = self.add_word(word, field));
                     // Lets an English message find a tool that is described in Chinese or Japanese.
-                    lexicon::translate_run(run, |group| {
-                        group.iter().for_each(|&(term, _)| self.add_derived(term, field));
+                    lexicon::languages::in_run(run, |meaning| {
+                        meaning.english().iter().for_each(|&(term, _)| self.add_derived(term, field));
                     });
                 }
             }

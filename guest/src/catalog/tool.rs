@@ -28,6 +28,8 @@ pub struct Tool {
     pub name: String,
     /// Empty when it has none.
     pub toolset: String,
+    /// The name that MCP gives it for people to read, if any.
+    pub title: String,
     pub description: String,
     /// The length of the opening that its description shares with the rest of its toolset.
     pub preamble: usize,
@@ -89,6 +91,8 @@ impl Tool {
         let own_name = name.len() - own_name.len();
         let name = names.get(&name).filter(|_| namespace.is_empty()).cloned().unwrap_or(name);
         let description = text("description").map(Cow::into_owned).unwrap_or_default();
+        let annotated = || json::string(json::member(field("annotations")?, "title")?);
+        let title = text("title").or_else(annotated).map(Cow::into_owned).unwrap_or_default();
         let schema = SCHEMA_KEYS.into_iter().find_map(field);
         let opaque = text("type").is_some_and(|kind| kind != "function") && schema.is_none();
         // Bedrock wraps the schema once more.
@@ -114,6 +118,7 @@ impl Tool {
             namespace: namespace.to_owned(),
             own_name,
             toolset,
+            title,
             description,
             preamble: 0,
             schema,

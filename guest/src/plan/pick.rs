@@ -2,7 +2,7 @@
 
 use super::stakes::Stakes;
 use crate::catalog::{Catalog, Tool, ToolId};
-use crate::rank;
+use crate::rank::Chances;
 use crate::rank::select::Choice;
 
 /// A list that is made for a message takes every pick with this chance. Missing one may cost the cache.
@@ -12,21 +12,17 @@ const LISTED_CHANCE: f32 = 0.04;
 const FOLLOW_UP_SHARE: f32 = 0.7;
 
 /// The picks that the model has not `seen`, best first, each with its chance of being needed.
-fn candidates(choice: &Choice, seen: &[bool]) -> Vec<(ToolId, f32)> {
+fn candidates(catalog: &Catalog, choice: &Choice, seen: &[bool]) -> Vec<(ToolId, f32)> {
     let scores = &choice.scores.values;
     let least = if choice.is_follow_up { FOLLOW_UP_SHARE * choice.scores.best() } else { 0.0 };
-    // In a follow-up the tools already in view score for having been used, which says nothing against another.
-    let rival = (0..scores.len())
-        .filter(|&id| seen[id] && !choice.is_follow_up)
-        .map(|id| scores[id])
-        .fold(0.0, f32::max);
+    let chances = Chances::new(&catalog.model, &choice.scores);
     let picks = choice.picks.iter().filter(|&&id| !seen[id] && scores[id] >= least);
-    picks.map(|&id| (id, rank::chance(&choice.scores, id, rival))).collect()
+    picks.map(|&id| (id, chances.of(scores[id]))).collect()
 }
 
 /// The picks for a tool list, within `budget` tokens. The best one is sent even if it alone is over budget.
 pub fn for_list(catalog: &Catalog, choice: &Choice, seen: &[bool], budget: usize) -> Vec<ToolId> {
-    let likely = candidates(choice, seen).into_iter().filter(|&(_, chance)| chance >= LISTED_CHANCE);
+    let likely = candidates(catalog, choice, seen).into_iter().filter(|&(_, chance)| chance >= LISTED_CHANCE);
     let likely: Vec<ToolId> = likely.map(|(id, _)| id).take_while(|_| budget > 0).collect();
     within(catalog, &likely, budget, Tool::tokens).0
 }
@@ -39,7 +35,7 @@ pub fn paying(catalog: &Catalog, choice: &Choice, seen: &[bool], stakes: Stakes,
         let cards = unseen(catalog, [id], seen).into_iter().map(|id| catalog.tools[id].card_tokens());
         !is_explained && stakes.favour(chance * trust, cards.sum())
     };
-    candidates(choice, seen).into_iter().filter(pays).map(|(id, _)| id).collect()
+    candidates(catalog, choice, seen).into_iter().filter(pays).map(|(id, _)| id).collect()
 }
 
 /// Splits `ids` into those whose `size` fits `budget` tokens, at least one, and the rest.

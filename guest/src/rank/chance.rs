@@ -1,25 +1,22 @@
-//! From a score to the chance that the message needs the tool. docs/benchmarks.md says how it was fitted.
+//! From a score to the chance that the message needs the tool.
 
-use super::scores::{Part, Scores};
-use crate::catalog::ToolId;
+use super::scores::Scores;
+use crate::settings::Model;
 
-/// The terms of a logistic regression. A match with phrasings or with a whole name is surer than its score.
-const INTERCEPT: f32 = -4.23;
-const SCORE: f32 = 0.187;
-const PHRASING: f32 = 0.25;
-const NAME: f32 = 0.95;
-const PRIOR: f32 = 0.86;
-const RIVAL: f32 = -0.087;
+/// The chances for one message. A score means less the more tools come near it or pass it.
+pub struct Chances {
+    slope: f32,
+    bar: f32,
+}
 
-/// The least chance of a clear match that no other tool equals, whatever its rivals score.
-const CLEAR_SCORE: f32 = 10.0;
-const LEADING_CHANCE: f32 = 0.15;
+impl Chances {
+    pub fn new(model: &Model, scores: &Scores) -> Self {
+        let best = scores.best();
+        let field = best + scores.values.iter().map(|score| (score - best).exp()).sum::<f32>().ln();
+        Self { slope: model.chance_score, bar: model.chance_field * field + model.chance_bias }
+    }
 
-/// The chance for `tool`, where the best tool that the model already has scores `rival`.
-pub fn chance(scores: &Scores, tool: ToolId, rival: f32) -> f32 {
-    let phrased = scores.part(tool, Part::Phrasing) + scores.part(tool, Part::Learned);
-    let evidence = SCORE * scores.values[tool] + PHRASING * phrased + NAME * scores.part(tool, Part::Name);
-    let odds = INTERCEPT + evidence + PRIOR * scores.part(tool, Part::Prior) + RIVAL * rival;
-    let leads = scores.values[tool] >= CLEAR_SCORE.max(scores.best());
-    (1.0 / (1.0 + (-odds).exp())).max(if leads { LEADING_CHANCE } else { 0.0 })
+    pub fn of(&self, score: f32) -> f32 {
+        1.0 / (1.0 + (self.bar - self.slope * score).exp())
+    }
 }

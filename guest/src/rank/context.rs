@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+use super::lexical::Match;
 use super::message::Message;
 use super::scores::{Part, Scores};
-use super::{lexical, query};
-use crate::catalog::Catalog;
+use super::{query, related_tools};
+use crate::catalog::{Catalog, Direction};
 
 /// Of an earlier message, this many characters at each end are read.
 pub const CONTEXT_CHARACTERS: usize = 500;
@@ -69,43 +70,43 @@ impl Context {
 /// Adds the words of the recent exchanges and the tools that they used, multiplied by `lean`.
 /// If the message `assents`, it is to what the last reply proposed.
 pub fn score(catalog: &Catalog, exchanges: &[Exchange<'_>], lean: f32, assents: bool, scores: &mut Scores) {
-    let w = &catalog.weights;
+    let w = &catalog.model;
     let Some(last) = exchanges.first() else { return };
     let earlier: Vec<&str> = exchanges[1..].iter().take(2).map(|exchange| exchange.message).collect();
     // A request for which nothing has been called yet is still open, and the message may only fill it in.
     let is_open = |count| exchanges.iter().take(count).all(|exchange| exchange.tools.is_empty());
-    let open = |count| if is_open(count) { w.open_request } else { 1.0 };
+    let open = |is_open| if is_open { w.open_request } else { 1.0 };
     let texts = [
-        (last.message, w.previous_message * open(1)),
-        (last.reply, w.previous_reply * open(1).max(if assents { w.proposal } else { 1.0 })),
-        (&earlier.join("\n"), w.earlier_messages * open(2)),
+        (last.message, open(is_open(1))),
+        (last.reply, w.reply * open(is_open(1) || assents)),
+        (&earlier.join("\n"), w.earlier * open(is_open(2))),
     ];
     for (text, weight) in texts.into_iter().filter(|(text, _)| !text.is_empty()) {
-        let mut own = Scores::new(catalog.tools.len(), false);
         let message = Message::read(&catalog.index, text, CONTEXT_CHARACTERS);
-        if message.is_chat(|_| false)
-            || !lexical::accumulate(catalog, &query::terms(catalog, &message), &mut own)
-        {
-            continue;
+        let terms = if message.is_chat(|_| false) { Vec::new() } else { query::terms(catalog, &message) };
+        if let Some(found) = Some(Match::new(catalog, &terms)).filter(|found| found.is_telling) {
+            let channels = [w.context_text, w.context_phrasing, w.context_subject];
+            for (values, channel) in found.points(catalog).0.iter().zip(channels) {
+                scores.add_all(Part::Context, values, |value| value * channel * weight * lean);
+            }
         }
-        super::balance::discount_chance(catalog, &mut own);
-        let factor = lean * weight / (own.best() + w.half_match);
-        scores.add_all(Part::Context, &own.values, |score| score * factor);
     }
 
-    let (mut tools, mut toolsets) = (Vec::new(), Vec::new());
-    let mut recency = lean;
-    for exchange in exchanges.iter().filter(|exchange| !exchange.tools.is_empty()) {
+    let [mut used, mut kin, mut next] = [(); 3].map(|()| vec![0.0f32; catalog.tools.len()]);
+    for (age, exchange) in exchanges.iter().filter(|exchange| !exchange.tools.is_empty()).enumerate() {
+        let recency = lean / (1.0 + w.fading * age as f32);
         for id in exchange.tools.iter().filter_map(|name| catalog.find_permitted(name)) {
-            if !tools.contains(&id) {
-                tools.push(id);
-                scores.add(id, Part::Used, w.used * recency);
-            }
-            if !toolsets.contains(&&catalog.tools[id].toolset) {
-                toolsets.push(&catalog.tools[id].toolset);
-                super::related_tools::lift_toolset(catalog, id, w.used_toolset * recency, scores);
+            if used[id] == 0.0 {
+                used[id] = recency;
+                related_tools::lift_family(catalog, id, recency, &mut kin);
+                let companions = catalog.hints.companions[id].iter().map(|&other| (other, 1.0));
+                for (other, tie) in companions.chain(catalog.chain(id, Direction::After)) {
+                    next[other] = next[other].max(tie * recency);
+                }
             }
         }
-        recency *= w.used_decay;
     }
+    scores.add_all(Part::Used, &used, |recency| w.used * recency);
+    scores.add_all(Part::Toolset, &kin, |recency| w.used_toolset * recency);
+    scores.add_all(Part::Companion, &next, |recency| w.used_before * recency);
 }

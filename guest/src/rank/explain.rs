@@ -2,6 +2,7 @@
 
 use crate::catalog::{Catalog, ToolId};
 use crate::error::Error;
+use crate::lexicon::ROLES;
 use crate::rank::select::{Choice, Reason, Selection, parse_context};
 
 /// What became of a tool. `wit/api.wit` describes each case.
@@ -29,7 +30,7 @@ pub struct ToolReport {
     pub score: f32,
     /// The non-zero addends of the score.
     pub parts: Vec<(&'static str, f32)>,
-    /// The words that count for it.
+    /// Its roles, as `role:mail.search`, and the words that count for it.
     pub matches: Vec<String>,
     /// The size of its definition.
     pub tokens: usize,
@@ -95,6 +96,8 @@ impl Catalog {
 
     fn report(&self, choice: &Choice, id: ToolId, verdict: Verdict, why: &'static str) -> ToolReport {
         let (tool, breakdown) = (&self.tools[id], &choice.scores.breakdowns[id]);
+        let cast = self.roles.castings.iter().filter(|casting| casting.tool == id);
+        let roles = cast.map(|casting| format!("role:{}", ROLES[usize::from(casting.role)].name));
         let scored = verdict != Verdict::Excluded;
         ToolReport {
             name: tool.name.clone(),
@@ -103,7 +106,7 @@ impl Catalog {
             why,
             score: if scored { choice.scores.values[id] } else { 0.0 },
             parts: choice.scores.parts(id).filter(|_| scored).collect(),
-            matches: breakdown.matches.clone(),
+            matches: roles.chain(breakdown.matches.iter().cloned()).collect(),
             tokens: tool.tokens(),
         }
     }

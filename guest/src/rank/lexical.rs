@@ -1,98 +1,133 @@
-//! Scores the tools by the words that they share with a text.
+//! Scores the tools by the words that a text shares with their definitions and with their phrasings.
 
 use super::query::QueryTerm;
-use super::scores::{Part, Scores};
-use super::{FULL_SCORE, balance};
+use super::scores::{Part, Scores, highest};
 use crate::catalog::Catalog;
+use crate::lexicon::{self, DOCUMENTS};
 
-/// Adds the raw worth of `terms` to `scores`, and returns whether a telling term matched.
-pub fn accumulate<'a>(
-    catalog: &Catalog,
-    terms: impl IntoIterator<Item = &'a QueryTerm<'a>>,
-    scores: &mut Scores,
-) -> bool {
-    let mut told = false;
-    for term in terms {
-        let mut matched = false;
-        // "In" and "on" do count a little, but naming them explains nothing.
-        let word = if term.text > 0.0 && (term.telling || term.word.len() > 2) { term.word } else { "" };
-        if term.text > 0.0 {
-            let postings = term.found.text;
-            matched = !postings.is_empty();
-            postings
-                .iter()
-                .for_each(|&(id, weight)| scores.add(id as usize, term.origin, weight * term.text));
-            if scores.is_explaining() {
-                postings.iter().for_each(|&(id, _)| scores.note(id as usize, word));
+/// What some terms are worth to each tool.
+pub struct Match {
+    /// By its definition.
+    pub text: Vec<f32>,
+    /// By its own phrasings or its role's.
+    pub phrasing: Vec<f32>,
+    /// By those of its whole toolset or subject.
+    subject: Vec<f32>,
+    /// Whether a telling term matched.
+    pub is_telling: bool,
+}
+
+impl Match {
+    pub fn new<'a>(catalog: &Catalog, terms: impl IntoIterator<Item = &'a QueryTerm<'a>>) -> Self {
+        let [mut text, mut own, mut phrasing, mut subject] =
+            [(); 4].map(|()| vec![0.0f32; catalog.tools.len()]);
+        let (mut documents, mut is_telling) = ([0.0f32; DOCUMENTS], false);
+        for term in terms {
+            let mut matched = term.text > 0.0 && !term.found.text.is_empty();
+            term.found.text.iter().for_each(|&(id, weight)| text[id as usize] += weight * term.text);
+            if term.phrasing > 0.0 {
+                for (document, weight) in lexicon::phrasings(term.term) {
+                    documents[document] += weight * term.phrasing;
+                    matched |= catalog.knowledge.documents[document];
+                }
+                let given = catalog.hints.phrasings.get(&term.term).into_iter().flatten();
+                for (id, weight) in given
+                    .map(|&(id, weight)| (id as usize, weight))
+                    .chain(catalog.learned.associated(term.term).iter().copied())
+                {
+                    own[id] += weight * term.phrasing;
+                    matched = true;
+                }
             }
+            is_telling |= matched && term.telling;
         }
-        if term.phrasing > 0.0 {
-            let part = if term.origin == Part::Text { Part::Phrasing } else { term.origin };
-            let mut add = |part, id, weight: f32| {
-                matched = true;
-                scores.add(id, part, weight * term.phrasing * catalog.weights.phrasing);
-                scores.note(id, word);
-            };
-            catalog.hints.phrased(term.term, |id, weight| add(part, id, weight));
-            catalog
-                .learned
-                .associated(term.term)
-                .iter()
-                .for_each(|&(id, weight)| add(Part::Learned, id, weight));
+        for &(id, ties) in &catalog.knowledge.ties {
+            let [narrow, broad] = ties.map(|(document, fit)| fit * documents[usize::from(document)]);
+            phrasing[id] = if narrow > phrasing[id] { narrow } else { phrasing[id] };
+            subject[id] = if broad > subject[id] { broad } else { subject[id] };
         }
-        told |= matched && term.telling;
+        phrasing.iter_mut().zip(own).for_each(|(phrasing, own)| *phrasing += own);
+        Self { text, phrasing, subject, is_telling }
     }
-    told
+
+    /// What the three matches add to each tool's score, and how strong the best is, from 0 to 1.
+    pub fn points(self, catalog: &Catalog) -> ([Vec<f32>; 3], f32) {
+        let w = &catalog.model;
+        let mut matches = [self.text, self.phrasing, self.subject];
+        let mut strength: f32 = 0.0;
+        for ((values, half), worths) in matches
+            .iter_mut()
+            .zip([w.half_text, w.half_phrasing, w.half_subject])
+            .zip(&catalog.knowledge.worths)
+        {
+            let best = highest(values);
+            strength = strength.max(best / (best + half));
+            let share = |value: f32| value * (1.0 + w.runner_up) / (best + half + w.runner_up * value);
+            values.iter_mut().zip(worths).for_each(|(value, worth)| *value = worth * share(*value));
+        }
+        (matches, strength)
+    }
 }
 
-/// How strong a best raw score is, from 0 to 1.
-pub fn strength(catalog: &Catalog, best: f32) -> f32 {
-    best / (best + catalog.weights.clear_match)
-}
-
-/// Scores a message's terms into `scores`, and returns the strength of the best match.
-pub fn score(catalog: &Catalog, terms: &[QueryTerm<'_>], scores: &mut Scores) -> f32 {
+/// Scores a message's terms, multiplied by `factor`, and returns how strong the best match is, from 0 to 1.
+pub fn score(catalog: &Catalog, terms: &[QueryTerm<'_>], factor: f32, scores: &mut Scores) -> f32 {
+    let w = &catalog.model;
     scores.terms = terms.len();
-    let blank = || Scores::new(scores.values.len(), scores.is_explaining());
-    let mut told = false;
-    let last_clause = terms.iter().map(|term| term.clause).max().unwrap_or_default();
-    let mut clauses: Vec<Scores> = (0..=last_clause)
-        .map(|number| {
-            let mut clause = blank();
-            told |= accumulate(catalog, terms.iter().filter(|term| term.clause == number), &mut clause);
-            balance::discount_chance(catalog, &mut clause);
-            clause
-        })
-        .collect();
+    let found = Match::new(catalog, terms);
     // "Send a fax" is not a request for whatever else can be sent.
-    if !told && terms.iter().any(|term| term.telling && term.origin == Part::Text) {
+    if !found.is_telling && terms.iter().any(|term| term.telling && term.origin == Part::Text) {
         return 0.0;
     }
-
-    let mut whole = if last_clause == 0 { clauses.remove(0) } else { clauses[0].clone() };
-    clauses.iter().skip(1).for_each(|clause| whole.add_scores(clause, 1.0));
-    add_name_coverage(catalog, terms, &mut whole);
-    let best = whole.best();
-    scores.add_scores(&whole, FULL_SCORE / (best + catalog.weights.half_match));
-    // Each request lifts its own best tools, so that the wordiest one does not take every slot.
-    for clause in &clauses {
-        let best = clause.best().max(f32::MIN_POSITIVE);
-        let (lift, unit) = (catalog.weights.clause * strength(catalog, best), 1.0 / best);
-        scores.add_all(Part::Clause, &clause.values, |score| {
-            lift * (score * unit) * (score * unit) * (score * unit)
-        });
+    let (points, strength) = found.points(catalog);
+    for (part, points) in [Part::Text, Part::Phrasing, Part::Subject].into_iter().zip(&points) {
+        scores.add_all(part, points, |points| factor * points);
     }
-    strength(catalog, best)
+    for term in terms.iter().filter(|term| term.origin == Part::Text) {
+        let named = catalog.roles.brands.get(&term.term).into_iter().flatten();
+        named.for_each(|&id| scores.add(id, Part::Server, w.named * term.text));
+    }
+    for term in terms.iter().filter(|term| term.origin != Part::Alias) {
+        let named = catalog.roles.namesakes.get(&term.term).into_iter().flatten();
+        named.for_each(|&id| scores.add(id, Part::Server, w.namesake * term.text));
+    }
+    if scores.is_explaining() {
+        attribute(catalog, terms, scores);
+    }
+    strength
 }
 
-/// Of tools that share a word with the message, the one with least else in its name is likeliest.
-fn add_name_coverage(catalog: &Catalog, terms: &[QueryTerm<'_>], scores: &mut Scores) {
-    let w = &catalog.weights;
-    let mut covered = vec![0.0f32; scores.values.len()];
-    for term in terms.iter().filter(|term| !term.word.is_empty()) {
-        let sureness = if term.origin == Part::Text { 1.0 } else { (term.text * w.name_by_alias).min(1.0) };
-        term.found.names.iter().for_each(|&(id, share)| covered[id as usize] += share * sureness);
+/// Notes the words that count for each tool, and labels what is owed to words that were not typed.
+fn attribute(catalog: &Catalog, terms: &[QueryTerm<'_>], scores: &mut Scores) {
+    let Match { mut text, mut phrasing, .. } = Match::new(catalog, terms);
+    let mut relabel = |id: usize, to: Part, by_text: f32, by_phrasing: f32| {
+        if by_text > 0.0 {
+            scores.relabel(id, Part::Text, to, by_text / text[id]);
+            text[id] -= by_text;
+        }
+        if by_phrasing > 0.0 {
+            scores.relabel(id, Part::Phrasing, to, by_phrasing / phrasing[id]);
+            phrasing[id] -= by_phrasing;
+        }
+    };
+    for origin in [Part::Alias, Part::Translation, Part::Fuzzy] {
+        let own = Match::new(catalog, terms.iter().filter(|term| term.origin == origin));
+        (0..own.text.len()).for_each(|id| relabel(id, origin, own.text[id], own.phrasing[id]));
     }
-    covered.iter_mut().zip(&scores.values).for_each(|(covered, score)| *covered = covered.powi(2) * score);
-    scores.add_all(Part::Name, &covered, |value| w.whole_name * value);
+    for term in terms.iter().filter(|term| term.origin == Part::Text) {
+        let learned = catalog.learned.associated(term.term).iter();
+        learned.for_each(|&(id, weight)| relabel(id, Part::Learned, 0.0, weight * term.phrasing));
+    }
+    for cast in catalog.roles.main.iter().flatten().filter(|cast| !catalog.hints.is_phrased(cast.tool)) {
+        scores.relabel(cast.tool, Part::Phrasing, Part::Role, 1.0);
+    }
+    // "In" and "on" do count a little, but naming them explains nothing.
+    for term in terms
+        .iter()
+        .filter(|term| term.text > 0.0 && !term.word.is_empty() && (term.telling || term.word.len() > 2))
+    {
+        let own = Match::new(catalog, [term]);
+        (0..own.text.len())
+            .filter(|&id| own.text[id] + own.phrasing[id] > 0.0)
+            .for_each(|id| scores.note(id, term.word));
+    }
 }

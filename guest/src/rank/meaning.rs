@@ -15,6 +15,12 @@ const SHORTEST_SENTENCE: usize = 20;
 /// The least standard deviation of cosines. In a tiny catalog the measured one is mostly chance.
 const LEAST_DEVIATION: f32 = 0.04;
 
+/// Taken off a phrasing's cosine, since messages resemble messages more than they do definitions.
+const PHRASING_OFFSET: f32 = 0.04;
+
+/// The cosine of the nearest tool from which nearness counts in full.
+const SURE_COSINE: f32 = 0.25;
+
 #[derive(Clone, Copy)]
 pub enum Role {
     Message,
@@ -56,14 +62,15 @@ pub fn score(
     let Some(vectors) = catalog.vectors.as_ref().filter(|_| !context.vectors.is_empty()) else {
         return Ok(());
     };
-    let w = &catalog.weights;
+    let w = &catalog.model;
     let mut in_a_sentence = vec![0.0f32; catalog.tools.len()];
     for (role, passage) in passages(message, exchanges) {
         let Some(encoded) = context.vectors.get(&passage) else { continue };
         let nearness = vectors.nearness(encoded)?;
         let cosines = nearness.iter().map(|near| {
             let blend = |phrasing: f32| {
-                near.definition + w.meaning_phrasing * (phrasing - w.meaning_offset - near.definition)
+                (near.definition + w.meaning_phrasing * (phrasing - PHRASING_OFFSET))
+                    / (1.0 + w.meaning_phrasing)
             };
             near.phrasing.map_or(near.definition, blend)
         });
@@ -72,7 +79,7 @@ pub fn score(
         let deviation =
             (cosines.clone().map(|cosine| (cosine - mean) * (cosine - mean)).sum::<f32>() / count).sqrt();
         // An encoder that cannot read the text is near to nothing, and its order of the tools is noise.
-        let sureness = (cosines.clone().fold(0.0, f32::max) / w.meaning_sure).min(1.0).powi(2);
+        let sureness = (cosines.clone().fold(0.0, f32::max) / SURE_COSINE).min(1.0).powi(2);
         for (near, cosine) in nearness.iter().zip(cosines) {
             let above = sureness * ((cosine - mean) / deviation.max(LEAST_DEVIATION)).max(0.0);
             match role {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::catalog::Index;
+use crate::lexicon::languages::Meaning;
 use crate::lexicon::{Class, Classes};
 use crate::text::{self, Piece, Segment, Term};
 
@@ -27,6 +28,8 @@ pub struct Token {
     pub sentence: u32,
     /// Whether it is in quotes or in a path.
     pub is_payload: bool,
+    /// What it means, alone or with the word before it, if it is not English.
+    pub meanings: Vec<Meaning>,
 }
 
 /// A message as folded words.
@@ -59,6 +62,7 @@ impl Message {
         for token in message.tokens.iter_mut().filter(|token| token.kind == Kind::Word) {
             token.term = index.term(&message.letters[token.span.clone()], token.hash);
         }
+        super::language::translate(index, &mut message);
         message
     }
 
@@ -84,6 +88,7 @@ impl Message {
             classes: Classes::of(hash),
             sentence,
             is_payload: false,
+            meanings: Vec::new(),
         });
     }
 

@@ -1,9 +1,9 @@
 //! Scores every tool for a message. Each stage adds its part to one set of scores, in the order written here.
 
-mod balance;
 mod chance;
 mod context;
 pub mod explain;
+mod language;
 mod lexical;
 mod meaning;
 mod message;
@@ -13,20 +13,18 @@ mod scores;
 mod search;
 pub mod select;
 
-pub use chance::chance;
+pub use chance::Chances;
 pub use context::{Context, Earlier, RECENT_TURNS};
 pub use scores::Scores;
 pub use search::search;
 
 use self::message::Message;
+use self::scores::Part;
 use crate::catalog::Catalog;
 use crate::error::Error;
 use crate::lexicon::Class;
 use crate::settings::Mode;
 use crate::text::READ_CHARACTERS;
-
-/// What the best match of a message tends to, as the match gets stronger.
-pub const FULL_SCORE: f32 = 10.0;
 
 /// What kind of message was ranked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,14 +61,25 @@ pub fn rank(
         return Ok((scores, Reading::SmallTalk));
     }
 
-    let strength =
-        if is_chat { 0.0 } else { lexical::score(catalog, &query::terms(catalog, &message), &mut scores) };
-    let lean = 1.0 + catalog.weights.leaning * (1.0 - strength);
-    if catalog.settings.mode == Mode::Semantic {
+    let terms = if is_chat { Vec::new() } else { query::terms(catalog, &message) };
+    let has_meaning =
+        catalog.settings.mode == Mode::Semantic && catalog.vectors.is_some() && !context.vectors.is_empty();
+    let strength = lexical::score(
+        catalog,
+        &terms,
+        if has_meaning { catalog.model.meaning_words } else { 1.0 },
+        &mut scores,
+    );
+    let lean = 1.0 + catalog.model.leaning * (1.0 - strength);
+    if has_meaning {
         meaning::score(catalog, if is_chat { "" } else { text }, (context, &exchanges), lean, &mut scores)?;
     }
     context::score(catalog, &exchanges, lean, message.has(Class::Assent), &mut scores);
-    balance::add_priors(catalog, &mut scores);
+    // How a tool stands among those of its server matters once something points to it or to them.
+    for (id, &standing) in catalog.learned.standings.iter().enumerate() {
+        scores.add(id, Part::Prior, standing * scores.values[id].min(1.0));
+    }
+    catalog.learned.priors.iter().for_each(|&(id, prior)| scores.add(id, Part::Prior, prior));
     related_tools::score(catalog, &mut scores);
 
     let reading = if is_chat || message.tokens.iter().all(|token| token.classes.is_listed()) {

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::language;
 use super::message::{Kind, Message, Token};
 use super::scores::Part;
 use crate::catalog::{Catalog, Found};
@@ -11,12 +12,6 @@ use crate::text::{self, Speller, Term};
 
 /// A message with more unknown words than this is not misspelt: it is code, names or another language.
 const MOST_CORRECTIONS: usize = 6;
-
-/// Later requests in a message are ranked together with this one.
-const LAST_CLAUSE: u8 = 7;
-
-/// In a message of this many words, the first ones have their full lead over the last.
-const LONG_MESSAGE: usize = 40;
 
 /// The most weight that an implied word reaches, however many words imply it.
 const MOST_AGREEMENT: f32 = 1.5;
@@ -38,8 +33,6 @@ pub struct QueryTerm<'a> {
     pub origin: Part,
     /// Whether a match says something about a tool, unlike a match on "get".
     pub telling: bool,
-    /// Which of the message's requests it belongs to.
-    pub clause: u8,
 }
 
 /// The distinct terms of `message`.
@@ -50,32 +43,12 @@ pub fn terms<'a>(catalog: &'a Catalog, message: &'a Message) -> Vec<QueryTerm<'a
         message,
         terms: Vec::with_capacity(room),
         places: FxHashMap::with_capacity_and_hasher(room, Default::default()),
-        has_phrasings: catalog.hints.has_phrasings() || catalog.learned.has_words(),
-        clauses: clauses(message),
-        clause: 0,
         emphasis: 1.0,
         corrections: 0,
     };
-    // One word that happens to be Italian for "the" does not make a message foreign.
-    let foreign_words = message.tokens.iter().filter(|token| token.classes.has(Class::ForeignStop)).count();
-    let foreign = foreign_words * 6 > message.tokens.len() && !message.has(Class::Generic);
-    query.add_typed(foreign);
-    query.add_expansions(foreign);
+    query.add_typed();
+    query.add_expansions();
     query.terms
-}
-
-/// The clause of each token. A new one begins at a sentence or a joining word, after two content words.
-fn clauses(message: &Message) -> Vec<u8> {
-    let (mut clause, mut content, mut sentence) = (0, 0, 0);
-    let place = |token: &Token| {
-        if content >= 2 && (token.sentence != sentence || token.classes.has(Class::Joining)) {
-            (clause, content) = (LAST_CLAUSE.min(clause + 1), 0);
-        }
-        sentence = token.sentence;
-        content += usize::from(!token.classes.has(Class::Stop));
-        clause
-    };
-    message.tokens.iter().map(place).collect()
 }
 
 struct Query<'a> {
@@ -84,24 +57,14 @@ struct Query<'a> {
     terms: Vec<QueryTerm<'a>>,
     /// Where each term is in `terms`.
     places: FxHashMap<Term, usize>,
-    /// Whether any tool has phrasings or learned words.
-    has_phrasings: bool,
-    /// The clause of each token.
-    clauses: Vec<u8>,
-    /// The clause of the token being read, and how much that token counts.
-    clause: u8,
+    /// How much the token being read counts.
     emphasis: f32,
     corrections: usize,
 }
 
 impl<'a> Query<'a> {
-    /// Turns to the token in place `at`.
-    fn turn_to(&mut self, at: usize) {
-        let (tokens, w) = (&self.message.tokens, &self.catalog.weights);
-        let length = tokens.len().min(LONG_MESSAGE) as f32 / LONG_MESSAGE as f32;
-        let lead = w.early * length * (0.5 - at as f32 / tokens.len() as f32);
-        self.clause = self.clauses[at];
-        self.emphasis = (1.0 + lead) * if tokens[at].is_payload { w.payload } else { 1.0 };
+    fn turn_to(&mut self, token: &Token) {
+        self.emphasis = if token.is_payload { self.catalog.model.payload } else { 1.0 };
     }
 
     /// Adds a term, or strengthens it if it is there already.
@@ -112,8 +75,7 @@ impl<'a> Query<'a> {
         origin: Part,
         telling: bool,
     ) {
-        let (text, phrasing) =
-            (text * self.emphasis, if self.has_phrasings { phrasing * self.emphasis } else { 0.0 });
+        let (text, phrasing) = (text * self.emphasis, phrasing * self.emphasis);
         let found = if text > 0.0 { self.catalog.index.find(term) } else { Found::default() };
         // A typed word that matches nothing still tells that the message is about something else.
         if found.text.is_empty() && phrasing == 0.0 && !(telling && origin == Part::Text) {
@@ -123,8 +85,7 @@ impl<'a> Query<'a> {
         let Some(known) = self.terms.get_mut(place) else {
             let telling =
                 telling && (origin == Part::Text || !Classes::of(text::hash(word)).has(Class::Generic));
-            let clause = self.clause;
-            return self.terms.push(QueryTerm { term, word, found, text, phrasing, origin, telling, clause });
+            return self.terms.push(QueryTerm { term, word, found, text, phrasing, origin, telling });
         };
         if origin == Part::Text {
             known.found = if text > 0.0 { found } else { known.found };
@@ -133,19 +94,19 @@ impl<'a> Query<'a> {
         } else if known.text > 0.0 {
             // "Rain" and "umbrella" together point to the weather more surely than either.
             let room = (1.0 - known.text / MOST_AGREEMENT).max(0.0);
-            let gain = self.catalog.weights.agreement * room * known.text.min(text);
+            let gain = self.catalog.model.agreement * room * known.text.min(text);
             known.text = known.text.max(text) + gain;
         }
     }
 
-    fn add_typed(&mut self, foreign: bool) {
-        let (message, w) = (self.message, &self.catalog.weights);
+    fn add_typed(&mut self) {
+        let (message, w) = (self.message, &self.catalog.model);
         let (mut previous, mut previous_content): (Option<&Token>, Option<&Token>) = (None, None);
-        for (at, token) in message.tokens.iter().enumerate() {
-            if token.kind == Kind::Run || (foreign && token.classes.has(Class::ForeignStop)) {
+        for token in &message.tokens {
+            if token.kind == Kind::Run || token.classes.has(Class::ForeignStop) {
                 continue;
             }
-            self.turn_to(at);
+            self.turn_to(token);
             let word = message.word(token);
             let is_filler = token.classes.has(Class::Stop)
                 || (word.len() < 3 && word.as_bytes().iter().all(u8::is_ascii_digit));
@@ -164,61 +125,60 @@ impl<'a> Query<'a> {
             for (before, text) in
                 neighbours.into_iter().flatten().filter(|(t, _)| t.sentence == token.sentence)
             {
-                let is_idle = before.classes.is_listed() && token.classes.is_listed();
-                let phrasing = w.phrasing_pair * if is_idle { w.idle_pair } else { 1.0 };
-                self.push((text::pair(before.term, token.term), ""), [text, phrasing], Part::Text, false);
+                self.push(
+                    (text::pair(before.term, token.term), ""),
+                    [text, w.phrasing_pair],
+                    Part::Text,
+                    false,
+                );
             }
             previous = Some(token);
             previous_content = if is_filler { previous_content } else { previous };
         }
     }
 
-    fn add_expansions(&mut self, foreign: bool) {
+    fn add_expansions(&mut self) {
         let message = self.message;
         let mut previous: Option<&Token> = None;
-        for (at, token) in message.tokens.iter().enumerate() {
-            self.turn_to(at);
+        for token in &message.tokens {
+            self.turn_to(token);
             let word = message.word(token);
+            token.meanings.iter().for_each(|meaning| self.translate(meaning.english()));
             if token.kind == Kind::Run {
-                lexicon::translate_run(word, |group| self.translate(group));
                 // A user's alias may be a single character, which no pair would match.
                 text::grams(word, 1).for_each(|character| self.expand(text::hash(character), 1.0));
                 continue;
             }
             if let Some(before) = previous.replace(token) {
                 self.expand(text::pair(before.term, token.term), 1.0);
-                if !(before.classes.has(Class::Stop) || token.classes.has(Class::Stop)) || foreign {
-                    lexicon::translations(text::pair(before.hash, token.hash))
-                        .for_each(|g| self.translate(g));
-                }
+                self.join(before, token);
             }
-            if token.classes.has(Class::Stop) || (foreign && token.classes.has(Class::ForeignStop)) {
+            if token.classes.has(Class::Stop) || token.classes.has(Class::ForeignStop) {
                 continue;
             }
-            self.expand(
-                token.term,
-                if token.kind == Kind::Signal { self.catalog.weights.signal } else { 1.0 },
-            );
+            self.expand(token.term, if token.kind == Kind::Signal { self.catalog.model.signal } else { 1.0 });
             if token.kind == Kind::Word {
                 self.add_siblings(token.term, 1.0);
-                self.interpret(token, foreign || !word.is_ascii());
+                if token.meanings.is_empty() && !language::is_english(&self.catalog.index, token) {
+                    self.correct(word);
+                }
             }
         }
     }
 
-    /// Translates a word that is not known as English, or else corrects it.
-    fn interpret(&mut self, token: &Token, may_be_foreign: bool) {
-        let is_known = token.classes.is_listed()
-            || !self.catalog.index.find(token.term).text.is_empty()
-            || lexicon::aliases(token.term).len() > 0
-            || lexicon::phrasings(token.term).len() > 0;
-        if is_known && !may_be_foreign {
-            return;
-        }
-        let word = self.message.word(token);
-        let groups = lexicon::translations(token.hash).chain(lexicon::prefix_translations(word));
-        if groups.map(|group| self.translate(group)).count() == 0 && !is_known {
-            self.correct(word);
+    /// Adds two words as one, if a tool writes them so: `worklog` for "work logs".
+    fn join(&mut self, first: &Token, second: &Token) {
+        let solid = &self.message.letters[first.span.start..second.span.end];
+        if first.kind == Kind::Word
+            && second.kind == Kind::Word
+            && first.span.len().min(second.span.len()) > 1
+            && !first.classes.has(Class::Stop)
+            && let Some(term) = [Some(solid), solid.strip_suffix('s')]
+                .into_iter()
+                .flatten()
+                .find_map(|solid| self.catalog.index.written(text::hash(solid)))
+        {
+            self.push((term, solid), [1.0; 2], Part::Alias, true);
         }
     }
 
@@ -229,14 +189,14 @@ impl<'a> Query<'a> {
             self.push((*term, word), [weight * USER_ALIAS; 2], Part::Alias, true);
         }
         for &target in lexicon::aliases(trigger).flatten() {
-            self.push(target, [weight * catalog.weights.alias, 0.0], Part::Alias, true);
+            self.push(target, [weight * catalog.model.alias, 0.0], Part::Alias, true);
         }
     }
 
     /// Adds the words that the built-in aliases list beside `term`.
     fn add_siblings(&mut self, term: Term, weight: f32) {
-        let (groups, w) = (lexicon::siblings(term), &self.catalog.weights);
-        let text = weight * w.alias * w.sibling / (groups.len() as f32).sqrt();
+        let (groups, w) = (lexicon::siblings(term), &self.catalog.model);
+        let text = weight * w.sibling / (groups.len() as f32).sqrt();
         groups.flatten().for_each(|&target| self.push(target, [text, 0.0], Part::Alias, false));
     }
 
@@ -248,13 +208,29 @@ impl<'a> Query<'a> {
     }
 
     fn translate(&mut self, group: &'static [Target]) {
-        for &target in group {
-            self.substitute(target, self.catalog.weights.translation, Part::Translation);
+        let w = &self.catalog.model;
+        for &(term, word) in group {
+            match Classes::of(text::hash(word)) {
+                classes if classes.has(Class::Stop) => {
+                    self.push((term, ""), [0.0, w.phrasing_stop], Part::Translation, false)
+                }
+                classes if classes.has(Class::Generic) => {
+                    self.substitute((term, word), w.translation * w.generic, Part::Translation)
+                }
+                _ => self.substitute((term, word), w.translation, Part::Translation),
+            }
         }
     }
 
-    fn correct(&mut self, word: &str) {
+    /// Adds the two words that an unknown one is made of, or else those that it may be a slip for.
+    fn correct(&mut self, word: &'a str) {
         let catalog = self.catalog;
+        if let Some(halves) = lexicon::halves(word, |half| catalog.index.written(text::hash(half)).is_some())
+        {
+            for half in halves {
+                self.push((text::term(half), half), [catalog.model.fuzzy; 2], Part::Alias, true);
+            }
+        }
         if catalog.settings.mode == Mode::Keyword
             || !Speller::accepts(word)
             || self.corrections == MOST_CORRECTIONS
@@ -270,7 +246,7 @@ impl<'a> Query<'a> {
         near.dedup();
         let nearest = near.chunk_by(|a, b| a.0 == b.0).next().unwrap_or_default();
         // Doubt between several corrections is shared among them.
-        let weight = catalog.weights.fuzzy / (nearest.len() as f32).sqrt();
+        let weight = catalog.model.fuzzy / (nearest.len() as f32).sqrt();
         for &(_, candidate) in nearest.iter().take(4) {
             self.substitute((text::term(candidate), candidate), weight, Part::Fuzzy);
         }

@@ -1,44 +1,48 @@
-//! Lifts the tools that work together with the leading ones.
+//! Lifts the tools that work together with the leading ones, and lowers their twins.
 
 use super::scores::{Part, Scores};
-use crate::catalog::{Catalog, ToolId};
+use crate::catalog::{Catalog, Direction, ToolId};
 
-/// How many leading tools pass a share of their score on.
-const LEADERS: usize = 4;
+/// How many leading tools lift others, and how many are compared for twins.
+const LEADERS: usize = 6;
+const RIVALS: usize = 16;
 
 pub fn score(catalog: &Catalog, scores: &mut Scores) {
-    let w = &catalog.weights;
-    let best = scores.best();
-    let leaders = scores.leaders(LEADERS, |id| catalog.rankable[id]);
-    // A leader far behind the best is probably wrong, and passes little on.
-    let leaders: Vec<_> =
-        leaders.into_iter().map(|id| (id, scores.values[id] * scores.values[id] / best)).collect();
-    let mut lifted = Vec::new();
-    for (place, &(leader, score)) in leaders.iter().enumerate() {
-        let known = catalog.hints.companions[leader].iter().map(|&id| (id, 1.0));
-        let is_hinted = catalog.hints.hinted.binary_search(&leader).is_ok();
-        let known = known.chain(
-            catalog.prerequisites[leader].iter().filter(|_| !is_hinted).map(|&id| (id, w.prerequisite)),
-        );
-        for (id, closeness) in known.chain(catalog.learned.companions(leader).iter().copied()) {
-            if !lifted.contains(&id) {
-                lifted.push(id);
-                scores.add(id, Part::Companion, w.companion * closeness * score);
-            }
+    let (w, best) = (&catalog.model, scores.best());
+    let [mut companions, mut kin] = [(); 2].map(|()| vec![0.0f32; catalog.tools.len()]);
+    for leader in scores.leaders(LEADERS, |id| catalog.rankable[id]) {
+        // A leader far behind the best is probably wrong, and so is a best tool with a low score.
+        let share = ((scores.values[leader] - best) / w.spread).exp() * best / (best + w.spread);
+        let mut lift = |(id, tie): (ToolId, f32), weight: f32| {
+            companions[id] = companions[id].max(weight * tie * share);
+        };
+        catalog.learned.companions(leader).iter().for_each(|&tied| lift(tied, w.companion));
+        catalog.hints.companions[leader].iter().for_each(|&id| lift((id, 1.0), w.companion));
+        if catalog.hints.hinted.binary_search(&leader).is_err() {
+            catalog.prerequisites[leader].iter().for_each(|&id| lift((id, 1.0), w.before));
+            catalog.chain(leader, Direction::Before).into_iter().for_each(|tied| lift(tied, w.before));
+            catalog.chain(leader, Direction::After).into_iter().for_each(|tied| lift(tied, w.after));
         }
-        if leaders[..place]
-            .iter()
-            .all(|&(ahead, _)| catalog.tools[ahead].toolset != catalog.tools[leader].toolset)
-        {
-            lift_toolset(catalog, leader, w.affinity * score, scores);
+        lift_family(catalog, leader, share, &mut kin);
+    }
+    scores.add_all(Part::Companion, &companions, |lift| lift);
+    scores.add_all(Part::Toolset, &kin, |share| w.toolset * share);
+
+    let leaders = scores.leaders(RIVALS, |id| catalog.rankable[id] && catalog.roles.main[id].is_some());
+    let cast: Vec<_> = leaders.into_iter().filter_map(|id| catalog.roles.main[id]).collect();
+    for (place, twin) in cast.iter().enumerate() {
+        if let Some(better) = cast[..place].iter().find(|better| better.role == twin.role) {
+            let loss = w.rival * better.fit * twin.fit / scores.values[twin.tool];
+            scores.scale(twin.tool, 1.0 - loss.min(0.5));
         }
     }
 }
 
-/// Adds `value` to every tool in the toolset of `member`; less in a large one, whose tools are less alike.
-pub fn lift_toolset(catalog: &Catalog, member: ToolId, value: f32, scores: &mut Scores) {
-    let members = catalog.toolset_of(&member);
-    let size = catalog.weights.affinity_size;
-    let share = value * size / (size + members.len() as f32);
-    members.iter().for_each(|&id| scores.add(id, Part::Toolset, share));
+/// Raises the `kin` of `member` to `value`; to less in a large toolset, whose tools are less alike.
+pub fn lift_family(catalog: &Catalog, member: ToolId, value: f32, kin: &mut [f32]) {
+    let size = catalog.model.toolset_size;
+    let share = value * size / (size + catalog.toolset_of(&member).len() as f32);
+    if kin[member] < share {
+        catalog.family_of(&member).for_each(|id| kin[id] = kin[id].max(share));
+    }
 }

@@ -6,18 +6,18 @@ use crate::catalog::ToolId;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Part {
     Text,
-    Name,
     Phrasing,
+    Role,
+    Subject,
+    Server,
     Alias,
     Translation,
     Fuzzy,
     Learned,
-    Clause,
     Meaning,
     Context,
     Used,
     Prior,
-    Balance,
     Companion,
     Toolset,
 }
@@ -25,18 +25,18 @@ pub enum Part {
 /// The label of each `Part`, in order.
 const LABELS: [&str; 15] = [
     "text",
-    "name",
     "phrasing",
+    "role",
+    "subject",
+    "server",
     "alias",
     "translation",
     "fuzzy",
     "learned",
-    "clause",
     "meaning",
     "context",
     "used",
     "prior",
-    "balance",
     "companion",
     "toolset",
 ];
@@ -87,21 +87,20 @@ impl Scores {
             .for_each(|(breakdown, &raw)| breakdown.parts[part as usize] += value(raw));
     }
 
-    /// Adds other scores, part by part, multiplied by `factor`.
-    pub fn add_scores(&mut self, other: &Self, factor: f32) {
-        self.values.iter_mut().zip(&other.values).for_each(|(score, more)| *score += more * factor);
-        for (breakdown, more) in self.breakdowns.iter_mut().zip(&other.breakdowns) {
-            breakdown.parts.iter_mut().zip(more.parts).for_each(|(part, more)| *part += more * factor);
-            breakdown.matches.extend(more.matches.iter().cloned());
-        }
-    }
-
     /// Multiplies one tool's score, and each of its parts, by `factor`.
     pub fn scale(&mut self, tool: ToolId, factor: f32) {
         self.values[tool] *= factor;
         if let Some(breakdown) = self.breakdowns.get_mut(tool) {
             breakdown.parts.iter_mut().for_each(|part| *part *= factor);
         }
+    }
+
+    /// Gives `share` of one part of a tool's score another label.
+    pub fn relabel(&mut self, tool: ToolId, from: Part, to: Part, share: f32) {
+        let parts = &mut self.breakdowns[tool].parts;
+        let value = parts[from as usize] * share.min(1.0);
+        parts[from as usize] -= value;
+        parts[to as usize] += value;
     }
 
     /// Records that `word` counted for `tool`.
@@ -119,18 +118,12 @@ impl Scores {
         LABELS.into_iter().zip(self.breakdowns[tool].parts).filter(|&(_, value)| value > 0.0)
     }
 
-    /// One part of a tool's score, when explaining.
-    pub fn part(&self, tool: ToolId, part: Part) -> f32 {
-        self.breakdowns[tool].parts[part as usize]
-    }
-
     pub fn is_explaining(&self) -> bool {
         !self.breakdowns.is_empty()
     }
 
-    /// The highest score. Scores are never negative, so their bits compare as they do, and faster.
     pub fn best(&self) -> f32 {
-        f32::from_bits(self.values.iter().fold(0, |best, score| best.max(score.to_bits())))
+        highest(&self.values)
     }
 
     /// Up to `count` tools that have a score and that `admit` accepts, best first, ties by name.
@@ -158,4 +151,9 @@ impl Scores {
         keys.sort_unstable();
         keys.into_iter().take(count).map(|key| key as u32 as ToolId).collect()
     }
+}
+
+/// The highest of `values`, which are never negative, so that their bits compare as they do, and faster.
+pub fn highest(values: &[f32]) -> f32 {
+    f32::from_bits(values.iter().fold(0, |best, value| best.max(value.to_bits())))
 }

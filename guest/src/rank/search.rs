@@ -1,13 +1,14 @@
 //! Ranks for a model's own search, where "nothing matches" is a better answer than a weak match.
 
 use super::context::Context;
+use super::lexical::Match;
 use super::message::Message;
 use super::query::QueryTerm;
 use super::scores::{Part, Scores};
 use super::{lexical, meaning, query};
 use crate::catalog::{Catalog, Tool, ToolId};
 use crate::error::Error;
-use crate::lexicon::{self, Class, Classes};
+use crate::lexicon::{self, roles::Clue};
 use crate::settings::Mode;
 use crate::text::{self, READ_CHARACTERS, Term};
 
@@ -32,13 +33,14 @@ pub fn search(catalog: &Catalog, text: &str, context: &Context, count: usize) ->
     let message = Message::read(&catalog.index, text, READ_CHARACTERS);
     let terms = query::terms(catalog, &message);
     let mut scores = blank();
-    lexical::score(catalog, &terms, &mut scores);
+    lexical::score(catalog, &terms, 1.0, &mut scores);
 
     let mut covered = blank();
     for term in terms.iter().filter(|term| term.telling) {
-        let mut own = blank();
-        lexical::accumulate(catalog, [term], &mut own);
-        covered.add_all(Part::Text, &own.values, |worth| (worth / SOLID_MATCH).min(term.text));
+        let own = Match::new(catalog, [term]);
+        let worths: Vec<f32> =
+            own.text.iter().zip(&own.phrasing).map(|(text, phrasing)| text + phrasing).collect();
+        covered.add_all(Part::Text, &worths, |worth| (worth / SOLID_MATCH).min(term.text));
     }
     let typed = terms.iter().filter(|term| term.telling && term.origin == Part::Text);
     // A word that no tool knows is likely the very thing that none of them does.
@@ -48,7 +50,7 @@ pub fn search(catalog: &Catalog, text: &str, context: &Context, count: usize) ->
     let mut meant = blank();
     if catalog.settings.mode == Mode::Semantic {
         meaning::score(catalog, text, (context, &[]), 1.0, &mut meant)?;
-        scores.add_scores(&meant, 1.0);
+        scores.add_all(Part::Meaning, &meant.values, |score| score);
     }
     let subjects = subjects(&terms);
     let is_on_subject = |id: ToolId| {
@@ -65,12 +67,10 @@ pub fn search(catalog: &Catalog, text: &str, context: &Context, count: usize) ->
 
 /// What a query is about: its telling words and what they stand for, without the verb that it opens with.
 fn subjects(terms: &[QueryTerm<'_>]) -> Vec<Term> {
-    let is_verb = |word: &str| {
-        [Class::MainVerb, Class::RareVerb].iter().any(|&verb| Classes::of(text::hash(word)).has(verb))
-    };
+    let is_verb = |term: Term| Clue::of(term).verbs != 0;
     let (typed, implied): (Vec<_>, Vec<_>) =
         terms.iter().filter(|term| term.telling).partition(|term| term.origin == Part::Text);
-    let nouns = typed.iter().filter(|term| !(is_verb(term.word) && term.term == terms[0].term));
+    let nouns = typed.iter().filter(|term| !(is_verb(term.term) && term.term == terms[0].term));
     let (mut subjects, mut broader) = (Vec::new(), Vec::new());
     for noun in nouns.map(|term| term.term) {
         subjects.push(noun);
@@ -80,7 +80,7 @@ fn subjects(terms: &[QueryTerm<'_>]) -> Vec<Term> {
             broader.extend(lexicon::aliases(noun).flatten().map(|target| target.0));
         }
     }
-    let implied = implied.iter().filter(|term| !is_verb(term.word) && !broader.contains(&term.term));
+    let implied = implied.iter().filter(|term| !is_verb(term.term) && !broader.contains(&term.term));
     subjects.extend(implied.map(|term| term.term));
     subjects
 }

@@ -63,6 +63,11 @@ impl Catalog {
         Ok(Selection { names: self.names_of(choice.ids()), reason: choice.reason })
     }
 
+    /// Every tool's score for `message`, in the order of `tools`, for fitting the model.
+    pub fn scores(&self, message: &str, context: &str) -> Result<Vec<f32>, Error> {
+        Ok(rank::rank(self, message, &parse_context(context)?, false)?.0.values)
+    }
+
     /// The texts whose vectors `select` would use.
     pub fn message_passages(&self, message: &str, context: &str) -> Result<Vec<String>, Error> {
         Ok(rank::passages(self, message, &parse_context(context)?))

@@ -4,6 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::invalid;
 use crate::error::Error;
+use crate::lexicon::roles;
 
 /// The keys that take one of a few words.
 const CHOICES: &[(&str, &[&str])] = &[
@@ -109,8 +110,16 @@ fn coerce(
     match default {
         _ if key == "aliases" => each_entry(path, value, |path, words| list(path, words, false)),
         _ if key == "hints" => each_entry(path, value, |path, hint| {
-            let shape = json!({"examples": [], "companions": [], "prior": 0.5});
-            section(path, entries(path, hint)?, &shape, warnings).map(Value::Object)
+            let shape = json!({"examples": [], "companions": [], "prior": 0.5, "role": ""});
+            let hint = section(path, entries(path, hint)?, &shape, warnings)?;
+            let role = hint.get("role").and_then(Value::as_str).filter(|role| roles::named(role).is_none());
+            warnings.extend(role.map(|role| {
+                format!(
+                    "{path}.role: there is no role {role}, so it is ignored; the nearest is {}",
+                    roles::nearest(role)
+                )
+            }));
+            Ok(Value::Object(hint))
         }),
         _ if key == "prices" => each_entry(path, value, |path, row| {
             let shape = json!(super::Prices::of("", &Default::default()));

@@ -1,9 +1,9 @@
 //! The settings, validated once for every host. docs/configuration.md describes each key.
 
 mod coerce;
+mod model;
 mod prices;
 mod profiles;
-mod weights;
 
 use std::collections::BTreeMap;
 
@@ -11,9 +11,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use self::coerce::nearest;
+pub use self::model::{MODEL, MODEL_JSON, Model};
 pub use self::prices::Prices;
 pub use self::profiles::profile_applies;
-pub use self::weights::Weights;
 use crate::error::{Error, ErrorKind};
 use crate::json;
 
@@ -80,6 +80,7 @@ pub struct UserHint {
     #[serde(default)]
     pub companions: Vec<String>,
     pub prior: Option<f32>,
+    pub role: Option<String>,
 }
 
 /// The most tokens that each part of the delivery may take.

@@ -1,9 +1,17 @@
 //! Splits text into folded words.
 
-use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
+use unicode_normalization::{UnicodeNormalization, char::decompose_canonical, char::is_combining_mark};
 
 /// Longer runs are hashes or encoded data, not words.
 const LONGEST_WORD: usize = 48;
+
+/// Letters that are read as others: those with a stroke, final forms, and what keyboards type for each other.
+#[rustfmt::skip]
+const VARIANTS: [(char, char); 13] = [
+    ('ø', 'o'), ('ł', 'l'), ('ı', 'i'), ('ς', 'σ'), ('\u{5da}', '\u{5db}'), ('\u{5dd}', '\u{5de}'),
+    ('\u{5df}', '\u{5e0}'), ('\u{5e3}', '\u{5e4}'), ('\u{5e5}', '\u{5e6}'), ('\u{629}', '\u{647}'),
+    ('\u{649}', '\u{64a}'), ('\u{6cc}', '\u{64a}'), ('\u{6a9}', '\u{643}'),
+];
 
 /// A unit of text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -97,15 +105,25 @@ fn fold<'a>(word: &str, folded: &'a mut String) -> &'a str {
         folded.make_ascii_lowercase();
         return folded;
     }
-    for c in word.nfkd().flat_map(char::to_lowercase) {
-        match c {
-            '\'' | '’' | '\u{300}'..='\u{36f}' => {}
-            'ß' => folded.push_str("ss"),
-            'ø' => folded.push('o'),
-            'ł' => folded.push('l'),
-            'ς' => folded.push('σ'),
-            _ => folded.push(c),
+    for c in word.nfkc().flat_map(char::to_lowercase) {
+        // Without their marks, too many Vietnamese syllables are the same.
+        if ('ạ'..='ỹ').contains(&c) {
+            folded.push(c);
+            continue;
         }
+        decompose_canonical(c, |c| match c {
+            // Accents, and the vowel marks of Hebrew, Arabic and Devanagari that writers may leave out.
+            '\''
+            | '’'
+            | '\u{300}'..='\u{36f}'
+            | '\u{591}'..='\u{5c7}'
+            | '\u{64b}'..='\u{65f}'
+            | '\u{640}'
+            | '\u{93c}' => {}
+            'ß' => folded.push_str("ss"),
+            _ => folded
+                .push(VARIANTS.iter().find(|pair| !c.is_ascii() && pair.0 == c).map_or(c, |pair| pair.1)),
+        });
     }
     folded
 }
@@ -163,6 +181,8 @@ mod tests {
     fn case_accents_and_width_are_folded() {
         assert_eq!(words("Café STRASSE Straße ＰＤＦ Напомни"), "cafe strasse strasse pdf напомни");
         assert_eq!(words("cafe\u{301}"), "cafe");
+        assert_eq!(words("IŞIK ışık أَطْفِئ מזגן"), words("isik isik اطفي מזגנ"));
+        assert_ne!(words("đến"), words("đèn"));
     }
 
     #[test]

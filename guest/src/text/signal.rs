@@ -1,4 +1,4 @@
-//! Finds what a message says by its shape: addresses, paths, times, and where its sentences end.
+//! Finds what a message says by its shape: addresses, paths, times, references, and where its sentences end.
 
 /// A stretch of a message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,7 +81,25 @@ fn signal(chunk: &str, previous: &str) -> Option<&'static str> {
     } else if is_time(chunk, previous) {
         Some("<time>")
     } else {
-        None
+        reference(chunk)
+    }
+}
+
+/// `#general`, `#482`, `$40`, `SHOP-12`, `B2:D9` or the hash of a commit.
+fn reference(chunk: &str) -> Option<&'static str> {
+    let is_number = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+    let is_capitals = |text: &str| text.len() > 1 && text.bytes().all(|byte| byte.is_ascii_uppercase());
+    let is_cell = |text: &str| {
+        text.starts_with(char::is_uppercase) && is_number(text.trim_start_matches(char::is_uppercase))
+    };
+    let is_hash = (7..=40).contains(&chunk.len()) && chunk.bytes().all(|byte| byte.is_ascii_hexdigit());
+    match chunk.strip_prefix('#') {
+        Some(rest) if is_number(rest) => Some("<number>"),
+        Some(rest) if rest.starts_with(char::is_alphabetic) => Some("<channel>"),
+        _ if chunk.starts_with(['$', '€', '£']) && chunk.ends_with(char::is_numeric) => Some("<money>"),
+        _ if chunk.split_once('-').is_some_and(|(of, n)| is_capitals(of) && is_number(n)) => Some("<ticket>"),
+        _ if chunk.split_once(':').is_some_and(|(from, to)| is_cell(from) && is_cell(to)) => Some("<cells>"),
+        _ => (is_hash && !is_number(chunk)).then_some("<commit>"),
     }
 }
 
@@ -121,6 +139,8 @@ mod tests {
         assert_eq!(signals(r"~/notes src/main.rs C:\temp report.pdf."), "<path>".repeat(4));
         assert_eq!(signals("at 7 or 7pm or 19:30"), "<time>".repeat(3));
         assert_eq!(signals("me@example.com @someone"), "<email><handle>");
+        assert_eq!(signals("SHOP-12, #482 in #general"), "<ticket><number><channel>");
+        assert_eq!(signals("$40 B2:D9 3fa9c1e"), "<money><cells><commit>");
     }
 
     #[test]

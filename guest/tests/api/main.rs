@@ -2,11 +2,13 @@
 //! ranking weights can be tuned freely.
 
 mod common;
+mod languages;
 mod learning;
 mod odd_input;
 mod policy;
 mod properties;
 mod ranking;
+mod roles;
 mod settings;
 mod shapes;
 mod vectors;

@@ -1,0 +1,58 @@
+//! Compiles the English word lists and aliases.
+
+use std::collections::BTreeMap;
+
+use crate::output::{Entries, Output};
+use crate::table::{Class, SIBLING};
+use crate::{number, read, read_folder, split, targets, text};
+
+type Aliases = BTreeMap<String, Vec<String>>;
+
+pub fn write_classes(out: &mut Output) {
+    let mut entries = Entries::default();
+    for (list, members) in read::<BTreeMap<String, String>>("data/words.toml") {
+        let class = match list.as_str() {
+            "stop" => Class::Stop,
+            "small_talk" => Class::SmallTalk,
+            "playful" => Class::Playful,
+            "assent" => Class::Assent,
+            "generic" => Class::Generic,
+            "look_up" => Class::LookUp,
+            "filler" => Class::Filler,
+            _ => panic!("data/words.toml: unknown list {list}"),
+        };
+        for word in split(&members) {
+            entries.0.entry(text::hash(&word)).or_insert(vec![0])[0] |= class as u16;
+        }
+    }
+    out.table("CLASSES", &entries);
+}
+
+pub fn write_aliases(out: &mut Output) {
+    let mut aliases: Vec<_> =
+        read_folder::<Aliases>("data/aliases").into_iter().flat_map(|file| file.1).collect();
+    for (domain, topics) in read::<Aliases>("data/domains.toml") {
+        let mut triggers = Vec::new();
+        for topic in topics {
+            let (_, narrower) =
+                aliases.iter().find(|(key, _)| *key == topic).expect("a topic is a key of aliases/");
+            // The later words of a key qualify the first, and may mean something else alone.
+            triggers.extend(narrower.iter().cloned().chain(split(&topic).into_iter().take(1)));
+        }
+        aliases.push((domain, triggers));
+    }
+    let (mut groups, mut entries) = (Vec::new(), Entries::default());
+    for (words, triggers) in aliases {
+        let group = number(&mut groups, &words);
+        split(&words).iter().for_each(|word| entries.add(text::pair(SIBLING, text::term(word)), group));
+        for trigger in triggers {
+            entries.add(
+                if trigger.starts_with('<') { text::hash(&trigger) } else { text::phrase(&trigger) },
+                group,
+            );
+            out.spellings.extend(split(&trigger));
+        }
+    }
+    out.table("ALIASES", &entries);
+    out.line(&format!("static GROUPS: &[&[Target]] = {};", targets(&groups)));
+}
