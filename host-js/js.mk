@@ -30,7 +30,7 @@ chromium:
 	@node host-js/scripts/chromium.js
 
 # Clippy runs as part of the build, which spares a second pass over wasmtime. Running no scenario
-# leaves the component compiled for their test.
+# leaves the component compiled for all four programs.
 rust-host: .venv/ready
 	$(WITH_RUST) RUSTC_WORKSPACE_WRAPPER=clippy-driver cargo build --locked $(RUST_HOST) --target-dir examples/rust/target
 	echo [] | examples/rust/target/debug/scenarios $(COMPONENT) >/dev/null

@@ -3,26 +3,21 @@
 use std::io::{read_to_string, stdin};
 
 use serde_json::{Value, json};
+use tool_slimmer_rust_host::compiled;
 use wasmtime::component::{Linker, ResourceAny, bindgen};
-use wasmtime::{Config, Engine, OptLevel, Result, Store, bail};
+use wasmtime::{Result, Store, bail};
 
 use exports::tool_slimmer::selector::api::{Error, ErrorKind, Explanation, Guest, Selection};
-
-mod compiled;
 
 // The first release's WIT, so that every case also shows that a host made from it still works.
 bindgen!({ path: "../../tests/releases/1.0.0/wit", world: "selector" });
 
 fn main() -> Result<()> {
     let Some(path) = std::env::args().nth(1) else { bail!("name the component's file") };
-    // Unoptimised code compiles sooner, and differs from what Python's wasmtime makes.
-    let engine = Engine::new(Config::new().cranelift_opt_level(OptLevel::None))?;
-    let mut store = Store::new(&engine, ());
-    let selector = Selector::instantiate(
-        &mut store,
-        &compiled::load(&engine, &std::fs::read(path)?)?,
-        &Linker::new(&engine),
-    )?;
+    // Its code is not optimised, and so differs from what Python's wasmtime makes.
+    let wasm = compiled::load(&std::fs::read(path)?)?;
+    let mut store = Store::new(wasm.engine(), ());
+    let selector = Selector::instantiate(&mut store, &wasm, &Linker::new(wasm.engine()))?;
     let mut host = Host { api: selector.tool_slimmer_selector_api(), store, catalog: None };
 
     let cases: Vec<Vec<String>> = serde_json::from_str(&read_to_string(stdin())?)?;

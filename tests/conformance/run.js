@@ -1,25 +1,24 @@
-// node run.js node|chromium COMPONENT < cases > results
+// node run.js conformance|scenarios node|chromium COMPONENT < inputs > outputs
 import { readFile } from "node:fs/promises";
 import { text } from "node:stream/consumers";
 import { pathToFileURL } from "node:url";
 
 import { onPage } from "../harness/browser.js";
-import { run } from "./host.js";
 
-const [where, component] = process.argv.slice(2);
-const cases = await text(process.stdin);
+const [suite, where, component] = process.argv.slice(2);
+const inputs = await text(process.stdin);
 
 async function inChromium(page) {
   const body = await readFile(component);
   await page.route("**/component.wasm", (route) => route.fulfill({ body }));
-  return page.evaluate(async (given) => {
-    const host = await import("/tests/conformance/host.js");
-    return host.run(new URL("/component.wasm", location.href), given);
-  }, cases);
+  return page.evaluate(
+    async ([path, given]) => (await import(path)).run(new URL("/component.wasm", location.href), given),
+    [`/tests/${suite}/host.js`, inputs],
+  );
 }
 
 console.log(
   await (where === "node"
-    ? run(pathToFileURL(component), cases)
+    ? (await import(`../${suite}/host.js`)).run(pathToFileURL(component), inputs)
     : onPage(new URL("../../", import.meta.url), "README.md", inChromium)),
 );

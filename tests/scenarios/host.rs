@@ -6,23 +6,19 @@ use std::collections::HashMap;
 use std::io::{read_to_string, stdin};
 
 use serde_json::{Value, from_str, json};
-use tool_slimmer_rust_host::{Chat, Host, Rewriter, tools_in};
+use tool_slimmer_rust_host::{Chat, Host, Rewriter, compiled, tools_in};
 use wasmtime::component::Linker;
-use wasmtime::{Config, Engine, OptLevel, Result, Store, bail, error::Context};
-
-#[path = "../conformance/compiled.rs"]
-mod compiled;
+use wasmtime::{Result, Store, bail, error::Context};
 
 const GAINS: [&str; 5] = ["usage", "called", "missed", "found", "recovery_calls"];
 
 fn main() -> Result<()> {
     let Some(path) = std::env::args().nth(1) else { bail!("name the component's file") };
-    let engine = Engine::new(Config::new().cranelift_opt_level(OptLevel::None))?;
-    let wasm = compiled::load(&engine, &std::fs::read(path)?)?;
+    let wasm = compiled::load(&std::fs::read(path)?)?;
     let mut outputs = Vec::new();
     for steps in from_str::<Vec<Vec<(String, Value)>>>(&read_to_string(stdin())?)? {
-        let mut store = Store::new(&engine, ());
-        let component = Rewriter::instantiate(&mut store, &wasm, &Linker::new(&engine))?;
+        let mut store = Store::new(wasm.engine(), ());
+        let component = Rewriter::instantiate(&mut store, &wasm, &Linker::new(wasm.engine()))?;
         let catalog = component.tool_slimmer_selector_api().call_index(&mut store, "[]", "")??;
         let (mut host, mut scenario) = (Host { store, component, catalog }, Scenario::default());
         let run = |(action, given): (String, Value)| {

@@ -1,5 +1,6 @@
 //! Rewrites a conversation in any provider's format. The component decides, and this applies its edits.
 
+pub mod compiled;
 mod patch;
 
 use exports::tool_slimmer::selector::rewriting::{RequestStep, ResponseStep, Unwrapped};

@@ -1,8 +1,9 @@
 //! Selects tools for each argument: `cargo run --release -- "Will it rain in Oslo?"`.
 
 use serde_json::json;
-use wasmtime::component::{Component, Linker, bindgen};
-use wasmtime::{Engine, Result, Store};
+use tool_slimmer_rust_host::compiled;
+use wasmtime::component::{Linker, bindgen};
+use wasmtime::{Result, Store};
 
 bindgen!({ path: "../../wit", world: "selector" });
 
@@ -17,11 +18,10 @@ fn main() -> Result<()> {
         { "name": "translate_text", "description": "Translate text into another language." },
     ]);
 
-    let engine = Engine::default();
-    let mut store = Store::new(&engine, ());
+    let wasm = compiled::load(&std::fs::read(COMPONENT)?)?;
+    let mut store = Store::new(wasm.engine(), ());
     // The component imports nothing, so the linker stays empty.
-    let selector =
-        Selector::instantiate(&mut store, &Component::from_file(&engine, COMPONENT)?, &Linker::new(&engine))?;
+    let selector = Selector::instantiate(&mut store, &wasm, &Linker::new(wasm.engine()))?;
     let api = selector.tool_slimmer_selector_api();
 
     // The outer `?` is for a trap, the inner one for the interface's own `error`.

@@ -1,9 +1,9 @@
 //! Rewrites a conversation with a scripted model, which looks a tool up and then calls it.
 
 use serde_json::{Value, json};
-use tool_slimmer_rust_host::{Chat, Host, Rewriter};
-use wasmtime::component::{Component, Linker};
-use wasmtime::{Engine, Result, Store};
+use tool_slimmer_rust_host::{Chat, Host, Rewriter, compiled};
+use wasmtime::component::Linker;
+use wasmtime::{Result, Store};
 
 const COMPONENT: &[u8] = include_bytes!("../../../../host-python/tool_slimmer/binding/selector.wasm");
 
@@ -12,9 +12,9 @@ fn main() -> Result<()> {
         let parameters = json!({ "type": "object", "properties": { "city": { "type": "string" } } });
         json!({ "type": "function", "function": { "name": name, "parameters": parameters } })
     }));
-    let engine = Engine::default();
-    let (mut store, wasm) = (Store::new(&engine, ()), Component::new(&engine, COMPONENT)?);
-    let component = Rewriter::instantiate(&mut store, &wasm, &Linker::new(&engine))?;
+    let wasm = compiled::load(COMPONENT)?;
+    let mut store = Store::new(wasm.engine(), ());
+    let component = Rewriter::instantiate(&mut store, &wasm, &Linker::new(wasm.engine()))?;
     // So few tools would otherwise all be sent.
     let settings = r#"{"min_total_tools": 0, "min_estimated_reduction_percent": 0}"#;
     let catalog =
