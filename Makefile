@@ -27,7 +27,7 @@ lint: .venv/ready
 	$(BIN)/mypy
 	$(WITH_RUST) cargo fmt --all --check
 	$(WITH_RUST) cargo fmt --manifest-path guest/fuzz/Cargo.toml --check
-	$(WITH_RUST) cargo clippy --locked --all-targets -- -D warnings
+	$(WITH_RUST) cargo clippy --locked --all-targets --all-features -- -D warnings
 	$(WITH_RUST) cargo clippy --locked -p tool-slimmer-guest --target wasm32-unknown-unknown -- -D warnings
 
 test-guest: .venv/ready
@@ -80,7 +80,7 @@ load: .venv/ready
 ## fuzz: run each fuzz target for FUZZ_SECONDS. Needs cargo-fuzz and a C++ compiler.
 FUZZ_SECONDS ?= 200
 fuzz:
-	cd guest/fuzz && for target in catalog events conversation; do \
+	cd guest/fuzz && for target in catalog events conversation rewrite; do \
 		mkdir -p corpus/$$target seeds/$$target && cargo fuzz run --sanitizer none --debug-assertions \
 			$$target corpus/$$target seeds/$$target -- -max_total_time=$(FUZZ_SECONDS) -timeout=20 || exit; \
 	done
