@@ -12,7 +12,8 @@ use crate::error::{Error, ErrorKind};
 /// Parses one input document; `shape` says what it should be. An empty string stands for `{}`.
 pub fn parse<T: DeserializeOwned>(document: &str, what: &str, shape: &str) -> Result<T, Error> {
     let document = if document.trim().is_empty() { "{}" } else { document };
-    serde_json::from_str(&mend_surrogates(document)).map_err(|error| {
+    let mended = |_| serde_json::from_str(&mend_surrogates(document));
+    serde_json::from_str(document).or_else(mended).map_err(|error| {
         // Serde's own text quotes the offending value, which may be a user's message.
         let fault = if error.is_data() { "has a missing or wrongly typed value" } else { "is not JSON" };
         let (line, column) = (error.line(), error.column());
@@ -88,7 +89,11 @@ pub fn string(literal: &str) -> Option<Cow<'_, str>> {
     let inner = literal.strip_prefix('"')?.strip_suffix('"')?;
     let unescaped =
         || serde_json::from_str(literal).or_else(|_| serde_json::from_str(&mend_surrogates(literal)));
-    if inner.contains('\\') { unescaped().ok().map(Cow::Owned) } else { Some(inner.into()) }
+    if memchr::memchr(b'\\', inner.as_bytes()).is_some() {
+        unescaped().ok().map(Cow::Owned)
+    } else {
+        Some(inner.into())
+    }
 }
 
 /// Drops the white space between tokens, so that sizes and digests do not depend on layout.

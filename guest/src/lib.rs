@@ -26,7 +26,7 @@ pub use settings::{ResolvedSettings, Weights, profile_applies, resolve_settings}
 
 /// The JSON Schema of each document that a host writes or reads, by its name in `wit/schemas/`.
 #[cfg(feature = "schemars")]
-pub fn schemas() -> [(&'static str, schemars::Schema); 6] {
+pub fn schemas() -> [(&'static str, schemars::Schema); 7] {
     let settings = schemars::generate::SchemaSettings::draft2020_12;
     let input = || settings().for_deserialize().into_generator();
     let output = || settings().for_serialize().into_generator();
@@ -36,6 +36,7 @@ pub fn schemas() -> [(&'static str, schemars::Schema); 6] {
         ("wants", output().into_root_schema_for::<rewrite::Wants>()),
         ("plan", output().into_root_schema_for::<rewrite::Plan>()),
         ("edits", output().into_root_schema_for::<wire::Patch>()),
+        ("request-report", output().into_root_schema_for::<plan::report::Report>()),
         ("response-report", output().into_root_schema_for::<rewrite::ResponseReport>()),
     ]
 }

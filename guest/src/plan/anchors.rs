@@ -40,9 +40,19 @@ pub fn assign(items: &[Item], before: &Openings) -> (Vec<String>, Openings) {
         }
         let repeats = seen.entry(digest).or_default();
         *repeats += 1;
-        format!("{digest:08x}.{repeats}")
+        spelt(digest, *repeats)
     };
     (items.iter().zip(beginnings).map(anchor).collect(), openings)
+}
+
+/// `{digest:08x}.{repeats}`, which `format!` is slow to write for every item of a long history.
+fn spelt(digest: u32, repeats: usize) -> String {
+    let mut anchor = String::with_capacity(12);
+    (0..8)
+        .rev()
+        .filter_map(|at| char::from_digit(digest >> (4 * at) & 15, 16))
+        .for_each(|digit| anchor.push(digit));
+    anchor + "." + itoa::Buffer::new().format(repeats)
 }
 
 fn beginning(item: &Item) -> u32 {

@@ -16,7 +16,7 @@ mod planner;
 mod prefix;
 mod render;
 mod repair;
-mod report;
+pub mod report;
 pub mod request;
 mod reveal;
 pub mod router;

@@ -1,5 +1,7 @@
 //! Notices when a request no longer extends the earlier ones, which voids their signed thinking.
 
+use rustc_hash::FxHashSet;
+
 use super::reveal::Attachment;
 use super::state::State;
 use super::transcript::{Role, Transcript};
@@ -14,10 +16,11 @@ pub fn stale_thinking(
     attachments: &[Attachment],
 ) -> Vec<usize> {
     let mut attachments = attachments.iter().peekable();
+    let earlier: FxHashSet<u32> = state.sent.iter().copied().collect();
     let (mut digest, mut sent, mut stale) = (tools, Vec::new(), Vec::new());
     for (at, item) in transcript.items.iter().enumerate() {
         if item.role == Role::Assistant {
-            if state.sent.contains(&(digest as u32)) {
+            if earlier.contains(&(digest as u32)) {
                 sent.push(digest as u32);
             } else if item.thinking && state.altered {
                 stale.push(at);

@@ -15,9 +15,13 @@ use crate::settings::{Delivery, Mode, Variant};
 
 const CANDIDATES: usize = 10;
 
+/// Sizes and names for a log, with no word of any message. Some modes add keys of their own.
 #[derive(Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema), schemars(rename = "RequestReport"))]
 pub struct Report<'a> {
+    #[cfg_attr(feature = "schemars", schemars(with = "String"))]
     mode: Mode,
+    #[cfg_attr(feature = "schemars", schemars(with = "String"))]
     delivery: Delivery,
     reason: &'a str,
     total_tools: usize,
@@ -49,11 +53,13 @@ pub struct Report<'a> {
     #[serde(flatten)]
     ranking: Option<Ranking<'a>>,
     #[serde(flatten)]
+    #[cfg_attr(feature = "schemars", schemars(with = "BTreeMap<String, Value>"))]
     of_mode: Value,
 }
 
 /// The settings that may be why nothing is hidden, and what would have been sent otherwise.
 #[derive(Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 struct Guardrails {
     min_total_tools: usize,
     min_estimated_reduction_percent: f64,
@@ -63,6 +69,7 @@ struct Guardrails {
 
 /// The scores, for a request whose message was ranked.
 #[derive(Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 struct Ranking<'a> {
     selected_scores: BTreeMap<&'a str, Parts>,
     top_candidates: Vec<Candidate<'a>>,
@@ -72,6 +79,7 @@ struct Ranking<'a> {
 type Parts = BTreeMap<&'static str, f32>;
 
 #[derive(Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 struct Candidate<'a> {
     name: &'a str,
     score: f32,

@@ -1,5 +1,7 @@
 //! Shows the model its earlier calls as it made them, where the framework has kept them as they ran.
 
+use std::borrow::Cow;
+
 use serde_json::json;
 
 use super::call_record::{CallCounts, CallRecord, FELL_BACK};
@@ -14,6 +16,9 @@ use crate::wire::{Call, History, Patch, Placed, Pointer, Wrapping};
 /// A call of the history.
 pub struct PastCall<'a> {
     pub call: &'a Call<'a>,
+    /// The entry that it stands in, and its whole id.
+    entry: usize,
+    id: Cow<'a, str>,
     /// The plain name of the tool that ran.
     pub name: String,
     /// The `{name, arguments}` within the arguments, if the framework's wrapper was put around it.
@@ -29,40 +34,41 @@ struct Inner<'a> {
     has_arguments: bool,
 }
 
-/// Every call of `history`. The `record` covers the first `planned` entries, or all if no request fell back.
-pub fn read<'a>(
-    catalog: &Catalog,
-    history: &'a History<'a>,
-    record: &mut CallRecord,
-    planned: usize,
-    texts: &mut Texts<'a>,
-) -> (Vec<PastCall<'a>>, CallCounts) {
-    let (mut past, mut counts) = (Vec::new(), CallCounts::default());
+/// Every call of `history`.
+pub fn read<'a>(catalog: &Catalog, history: &'a History<'a>, texts: &mut Texts<'a>) -> Vec<PastCall<'a>> {
+    let wrapper = catalog.list.conventions.wrapper.as_ref();
+    let mut past = Vec::with_capacity(history.entries.iter().map(|entry| entry.calls.len()).sum());
+    for (entry, each) in history.entries.iter().enumerate() {
+        for call in &each.calls {
+            let name = naming::of_call(catalog, call);
+            // The framework may have switched its search off since, but the model never saw the wrapping.
+            let wrapped = wrapper.filter(|wrapper| wrapper.name == name).and_then(|wrapper| {
+                inner(call, texts).filter(|inner| !wrapper.stays || naming::is_wrapped(catalog, &inner.name))
+            });
+            let name = wrapped.as_ref().map_or(name, |inner| inner.name.clone());
+            // Some gateways carry a long signature in the id.
+            let id = texts.read(call.id, WHOLE);
+            past.push(PastCall { call, entry, id, name, wrapped, made: None, label: None });
+        }
+    }
+    past
+}
+
+/// Looks up how each call was made. The `record` covers the first `planned` entries, or all if no request
+/// fell back.
+pub fn recall(past: &mut [PastCall], record: &mut CallRecord, planned: usize) -> CallCounts {
+    let mut counts = CallCounts::default();
     let covered = if record.get::<bool>(FELL_BACK).is_some() { planned } else { usize::MAX };
     record.set::<bool>(FELL_BACK, None);
-    let wrapper = catalog.list.conventions.wrapper.as_ref();
-    for (entry, call) in history
-        .entries
-        .iter()
-        .enumerate()
-        .flat_map(|(at, entry)| entry.calls.iter().map(move |call| (at, call)))
-    {
-        let name = naming::of_call(catalog, call);
-        // The framework may have switched its search off since, but the model never saw the wrapping.
-        let wrapped = wrapper.filter(|wrapper| wrapper.name == name).and_then(|wrapper| {
-            inner(call, texts).filter(|inner| !wrapper.stays || naming::is_wrapped(catalog, &inner.name))
-        });
-        let name = wrapped.as_ref().map_or(name, |inner| inner.name.clone());
-        // Some gateways carry a long signature in the id.
-        let key = counts.record_key(&texts.read(call.id, WHOLE), &name);
-        let mut made = if record.is_empty() { None } else { record.get(&key) };
-        if entry >= covered && made.take().is_some() {
+    for each in past {
+        let key = counts.record_key(&each.id, &each.name);
+        each.made = if record.is_empty() { None } else { record.get(&key) };
+        if each.entry >= covered && each.made.take().is_some() {
             // The provider has since seen this call as it ran.
             record.set::<bool>(&key, None);
         }
-        past.push(PastCall { call, name, wrapped, made, label: None });
     }
-    (past, counts)
+    counts
 }
 
 /// The one call that `call` carries, alone or as a batch of one.

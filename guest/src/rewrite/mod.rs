@@ -13,6 +13,7 @@ mod response;
 mod search_layout;
 mod search_replay;
 mod situation;
+mod skeleton;
 mod texts;
 mod tool_list;
 mod transcript;

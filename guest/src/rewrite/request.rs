@@ -8,6 +8,7 @@ use super::call_record::{CallRecord, LAST_CALLS};
 use super::filtered_results::Answer;
 use super::response::Ticket;
 use super::situation::{Facts, Wants};
+use super::skeleton::Skeleton;
 use super::texts::{self, Texts};
 use super::{Progress, betas, edits, event, history_calls, search_replay, transcript};
 use crate::catalog::Catalog;
@@ -15,7 +16,7 @@ use crate::catalog::list::Kind;
 use crate::error::Error;
 use crate::plan::state::State;
 use crate::text::READ_CHARACTERS;
-use crate::wire::{Format, Patch, Request};
+use crate::wire::{Format, Patch};
 use crate::{json, plan};
 
 /// A rewritten request. `wit/rewriting.wit` describes each field.
@@ -56,21 +57,32 @@ impl Catalog {
         facts: &str,
     ) -> Result<Progress<Rewritten>, Error> {
         let mut facts: Facts = json::parse(facts, "facts", "an object as docs/planning.md describes it")?;
-        let parsed = State::parse(state);
-        let is_damaged = parsed.is_err() && json::object(state).is_none();
-        let mut state = if is_damaged { State::parse("") } else { parsed }?;
-        let request = Request::new(skeleton, facts.format.as_deref(), self.list.is_anthropic)?;
-        let (history, given) = (request.history()?, std::mem::take(&mut facts.texts));
+        let skeleton = Skeleton::read(skeleton, facts.format.take(), self.list.is_anthropic)?;
+        let progress = self.rewrite(state, calls, &skeleton, facts)?;
+        if matches!(progress, Progress::Wants(_)) {
+            skeleton.keep();
+        }
+        Ok(progress)
+    }
+
+    fn rewrite(
+        &self,
+        state: &str,
+        calls: &str,
+        skeleton: &Skeleton,
+        mut facts: Facts,
+    ) -> Result<Progress<Rewritten>, Error> {
+        let ((request, history), given) = (skeleton.borrow_dependent(), std::mem::take(&mut facts.texts));
         let (mut texts, mut record) = (Texts::new(&given), CallRecord::new(calls));
 
-        let (mut past, counts) = history_calls::read(self, &history, &mut record, state.items, &mut texts);
+        let mut past = history_calls::read(self, history, &mut texts);
         let elsewhere = record.get(LAST_CALLS).unwrap_or_default();
-        let items = transcript::read(self, &history, &mut past, &elsewhere, &mut texts);
+        let items = transcript::read(self, history, &mut past, &elsewhere, &mut texts);
         let filtered =
             items.iter().zip(&history.entries).filter(|(item, _)| facts.filtered.contains(&item.name));
         let answers: Vec<_> =
             filtered.filter_map(|(_, entry)| Answer::read(entry.content, &mut texts)).collect();
-        facts.betas = betas::read(&request, &mut texts).or(facts.betas);
+        facts.betas = betas::read(request, &mut texts).or(facts.betas);
         if let Some(wants) = texts.wants() {
             return Ok(wants.ask());
         }
@@ -79,6 +91,10 @@ impl Catalog {
             return Ok(Wants { refusals: mentioned.into_iter().collect(), ..Wants::default() }.ask());
         }
 
+        let parsed = State::parse(state);
+        let is_damaged = parsed.is_err() && json::object(state).is_none();
+        let mut state = if is_damaged { State::parse("") } else { parsed }?;
+        let counts = history_calls::recall(&mut past, &mut record, state.items);
         facts.message = facts.message.map(|message| texts::shortened(message, READ_CHARACTERS));
         let learns = self.settings.learning.enabled && facts.learn != Some(false);
         let mut ticket = Ticket {
@@ -90,13 +106,13 @@ impl Catalog {
             counts,
             ..Ticket::default()
         };
-        let has_searches = request.format == Format::Anthropic && search_replay::is_needed(skeleton);
+        let has_searches = request.format == Format::Anthropic && search_replay::is_needed(skeleton.text());
         let (refusals, is_first) = (facts.refusals.take().unwrap_or_default(), state.shape.is_empty());
         let mut event = plan::request::Request {
             transcript: items,
-            ..event::new(self, &request, &history, facts, ticket.endpoint)
+            ..event::new(self, request, history, facts, ticket.endpoint)
         };
-        event.keep.extend(if has_searches { search_replay::referenced(self, &history) } else { Vec::new() });
+        event.keep.extend(if has_searches { search_replay::referenced(self, history) } else { Vec::new() });
         let actions = match plan::request::plan(self, &mut state, event)? {
             Ok(actions) => actions,
             Err(planning) => return Ok(Wants { planning, ..Wants::default() }.ask()),
@@ -105,9 +121,9 @@ impl Catalog {
         let (mut patch, mut rebuilt) = (Patch::default(), Vec::new());
         if actions.apply {
             answers.iter().for_each(|answer| answer.filter(&refusals, &mut patch));
-            edits::of_messages(self, &request, &history, &past, &actions, &mut texts, &mut patch);
+            edits::of_messages(self, request, history, &past, &actions, &mut texts, &mut patch);
             if has_searches || actions.search.is_some() {
-                rebuilt = search_replay::replay(self, &history, &actions, &record, &mut texts, &mut patch);
+                rebuilt = search_replay::replay(self, history, &actions, &record, &mut texts, &mut patch);
             }
         }
         for entry in
@@ -120,7 +136,7 @@ impl Catalog {
             }
         }
         if actions.apply {
-            edits::of_declarations(self, &request, &history, &actions, &mut patch);
+            edits::of_declarations(self, request, history, &actions, &mut patch);
         }
         if let Some(wants) = texts.wants() {
             return Ok(wants.ask());

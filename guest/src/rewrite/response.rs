@@ -58,6 +58,7 @@ pub struct Unwrapped {
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct ResponseReport {
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schemars", schemars(with = "Usage"))]
     usage: Option<Usage>,
     #[serde(flatten)]
     calls: Option<Tally>,

@@ -25,7 +25,8 @@ pub struct Wanted {
 pub struct Texts<'a> {
     given: &'a BTreeMap<String, String>,
     wanted: BTreeMap<String, Wanted>,
-    is_lacking: bool,
+    /// Whether one was only a stub, so that this pass will end in asking.
+    pub is_lacking: bool,
 }
 
 impl<'a> Texts<'a> {
@@ -39,17 +40,21 @@ impl<'a> Texts<'a> {
         if ends == 0 || stub.len() < STUB.0 + STUB.1 || stub.chars().count() != STUB.0 + STUB.1 {
             return stub;
         }
-        let key = format!("{ends}{}", string.at);
+        let at = string.at.text();
+        let key = format!("{ends}{at}");
         let given = self.given.get(&key);
         self.is_lacking |= given.is_none();
-        self.wanted.insert(key, Wanted { at: string.at.to_string(), ends });
+        self.wanted.insert(key, Wanted { at, ends });
         given.map_or(stub, |text| text.into())
     }
 
     /// As `read`, for all the text of some content.
     pub fn join(&mut self, content: Placed<'a>, ends: usize) -> String {
-        let parts: Vec<_> = content.texts().into_iter().map(|string| self.read(string, ends)).collect();
-        let joined = parts.join("\n");
+        let joined = if content.json.starts_with('"') {
+            self.read(content, ends).into_owned()
+        } else {
+            content.texts().into_iter().map(|string| self.read(string, ends)).collect::<Vec<_>>().join("\n")
+        };
         if ends == 0 { joined } else { shortened(joined, ends) }
     }
 

@@ -1,7 +1,8 @@
 //! Makes the planner's transcript of a history, and reads no more text for it than the planner does.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use rustc_hash::FxHashSet;
 use serde_json::{Value, json};
 
 use super::history_calls::PastCall;
@@ -64,7 +65,9 @@ pub fn read<'a>(
                 made += entry.calls.len();
                 item.thinking = !entry.signed.is_empty();
                 let is_read = is_new && at + SPOKEN_ITEMS >= entries.len();
-                item.text = texts.join(entry.content, if is_read { SPOKEN_CHARACTERS } else { 0 });
+                if is_read || !texts.is_lacking {
+                    item.text = texts.join(entry.content, if is_read { SPOKEN_CHARACTERS } else { 0 });
+                }
             }
             Role::Tool => {
                 // Results without ids come in the order of their calls.
@@ -93,8 +96,14 @@ pub fn read<'a>(
 /// The latest turn as `learn` takes it: its message, and the tools called in it and before it.
 pub fn observation(items: &[Item], typed: Option<&str>, time: Option<f64>) -> Value {
     let start = items.iter().rposition(|item| item.role == Role::User).unwrap_or(0);
-    let called = |items: &[Item]| -> std::collections::BTreeSet<String> {
-        items.iter().filter(|item| item.role == Role::Tool).map(|item| item.name.clone()).collect()
+    let called = |items: &[Item]| -> BTreeSet<String> {
+        let results = items.iter().filter(|item| item.role == Role::Tool);
+        results
+            .map(|item| item.name.as_str())
+            .collect::<FxHashSet<_>>()
+            .into_iter()
+            .map(str::to_owned)
+            .collect()
     };
     json!([{
         "message": typed.filter(|typed| !typed.is_empty()).or(items.get(start).map(|item| item.text.as_str())),

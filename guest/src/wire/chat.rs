@@ -4,17 +4,18 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::history::{Additions, List, Raw, items, string};
-use super::{Call, Choice, Entry, History, Placed, Pointer};
+use super::{Call, Choice, Entry, History, Messages, Placed, Pointer};
 use crate::catalog::qualified;
 use crate::json::ordered;
 use crate::plan::bridge::Definition;
 use crate::plan::transcript::Role;
 
+/// The formats with blocks have only the first two keys.
 #[derive(Deserialize)]
 #[serde(bound(deserialize = "'de: 'a"))]
-struct Message<'a> {
-    role: Raw<'a>,
-    content: Raw<'a>,
+pub struct Message<'a> {
+    pub role: Raw<'a>,
+    pub content: Raw<'a>,
     name: Raw<'a>,
     tool_call_id: Raw<'a>,
     tool_calls: List<ToolCall<'a>>,
@@ -37,9 +38,9 @@ struct Function<'a> {
     arguments: Raw<'a>,
 }
 
-pub fn read<'a>(messages: Placed<'a>, history: &mut History<'a>) -> serde_json::Result<()> {
-    for (index, message) in items::<Message>(serde_json::from_str(messages.json)?) {
-        let at = messages.at.index(index);
+pub fn read<'a>(list: Pointer<'a>, messages: Messages<'a>, history: &mut History<'a>) {
+    for (index, message) in items(messages) {
+        let at = list.index(index);
         let content = Placed::new(at.key("content"), message.content);
         match &*string(message.role) {
             "user" => history.entries.push(Entry::new(Role::User, index, content)),
@@ -65,7 +66,6 @@ pub fn read<'a>(messages: Placed<'a>, history: &mut History<'a>) -> serde_json::
             _ => {}
         }
     }
-    Ok(())
 }
 
 fn calls_of<'a>(message: Pointer<'a>, calls: List<ToolCall<'a>>) -> Vec<Call<'a>> {

@@ -3,12 +3,14 @@
 
 pub mod anthropic;
 mod bedrock;
+mod blocks;
 mod chat;
 mod gemini;
 mod history;
 mod patch;
 mod pointer;
 mod responses;
+mod top_level;
 mod usage;
 
 use serde::{Deserialize, Serialize};
@@ -18,6 +20,7 @@ use serde_json::value::RawValue;
 pub use self::history::{Call, Choice, Entry, History, Placed};
 pub use self::patch::{Patch, Wrapping};
 pub use self::pointer::Pointer;
+use self::top_level::Messages;
 pub use self::usage::Usage;
 use crate::error::{Error, ErrorKind};
 use crate::json::{self, ordered};
@@ -52,9 +55,13 @@ pub struct Request<'a> {
 
 impl<'a> Request<'a> {
     /// Reads `skeleton` in the format `named`, or else in the one that it and its tools are in.
-    pub fn new(skeleton: &'a str, named: Option<&str>, has_anthropic_tools: bool) -> Result<Self, Error> {
-        let mut keys =
-            json::object(skeleton).ok_or_else(|| invalid("the request is not a JSON object".into()))?;
+    pub fn read(
+        skeleton: &'a str,
+        named: Option<&str>,
+        has_anthropic_tools: bool,
+    ) -> Result<(Self, History<'a>), Error> {
+        let (mut keys, messages) =
+            top_level::read(skeleton).ok_or_else(|| invalid("the request is not a JSON object".into()))?;
         keys.retain(|_, value| value.get() != "null");
         let has = |key: &str| keys.contains_key(key);
         let format = match named {
@@ -70,7 +77,8 @@ impl<'a> Request<'a> {
             }
             None => return Err(unsupported(&keys)),
         };
-        Ok(Self { format, keys })
+        let request = Self { format, keys };
+        request.history(messages).map(|history| (request, history))
     }
 
     pub fn get(&self, key: &'a str) -> Placed<'a> {
@@ -98,18 +106,22 @@ impl<'a> Request<'a> {
         })
     }
 
-    pub fn history(&self) -> Result<History<'a>, Error> {
+    fn history(&self, listed: Messages<'a>) -> Result<History<'a>, Error> {
         let (mut history, messages) = (History::default(), self.messages());
         let read = match self.format {
             _ if !messages.is_present() => Ok(()),
-            Format::Chat => chat::read(messages, &mut history),
-            Format::Anthropic => anthropic::read(messages, &mut history),
             Format::Responses => responses::read(messages, &mut history),
-            Format::Bedrock => bedrock::read(messages, &mut history),
             Format::Gemini => gemini::read(messages, &mut history),
+            _ if listed.is_none() => Err(serde::de::Error::missing_field("messages")),
+            Format::Anthropic => blocks::read::<anthropic::Block>(messages.at, listed, &mut history),
+            Format::Bedrock => blocks::read::<bedrock::Block>(messages.at, listed, &mut history),
+            Format::Chat => {
+                chat::read(messages.at, listed, &mut history);
+                Ok(())
+            }
         };
         // Serde's own text quotes the offending value, which may be a user's message.
-        let (place, format) = (messages.at, json::write(&self.format));
+        let (place, format) = (messages.at.text(), json::write(&self.format));
         read.map_err(|_| invalid(format!("{place} is not a list of messages in the format {format}")))?;
         Ok(history)
     }

@@ -57,23 +57,23 @@ pub struct Patch(Vec<Edit>);
 
 impl Patch {
     pub fn test(&mut self, at: Pointer, value: &str) {
-        self.0.push(Edit::Test { path: at.to_string(), value: value.to_owned() });
+        self.0.push(Edit::Test { path: at.text(), value: value.to_owned() });
     }
 
     pub fn add<T: Serialize + ?Sized>(&mut self, at: Pointer, value: &T) {
-        self.0.push(Edit::Add { path: at.to_string(), value: json::raw(value) });
+        self.0.push(Edit::Add { path: at.text(), value: json::raw(value) });
     }
 
     pub fn remove(&mut self, at: Pointer) {
-        self.0.push(Edit::Remove { path: at.to_string() });
+        self.0.push(Edit::Remove { path: at.text() });
     }
 
     pub fn copy(&mut self, from: Pointer, to: Pointer) {
-        self.0.push(Edit::Copy { from: from.to_string(), path: to.to_string() });
+        self.0.push(Edit::Copy { from: from.text(), path: to.text() });
     }
 
     pub fn wrap(&mut self, at: Pointer, wrapping: Wrapping) {
-        self.0.push(Edit::Wrap { path: at.to_string(), wrapping });
+        self.0.push(Edit::Wrap { path: at.text(), wrapping });
     }
 
     /// Sets the value at `at` aside while its place is rebuilt, and returns where it then is.

@@ -1,7 +1,5 @@
 //! A JSON Pointer that is cheap to make, since one is made for every message and few are written out.
 
-use std::fmt;
-
 /// Deeper than any place that a format has.
 const DEEPEST: usize = 10;
 
@@ -37,21 +35,25 @@ impl<'a> Pointer<'a> {
         self.key("-")
     }
 
+    /// Its usual spelling. `Display` would take several times as long, for each edit.
+    pub fn text(&self) -> String {
+        let mut text = String::with_capacity(64);
+        for step in &self.steps[..self.length] {
+            text.push('/');
+            match *step {
+                Step::Key(key) if key.bytes().any(|byte| matches!(byte, b'~' | b'/')) => {
+                    text.push_str(&key.replace('~', "~0").replace('/', "~1"));
+                }
+                Step::Key(key) => text.push_str(key),
+                Step::Index(index) => text.push_str(itoa::Buffer::new().format(index)),
+            }
+        }
+        text
+    }
+
     fn with(mut self, step: Step<'a>) -> Self {
         self.steps[self.length] = step;
         self.length += 1;
         self
-    }
-}
-
-impl fmt::Display for Pointer<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.steps[..self.length].iter().try_for_each(|step| match step {
-            Step::Key(key) if key.contains(['~', '/']) => {
-                write!(f, "/{}", key.replace('~', "~0").replace('/', "~1"))
-            }
-            Step::Key(key) => write!(f, "/{key}"),
-            Step::Index(index) => write!(f, "/{index}"),
-        })
     }
 }

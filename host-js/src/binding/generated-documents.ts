@@ -1,6 +1,6 @@
 // Generated from the component's Rust types by make schemas. Do not edit.
 
-export type AnyDocument = ToolsDocument | Facts | Wants | Plan | Patch | ResponseReport;
+export type AnyDocument = ToolsDocument | Facts | Wants | Plan | Patch | RequestReport | ResponseReport;
 /**
  * One edit. A pointer that is only read may go on into a string that holds JSON.
  */
@@ -307,6 +307,56 @@ export interface WrapEdit {
   quote?: boolean;
 }
 /**
+ * Sizes and names for a log, with no word of any message. Some modes add keys of their own.
+ */
+export interface RequestReport {
+  always_included: string[];
+  approx_tokens_after: number;
+  approx_tokens_before: number;
+  approx_tokens_saved: number;
+  baseline_looked_up?: boolean;
+  delivery: string;
+  estimated_reduction_percent: number;
+  expanded_query_token_count?: number;
+  /**
+   * Why the tool list was made or changed, if it was.
+   */
+  head_change?: string | null;
+  min_estimated_reduction_percent?: number;
+  min_total_tools?: number;
+  mode: string;
+  pre_skip_selected?: string[] | null;
+  reason: string;
+  /**
+   * The tools delivered by this request beyond the head, and the size of each.
+   */
+  revealed: string[];
+  revealed_tokens?: number[];
+  schema_bytes_after: number;
+  schema_bytes_before: number;
+  schema_bytes_saved: number;
+  selected: string[];
+  selected_scores?: {
+    [k: string]: {
+      [k: string]: number;
+    };
+  };
+  selected_tools: number;
+  skip_reason?: string | null;
+  skipped: boolean;
+  token_estimate_note: string;
+  top_candidates?: Candidate[];
+  total_tools: number;
+  [k: string]: unknown;
+}
+export interface Candidate {
+  details: {
+    [k: string]: number;
+  };
+  name: string;
+  score: number;
+}
+/**
  * What a response adds to its request's report.
  */
 export interface ResponseReport {
@@ -326,7 +376,7 @@ export interface ResponseReport {
    * The calls to the bridge itself.
    */
   recovery_calls?: number;
-  usage?: Usage | null;
+  usage?: Usage;
 }
 export interface Usage {
   cache_read_tokens: number;

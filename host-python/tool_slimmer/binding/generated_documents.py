@@ -8,6 +8,12 @@ if TYPE_CHECKING:
     from typing_extensions import NotRequired
 
 
+class Candidate(TypedDict):
+    details: dict[str, float]
+    name: str
+    score: float
+
+
 class TestEdit(TypedDict):
     op: Literal["test"]
     path: str
@@ -74,6 +80,36 @@ class Remote(TypedDict):
 class Reply(TypedDict):
     answer: NotRequired[str]
     failure: NotRequired[str | None]
+
+
+class RequestReport(TypedDict):
+    always_included: list[str]
+    approx_tokens_after: int
+    approx_tokens_before: int
+    approx_tokens_saved: int
+    baseline_looked_up: NotRequired[bool]
+    delivery: str
+    estimated_reduction_percent: float
+    expanded_query_token_count: NotRequired[int]
+    head_change: NotRequired[str | None]
+    min_estimated_reduction_percent: NotRequired[float]
+    min_total_tools: NotRequired[int]
+    mode: str
+    pre_skip_selected: NotRequired[list[str] | None]
+    reason: str
+    revealed: list[str]
+    revealed_tokens: NotRequired[list[int]]
+    schema_bytes_after: int
+    schema_bytes_before: int
+    schema_bytes_saved: int
+    selected: list[str]
+    selected_scores: NotRequired[dict[str, dict[str, float]]]
+    selected_tools: int
+    skip_reason: NotRequired[str | None]
+    skipped: bool
+    token_estimate_note: str
+    top_candidates: NotRequired[list[Candidate]]
+    total_tools: int
 
 
 class Server(TypedDict):
@@ -155,7 +191,7 @@ class ResponseReport(TypedDict):
     found: NotRequired[list[str]]
     missed: NotRequired[list[str]]
     recovery_calls: NotRequired[int]
-    usage: NotRequired[Usage | None]
+    usage: NotRequired[Usage]
 
 
 class ToolsDocument(TypedDict):
