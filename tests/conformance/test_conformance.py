@@ -23,7 +23,14 @@ def results_on(host, cases):
         program = built("examples/rust/target/debug/conformance")
         return run(program, component_path(), stdin=json.dumps(valid))
     built("host-js/dist/index.js")
-    return run("node", ROOT / "tests/conformance/run.js", "conformance", host, component_path(), stdin=json.dumps(cases))
+    return run(
+        "node",
+        ROOT / "tests/conformance/run.js",
+        "conformance",
+        host,
+        component_path(),
+        stdin=json.dumps(cases),
+    )
 
 
 @pytest.mark.parametrize("host", ["node", "chromium", "rust"])

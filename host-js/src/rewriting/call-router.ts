@@ -1,11 +1,12 @@
 /** Decides what becomes of a conversation's calls until its next request. */
 
 import { dumps } from "../binding/documents.js";
+import type { Edit } from "../binding/generated-documents.js";
 import type { Catalog } from "../binding/index.js";
 import { describe } from "../errors.js";
 import type { Json } from "../json.js";
 import type { LastResort } from "./fallback.js";
-import { apply, type Edit } from "./patch.js";
+import { apply } from "./patch.js";
 import type { Planner } from "./planner.js";
 import type { Report } from "./report.js";
 import type { Situation } from "./situation.js";
@@ -73,11 +74,7 @@ export class CallRouter {
     if (this.planned?.applies ?? true) (await this.lastResort()).unwrap(response);
   }
 
-  async #answer(
-    { planner, catalog, state }: Planned,
-    name: string,
-    args: unknown,
-  ): Promise<string | undefined> {
+  async #answer({ planner, catalog, state }: Planned, name: string, args: unknown) {
     const step = (event: string) => {
       const { wants, calls } = JSON.parse(catalog.plan(state, `{"calls":${event}}`).actions) as {
         wants?: Json;
@@ -86,19 +83,12 @@ export class CallRouter {
       return wants ? { tag: "wants" as const, val: dumps(wants) } : { tag: "done" as const, val: calls };
     };
     const calls = [{ name, arguments: typeof args === "string" ? args : dumps(args) }];
-    const [outcome] = await planner.finish(
-      step,
-      { calls, longest_result: this.situation.longestResult },
-      this.situation,
-    );
+    const event = { calls, longest_result: this.situation.longestResult };
+    const [outcome] = await planner.finish(step, event, this.situation);
     return outcome?.answer ?? undefined;
   }
 
-  async #follow(
-    { planner, catalog, state, ticket }: Planned,
-    response: unknown,
-    report: Report,
-  ): Promise<void> {
+  async #follow({ planner, catalog, state, ticket }: Planned, response: unknown, report: Report) {
     const record = await this.load();
     const { edits, calls, observations, ...done } = await planner.finish(
       (facts) => catalog.rewriteResponse(state, record.calls, ticket, dumps(response), facts),

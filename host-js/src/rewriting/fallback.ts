@@ -1,8 +1,9 @@
 /** What is done without the component: the stored edits are replayed, or else the list is filtered. */
 
 import { dumps } from "../binding/documents.js";
+import type { Plan } from "../binding/generated-documents.js";
 import { dig, type Json, list, object, readObject, string, without } from "../json.js";
-import { apply, type Edit } from "./patch.js";
+import { apply } from "./patch.js";
 import { excluded, named, type Policy, type Toolsets, words } from "./policy.js";
 import {
   BRIDGE_TOOLS,
@@ -37,13 +38,10 @@ export class LastResort {
 
   /** The request after the `stored` plan's edits, if they fit it and show nothing now forbidden. */
   replayed(stored: string): Json | undefined {
-    const plan = readObject(stored);
+    const plan = readObject(stored) as Plan | undefined;
     try {
-      if (
-        !plan?.applies ||
-        ![...this.#survey().forbidden].every((name) => list(plan.excluded).includes(name))
-      )
-        return undefined;
+      const { forbidden, functions } = this.#survey();
+      if (!plan?.applies || [...forbidden].some((name) => !plan.excluded.includes(name))) return undefined;
       const request = { ...this.request };
       const count = plan.whole_messages;
       if (typeof count === "number")
@@ -51,12 +49,10 @@ export class LastResort {
           at < count ? each : withoutThinking(each),
         );
       const { tools } = toolsIn(request);
-      const edited = apply({ request, tools }, plan.edits as Edit[]).request;
+      const edited = apply({ request, tools }, plan.edits).request;
       const choices = dumps(CHOICES.map((place) => dig(edited, ...place.split("/"))));
-      const listed = new Set([...functionsIn(toolsIn(edited).tools)].map(({ name }) => name));
-      const lacks = [...functionsIn(tools)].some(
-        ({ name }) => !listed.has(name) && choices.includes(dumps(name)),
-      );
+      const listed = new Set(functionsIn(toolsIn(edited).tools).map(({ name }) => name));
+      const lacks = functions.some(({ name }) => !listed.has(name) && choices.includes(dumps(name)));
       return lacks ? undefined : edited;
     } catch {
       // Edits that do not fit are expected, since they were made for an earlier request.

@@ -1,8 +1,9 @@
 /** Applies the component's plans to provider requests and responses, for any agent framework. */
 
+export type { Usage } from "../binding/generated-documents.js";
 export { BRIDGE_TOOLS } from "./tool-lists.js";
 export type { Exchange } from "./exchange.js";
-export type { Report, Usage } from "./report.js";
+export type { Report } from "./report.js";
 export { Rewriter, type RewriterOptions } from "./rewriter.js";
 export type { Format, Situation } from "./situation.js";
 export { type ConversationRecord, MemoryStore, type Store } from "./store.js";

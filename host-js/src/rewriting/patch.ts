@@ -1,24 +1,12 @@
 /** Skeleton in, patch out. Nothing here knows a provider's format. */
 
 import { dumps, first, last, parts } from "../binding/documents.js";
+import type { Edit, WrapEdit } from "../binding/generated-documents.js";
 import { InputError } from "../errors.js";
 import { type Json, list, object } from "../json.js";
 
 /** A longer string is cut to its first and last code points, this many of each. */
 const [HEAD, TAIL] = [208, 48];
-
-interface Wrap {
-  op: "wrap";
-  keep?: [number, number][];
-  quote?: boolean;
-  before: string;
-  after: string;
-}
-
-/** JSON Patch, with `wrap` for a string that stays in the host. */
-export type Edit = { path: string } & (
-  { op: "test" | "add"; value: unknown } | { op: "remove" } | { op: "copy"; from: string } | Wrap
-);
 
 /** `value` as plain JSON, with a stub for each long string and nothing for bytes or a cycle. */
 export function skeleton(value: unknown, above: unknown[] = []): unknown {
@@ -81,7 +69,7 @@ function valueOf(edit: Edit, document: Json): unknown {
   return edit.op === "wrap" ? wrapped(value, edit) : value;
 }
 
-function wrapped(value: unknown, edit: Wrap): unknown {
+function wrapped(value: unknown, edit: WrapEdit): unknown {
   if (Array.isArray(value)) {
     const place = value.findLastIndex((block) => object(block).text !== undefined);
     const block = object(child(value, String(place)));

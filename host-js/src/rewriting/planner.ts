@@ -1,6 +1,7 @@
 /** Calls the component under one set of valid settings, and fetches the inputs that it says it wants. */
 
 import { dumps, ends } from "../binding/documents.js";
+import type { Wanted } from "../binding/generated-documents.js";
 import { Catalog, type ResolvedSettings, type Settings } from "../binding/index.js";
 import { ask, type Question, type RouterSettings } from "../classifier.js";
 import { type Embed, Embedder } from "../embedder.js";
@@ -95,7 +96,7 @@ export class Planner {
     switch (name) {
       case "texts":
         return Object.fromEntries(
-          Object.entries(wanted as Record<string, { at: string; ends: number }>).map(([key, each]) => [
+          Object.entries(wanted as Record<string, Wanted>).map(([key, each]) => [
             key,
             ends(string(at({ request }, each.at)), each.ends),
           ]),

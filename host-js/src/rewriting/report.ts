@@ -1,24 +1,8 @@
-/** What an exchange says of itself. The keys are the log's. */
+import type { RequestReport, ResponseReport } from "../binding/generated-documents.js";
 
-/** The tokens that the provider reported. `input_tokens` are those outside its cache. */
-export interface Usage {
-  input_tokens: number;
-  cache_read_tokens: number;
-  cache_write_tokens: number;
-  output_tokens: number;
-}
-
-/** Sizes and names for a log, with no word of any message. */
-export interface Report {
-  reason?: string;
-  selected?: string[];
-  revealed?: string[];
-  approx_tokens_before?: number;
-  approx_tokens_after?: number;
+/** What an exchange says of itself: sizes and names under the log's keys, with no word of any message. */
+export interface Report extends Partial<RequestReport>, ResponseReport {
   error?: string;
   fallback?: "stored_plan" | "original";
-  usage?: Usage;
-  called?: string[];
-  missed?: string[];
   [key: string]: unknown;
 }

@@ -1,6 +1,7 @@
 /** Rewrites provider requests. This is the one place that fails open. */
 
 import { dumps } from "../binding/documents.js";
+import type { Plan } from "../binding/generated-documents.js";
 import { load, resolveSettings, type Settings } from "../binding/index.js";
 import type { Embed } from "../embedder.js";
 import { describe } from "../errors.js";
@@ -8,7 +9,7 @@ import { type Json, readObject } from "../json.js";
 import { CallRouter } from "./call-router.js";
 import { Exchange } from "./exchange.js";
 import { LastResort } from "./fallback.js";
-import { apply, type Edit, skeleton } from "./patch.js";
+import { apply, skeleton } from "./patch.js";
 import { Planner, type Surroundings } from "./planner.js";
 import { type Policy, readPolicy, remember } from "./policy.js";
 import type { Report } from "./report.js";
@@ -112,7 +113,7 @@ export class Rewriter {
       given,
     );
     planner.warnOnce(warnings);
-    const { request } = apply({ request: given, tools }, (JSON.parse(plan) as { edits: Edit[] }).edits);
+    const { request } = apply({ request: given, tools }, (JSON.parse(plan) as Plan).edits);
     if (state !== record.state || plan !== record.plan || calls !== record.calls)
       await router.save({ state, plan, calls });
     if (!planner.settings.enabled) return new Exchange(given, request, {});

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ..binding.documents import dumps
+from ..binding.generated_documents import Edit
 from ..values import Json, read_object
 from . import patch
 
@@ -42,7 +43,7 @@ class Call(NamedTuple):
         return self.changed(name, dumps(arguments)) if is_whole else None
 
 
-def edits_to_rename(value: Any, rename: Callable[[Call], Call], path: str, call_id: str = "") -> list[Json]:
+def edits_to_rename(value: Any, rename: Callable[[Call], Call], path: str, call_id: str = "") -> list[Edit]:
     """The edits that `rename` each call in plain `value`. In every format it is a name beside arguments."""
     if not isinstance(value, dict | list):
         return []

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 from ..values import Json
 from . import patch
-from .call import Call, edits_to_rename, rename_in_place
+from .call import Call, edits_to_rename
 from .fallback import tools_in
 
 
@@ -77,13 +77,3 @@ def write_request(dialects: Sequence[Dialect], request: Json, format_name: str |
     for dialect in reversed(dialects):
         request = dialect.write_request(Wire.of(request, format_name), request)
     return request
-
-
-def read_response(dialects: Sequence[Dialect], response: object) -> None:
-    for dialect in dialects:
-        rename_in_place(response, dialect.read_call)
-
-
-def write_response(dialects: Sequence[Dialect], response: object) -> None:
-    for dialect in reversed(dialects):
-        rename_in_place(response, dialect.write_call)

@@ -14,7 +14,7 @@ from ..binding.documents import dumps
 from ..errors import ToolSlimmerError, describe
 from ..tool_lists import FULL_TOOLS, names_of
 from ..values import Json
-from . import dialects, patch
+from . import patch
 from .call import Call, rename_in_place
 from .fallback import LastResort
 from .planner import Planner
@@ -141,9 +141,11 @@ class Exchange:
         """Rename the `use_tool` calls in a whole `response` to the real tools, in place, and return it."""
         try:
             if self.router:
-                dialects.read_response(self.router.situation.dialects, response)
+                for dialect in self.router.situation.dialects:
+                    rename_in_place(response, dialect.read_call)
                 self.made = self.router.follow(response, self.report)
-                dialects.write_response(self.router.situation.dialects, response)
+                for dialect in reversed(self.router.situation.dialects):
+                    rename_in_place(response, dialect.write_call)
         except Exception as error:
             # The response is paid for, so it is returned whatever `fail_open` says.
             self.report["error"] = describe(error)

@@ -6,9 +6,10 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 from ..binding.documents import dumps
+from ..binding.generated_documents import Edit, Plan
 from ..errors import InputError
 from ..tool_lists import FIND_TOOLS, FULL_TOOLS, HYDRATE_TOOLS, USE_TOOL, definition_of, functions_in, only
 from ..values import Json, members_of, read_object
@@ -89,7 +90,7 @@ class LastResort:
 
     def replayed(self, request: Json, stored: str) -> Json | None:
         """`request` after the `stored` plan's edits, if they fit it and show nothing now forbidden."""
-        plan = read_object(stored)
+        plan = cast(Plan, read_object(stored))
         with suppress(LookupError, AttributeError, TypeError, ValueError):
             if plan["applies"] and self.excluded <= set(plan["excluded"]):
                 if count := plan.get("whole_messages"):
@@ -98,10 +99,8 @@ class LastResort:
                 request = patch.apply({"request": request, "tools": self.tools}, plan["edits"])["request"]
                 if self.conventions.get("replaced"):
                     request = patch.apply(request, edits_to_rename(request, self._outside_wrapper, ""))
-                listed, choices = (
-                    {each[0] for each in functions_in(tools_in(request)[1])},
-                    str(_choices_in(request)),
-                )
+                listed = {name for name, _, _ in functions_in(tools_in(request)[1])}
+                choices = str(_choices_in(request))
                 absent = (name for name, _, _ in functions_in(self.tools) if name not in listed)
                 return None if any(dumps(name) in choices for name in absent) else request
         return None
@@ -118,10 +117,8 @@ class LastResort:
         """`request` with its own tools, less the forbidden ones and within the cap."""
         pointer, tools = tools_in(request)
         choices = _choices_in(request)
-        pins, names = (
-            self.policy.named("always_include", self._toolsets),
-            [each[0] for each in functions_in(tools)],
-        )
+        pins = self.policy.named("always_include", self._toolsets)
+        names = [name for name, _, _ in functions_in(tools)]
         permitted = [name for name in names if self.plain(name) not in self.excluded]
         first = [name for name in permitted if self.plain(name) in pins or dumps(name) in str(choices)]
         wanted = (first or permitted[:1]) if pins_only else list(dict.fromkeys(first + permitted))
@@ -131,7 +128,7 @@ class LastResort:
             return request
         # Providers refuse an empty list.
         left = only(tools, lambda name: name not in gone) or [_filler(tools[0])]
-        edits = [
+        edits: list[Edit] = [
             {"op": "remove", "path": at}
             for at, text in choices.items()
             if any(dumps(n) in text for n in gone)
@@ -144,23 +141,16 @@ class LastResort:
     def unwrapped(self, call: Call) -> Call:
         """A call of the model as the framework can run it, so that a replayed plan's bridge still works."""
         prefix, wrapper = self.conventions.get("prefix", ""), self.conventions.get("wrapper")
-        known = (
-            name
-            for name in (self.plain(call.name), call.name.removeprefix(prefix))
-            if name in self._permitted
-        )
-        plain = call._replace(name=next(known, call.name))
+        names = (self.plain(call.name), call.name.removeprefix(prefix))
+        plain = call._replace(name=next((name for name in names if name in self._permitted), call.name))
         inner = plain.inner() if call.name == prefix + USE_TOOL else None
         plain = inner if inner and inner.name in self._permitted else plain
         hidden = functions_in(self.tools[self.conventions.get("hidden_from", len(self.tools)) :])
         if wrapper and plain.name in [*wrapper.get("behind", ()), *(name for name, _, _ in hidden)]:
             one = {"name": plain.name, "arguments": plain.parsed()}
             plain = call.changed(wrapper["name"], dumps({"calls": [one]} if wrapper.get("batches") else one))
-        return (
-            plain._replace(name=prefix + plain.name.removeprefix(prefix))
-            if self.conventions.get("runs_prefixed")
-            else plain
-        )
+        prefixed = plain._replace(name=prefix + plain.name.removeprefix(prefix))
+        return prefixed if self.conventions.get("runs_prefixed") else plain
 
     @cached_property
     def _permitted(self) -> Json:
@@ -184,19 +174,12 @@ class LastResort:
             advice = f"Only exact names work at the moment. Ask for some by name, or call {FULL_TOOLS}."
             return "\n".join(schemas).replace("<", "\\u003c") or advice
         others = {} if call.name in self._toolsets else {call.name: self._known_toolset(call.name)}
-        is_excluded = call.name in (
-            self.policy.excluded(self._toolsets | others) if others else self.excluded
-        )
-        return (
-            f"{call.name} is switched off by the user's settings."
-            if is_excluded or self._is_member(call.name)
-            else None
-        )
-
-    def _is_member(self, name: str) -> bool:
-        """Whether `name` is that of forbidden functions in namespaces, and of no other tool."""
-        full = [given for given, _, opening in functions_in(self.tools) if given == opening + name]
-        return bool(full) and self.excluded.issuperset(full)
+        excluded = self.policy.excluded(self._toolsets | others) if others else self.excluded
+        # A function in a namespace is called by its own name.
+        meant = [name for name, _, opening in functions_in(self.tools) if name == opening + call.name]
+        if call.name in excluded or (meant and self.excluded.issuperset(meant)):
+            return f"{call.name} is switched off by the user's settings."
+        return None
 
 
 def _filler(model: object) -> Json:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
+from functools import reduce
 from typing import Any
 
 from ..binding.documents import dumps
@@ -17,19 +18,27 @@ _STUB = _HEAD + _TAIL
 
 
 def skeleton(value: Any) -> Any:
-    """`value` as plain JSON, with a stub for each long string."""
+    """`value` as plain JSON, with a stub for each long string. It shares the parts that need no change."""
     if type(value) is dict:
-        # Most of a request's time is spent here, so the usual values take no call.
-        plain = value.copy()
-        for key, item in value.items():
-            if type(item) is str:
-                if len(item) > _STUB:
-                    plain[key] = item[:_HEAD] + item[-_TAIL:]
-            elif item is not None:
-                plain[key] = skeleton(item)
+        # Much of a request's time is spent here, so the usual values take no call and no copy.
+        plain = value
+        for key in value:
+            if type(item := value[key]) is str:
+                if len(item) <= _STUB:
+                    continue
+                changed = item[:_HEAD] + item[-_TAIL:]
+            elif item is None or (changed := skeleton(item)) is item:
+                continue
+            plain = value.copy() if plain is value else plain
+            plain[key] = changed
         return plain
     if type(value) is list:
-        return list(map(skeleton, value))
+        items = value
+        for place, item in enumerate(value):
+            if (changed := skeleton(item)) is not item:
+                items = value.copy() if items is value else items
+                items[place] = changed
+        return items
     if isinstance(value, str):
         return value if len(value) <= _STUB else value[:_HEAD] + value[-_TAIL:]
     if value is None or isinstance(value, int | float):
@@ -55,40 +64,31 @@ def whole(value: Any, objects: int = 8) -> Any:
 
 def at(document: Any, pointer: str) -> Any:
     """The value at `pointer`, which may go on into a string that holds JSON."""
-    for step in pointer.split("/")[1:]:
-        document = _child(json.loads(document) if isinstance(document, str) else document, _unescaped(step))
+    for step in _steps(pointer):
+        document = _child(json.loads(document) if isinstance(document, str) else document, step)
     return document
 
 
-def apply(document: Json, edits: list[Any], *, in_place: bool = False) -> Json:
+def apply(document: Json, edits: Sequence[Edit], *, in_place: bool = False) -> Json:
     """`document` after `edits`. Unless `in_place`, what they touch is copied first and the rest is shared."""
     document = dict(document)
-    editable: dict[str, Any] = {}
-
-    def open_at(path: str) -> Any:
-        if path not in editable:
-            above, _, step = path.rpartition("/")
-            parent: Any = open_at(above) if above else document
-            step = _unescaped(step)
-            editable[path] = child = _child(parent, step)
-            if not in_place:
-                child = list(child) if isinstance(child, (list, tuple)) else dict(members_of(child))
-                editable[path] = parent[int(step) if type(parent) is list else step] = child
-        return editable[path]
-
-    edit: Edit
+    copies: dict[int, object] = {}
+    parent: Any = document
+    opened = ""
     for edit in edits:
-        op, path = edit["op"], edit["path"]
         if edit["op"] == "test":
-            if at(document, path) != edit["value"]:
-                raise InputError(f"the request has changed at {path}, so the edits do not fit it")
+            if at(document, edit["path"]) != edit["value"]:
+                raise InputError(f"the request has changed at {edit['path']}, so the edits do not fit it")
             continue
-        value = at(document, edit["from"]) if edit["op"] == "copy" else edit.get("value")
-        if op == "copy":
+        op, value = edit["op"], at(document, edit["from"]) if edit["op"] == "copy" else edit.get("value")
+        if id(value) in copies:
             # It will stand in two places, so neither may be edited as it is.
-            editable.clear()
-        above, _, key = path.rpartition("/")
-        parent, key = open_at(above) if above else document, _unescaped(key)
+            copies, parent, opened = {}, document, ""
+        above, _, key = edit["path"].rpartition("/")
+        if above != opened:
+            opened, steps = above, _steps(above)
+            parent = reduce(_child, steps, document) if in_place else _editable(document, steps, copies)
+        key = _steps(f"/{key}")[0] if "~" in key else key
         if edit["op"] == "wrap":
             value = _wrapped(_child(parent, key), edit)
         if isinstance(parent, list):
@@ -100,8 +100,6 @@ def apply(document: Json, edits: list[Any], *, in_place: bool = False) -> Json:
             del parent[key]
         else:
             parent[key] = value
-        if path in editable or isinstance(parent, list):
-            editable.clear()
     return document
 
 
@@ -110,8 +108,23 @@ def replaced(document: Json, pointer: str, value: object) -> Json:
     return apply(document, [{"op": "add", "path": pointer, "value": value}])
 
 
-def _unescaped(step: str) -> str:
-    return step.replace("~1", "/").replace("~0", "~") if "~" in step else step
+def _editable(parent: Any, steps: list[str], copies: dict[int, object]) -> Any:
+    """The value that `steps` lead to, with a copy in place of each on the way that is not one already."""
+    for step in steps:
+        index = int(step) if type(parent) is list else step
+        if id(child := parent[index]) not in copies:
+            if type(child) is dict:
+                child = child.copy()
+            else:
+                child = [*child] if isinstance(child, (list, tuple)) else {**members_of(child)}
+            parent[index] = copies[id(child)] = child
+        parent = child
+    return parent
+
+
+def _steps(pointer: str) -> list[str]:
+    steps = pointer.split("/")[1:]
+    return [step.replace("~1", "/").replace("~0", "~") for step in steps] if "~" in pointer else steps
 
 
 def _child(value: Any, step: str) -> Any:
@@ -123,7 +136,7 @@ def _child(value: Any, step: str) -> Any:
 
 
 def _wrapped(value: Any, edit: WrapEdit) -> Any:
-    if isinstance(value, list | tuple):
+    if isinstance(value, (list, tuple)):
         last = max(at for at, block in enumerate(value) if "text" in members_of(block))
         block = members_of(value[last])
         return [*value[:last], {**block, "text": _wrapped(block["text"], edit)}, *value[last + 1 :]]

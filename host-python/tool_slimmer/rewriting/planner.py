@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import logging
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any, TypeVar
 
 from .. import classifier
@@ -13,7 +12,6 @@ from ..binding import Catalog, ResolvedSettings
 from ..binding.documents import dumps, ends
 from ..binding.generated_documents import Wants
 from ..errors import InputError
-from ..lru import LruCache
 from ..semantic import embedder_for
 from ..values import Json
 from . import patch
@@ -39,7 +37,6 @@ class Planner:
         self._catalogs = Catalogs(dumps(self.settings), toolset_of)
         self._embedder = embedder_for(self.settings)
         self._unreadable_record = ""
-        self._last_wanted: LruCache[str, Json] = LruCache(256)
         self._warned: set[str] = set()
         self.warn(resolved.warnings)
 
@@ -74,26 +71,6 @@ class Planner:
             for name in wants:
                 facts = {**facts, name: self._fetch(name, wants, situation, {"request": request})}
         return outcome
-
-    def rewrite(
-        self,
-        step: Callable[[str], T | str],
-        facts: Json,
-        situation: Situation,
-        request: Json,
-        conversation: str,
-    ) -> T:
-        """As `finish`. A request wants most of the texts that the last one did, and those save it a pass."""
-
-        def noting(given: str) -> T | str:
-            if isinstance(outcome := step(given), str) and (texts := json.loads(outcome).get("texts")):
-                self._last_wanted.put(conversation, texts)
-            return outcome
-
-        with suppress(LookupError, TypeError, ValueError, AttributeError):
-            last: Wants = {"texts": self._last_wanted.get(conversation) or {}}
-            facts["texts"] = self._fetch("texts", last, situation, {"request": request})
-        return self.finish(noting, facts, situation, request)
 
     def route(self, catalog: Catalog, state: str, calls: list[Json], situation: Situation) -> list[Json]:
         """The outcome of each of `calls`, as docs/planning.md specifies it."""

@@ -11,6 +11,7 @@ from typing import Any
 
 from ..binding import resolve_settings
 from ..binding.documents import dumps, ends
+from ..binding.generated_documents import Facts, Plan
 from ..errors import describe
 from ..values import Json, read_object
 from . import dialects, patch
@@ -18,7 +19,7 @@ from .exchange import CallRouter, Exchange, Planned
 from .fallback import LastResort, tools_in
 from .planner import Planner
 from .policy import DEFAULTS, Policy
-from .situation import FACTS, Situation
+from .situation import Situation
 from .store import MemoryStore, Record, Store
 
 logger = logging.getLogger("tool_slimmer")
@@ -91,22 +92,17 @@ class Rewriter:
 
     def _router(self, request: Json, conversation: object, situation: Situation) -> tuple[CallRouter, Json]:
         """The router of a request before it is planned, and the conventions of its tools."""
-        listed, conventions = (
-            tools_in(request)[1],
-            {**(situation.conventions or {}), "no_bridge": not situation.can_bridge},
-        )
+        listed = tools_in(request)[1]
+        conventions = {**(situation.conventions or {}), "no_bridge": not situation.can_bridge}
         if situation.hidden_tools:
             conventions["hidden_from"] = len(listed)
         tools = [*listed, *situation.hidden_tools]
         store = MemoryStore() if conversation is None else self.store
-        router = CallRouter(
-            store,
-            str(conversation),
-            situation,
-            tools,
-            lambda: LastResort(self.policy(), tools, conventions, self._toolset_of),
-        )
-        return router, conventions
+
+        def last_resort() -> LastResort:
+            return LastResort(self.policy(), tools, conventions, self._toolset_of)
+
+        return CallRouter(store, str(conversation), situation, tools, last_resort), conventions
 
     def _planned(self, given: Json, conversation: object, situation: Situation) -> Exchange:
         request = dialects.read_request(situation.dialects, given, situation.format)
@@ -116,17 +112,15 @@ class Rewriter:
             return Exchange(given, {})
         planner = self._planner
         catalog = planner.index(router.tools, conventions)
-        skeleton = dumps(patch.skeleton(patch.replaced(request, tools_in(request)[0], [])))
-        facts = {key: getattr(situation, key) for key in FACTS}
-        facts.update(
-            message=situation.message and ends(situation.message),
-            time=time.time(),
-            endpoints=planner.endpoints,
-        )
+        skeleton = dumps(patch.skeleton(patch.replaced(request, tools_in(request)[0], [])), is_tree=True)
+        facts = {key: value for key, value in vars(situation).items() if key in Facts.__annotations__}
+        message = situation.message and ends(situation.message)
+        facts.update(message=message, time=time.time(), endpoints=planner.endpoints)
         step = partial(catalog.rewrite_request, record.state, record.calls, skeleton)
-        done = planner.rewrite(step, facts, situation, request, router.conversation)
+        done = planner.finish(step, facts, situation, request)
         planner.warn(done.warnings)
-        edited = patch.apply({"request": request, "tools": router.tools}, json.loads(done.plan)["edits"])
+        plan: Plan = json.loads(done.plan)
+        edited = patch.apply({"request": request, "tools": router.tools}, plan["edits"])
         rewritten = dialects.write_request(situation.dialects, edited["request"], situation.format)
         if (planned := Record(done.state, done.plan, done.calls)) != record:
             router.store.save(router.conversation, planned)
@@ -134,11 +128,8 @@ class Rewriter:
             return Exchange(rewritten, {})
         router.planned, router.applies = Planned(planner, catalog, done.state, done.ticket), done.applies
         report = json.loads(done.report)
-        if (
-            done.applies
-            and "head_change" in report
-            and (count := report.get("anthropic_deferred_tools")) is not None
-        ):
+        count = report.get("anthropic_deferred_tools")
+        if done.applies and "head_change" in report and count is not None:
             logger.info("tool-slimmer: Anthropic's tool search is engaged, with %d tools deferred", count)
         return Exchange(rewritten, report, None, router)
 

@@ -13,7 +13,7 @@ from .dialects import Dialect
 
 @dataclass(frozen=True)
 class Situation:
-    """Facts about one request. All are optional."""
+    """Facts about one request. All are optional. The component gets those that `facts.json` names."""
 
     #: `chat`, `anthropic`, `responses`, `bedrock` or `gemini`, where it should not be told from the request.
     format: str | None = None
@@ -61,18 +61,3 @@ class Situation:
 
 #: The fields that hold for every request with the same tools, under the names that the component knows.
 LASTING_FACTS = ("baseline_bytes", "deferred_from", "no_skills", "unattended", "servers")
-
-#: The fields that the component takes as they are.
-FACTS = (
-    *LASTING_FACTS,
-    "format",
-    "keep",
-    "needs",
-    "skills",
-    "can_recover",
-    "longest_result",
-    "learn",
-    "base_url",
-    "betas",
-    "filtered",
-)
