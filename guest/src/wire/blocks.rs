@@ -9,6 +9,7 @@ use super::{Call, Entry, History, Messages, Placed, Pointer};
 use crate::plan::transcript::Role;
 
 /// What a block is.
+#[allow(clippy::large_enum_variant)] // It is never stored, and a box would cost an allocation a call.
 pub enum Kind<'a> {
     Text,
     Call(Call<'a>),
