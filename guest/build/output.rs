@@ -107,7 +107,7 @@ impl Documents {
             out.spellings.extend(texts.iter().flat_map(|text| split(text)));
             for (term, at, weight) in phrasing::weigh(&texts) {
                 let steps = ((weight / WEIGHT_STEP).round() as u16).min((1 << WEIGHT_BITS) - 1);
-                if steps > 0 {
+                if steps > 1 {
                     entries.add(term, numbers[at] << WEIGHT_BITS | steps);
                 }
             }

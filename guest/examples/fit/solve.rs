@@ -1,13 +1,13 @@
 //! Approximates the loss around a model, and steps to the least of that.
 
 use crate::Numbers;
-use crate::suite::{Suite, soft_maximum};
+use crate::suite::{HOPELESS, Suite, standing};
 
 /// The factor by which each number is nudged to see how the scores depend on it.
 const NUDGE: f32 = 1.05;
 
 /// Holds back the numbers that the data says little about.
-const DAMPING: f64 = 0.004;
+const DAMPING: f64 = 0.002;
 
 /// A weighted loss, with its slope and curvature by the relative change of each free number.
 #[derive(Clone)]
@@ -35,22 +35,26 @@ impl Quadratic {
             let change = |id: usize| {
                 nudged.iter().map(move |scores| f64::from((scores[at][id] - own[id]) / (NUDGE - 1.0)))
             };
-            let field = soft_maximum(own);
-            let odds = own.iter().map(|&score| (f64::from(score) - field).exp());
-            let likely: Vec<(usize, f64)> = odds.enumerate().collect();
+            let (needed, field) = (case.needed(own), case.field(own));
+            let others = (0..own.len()).filter(|id| !needed.contains(id));
+            let others: Vec<(usize, f64)> = others.map(|id| (id, (f64::from(own[id]) - field).exp())).collect();
             let mut mean = vec![0.0; free.len()];
-            likely
-                .iter()
-                .for_each(|&(id, p)| mean.iter_mut().zip(change(id)).for_each(|(mean, x)| *mean += p * x));
-            let beyond =
-                |id: usize| -> Vec<f64> { change(id).zip(&mean).map(|(x, mean)| x - mean).collect() };
-            for id in case.needed(own) {
-                add(&mut slope, &beyond(id), -share / case.gold.len() as f64);
+            for &(id, p) in &others {
+                mean.iter_mut().zip(change(id)).for_each(|(mean, x)| *mean += p * x);
             }
-            for &(id, p) in likely.iter().filter(|&&(_, p)| p > 1e-4) {
-                let beyond = beyond(id);
-                curvature.iter_mut().zip(&beyond).for_each(|(row, x)| add(row, &beyond, share * p * x));
+            let beyond = |id: usize| -> Vec<f64> { change(id).zip(&mean).map(|(x, mean)| x - mean).collect() };
+            let mut bend = |beyond: &[f64], by: f64| {
+                curvature.iter_mut().zip(beyond).for_each(|(row, x)| add(row, beyond, by * x));
+            };
+            let mut pressure = 0.0;
+            for &id in &needed {
+                let p = standing(own[id], field);
+                let pull = share / needed.len() as f64 * (1.0 - p) * p / (HOPELESS + p);
+                add(&mut slope, &beyond(id), -pull);
+                bend(&beyond(id), pull * p);
+                pressure += pull;
             }
+            others.iter().filter(|other| other.1 > 1e-3).for_each(|&(id, p)| bend(&beyond(id), pressure * p));
         }
         Self { loss: suite.weight * suite.loss(&scores), weight: suite.weight, slope, curvature }
     }

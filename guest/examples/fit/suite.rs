@@ -5,6 +5,12 @@ use tool_slimmer_guest::Catalog;
 
 use crate::Numbers;
 
+/// A needed tool has to be among the first few, not first, so it is given a head start on the field.
+const HEAD_START: f64 = 1.5;
+
+/// Bounds the loss of a tool that nothing could foresee, so that such labels do not flatten the model.
+pub const HOPELESS: f64 = 0.03;
+
 #[derive(Deserialize)]
 pub struct Suite {
     pub name: String,
@@ -35,6 +41,13 @@ impl Case {
         let best =
             |tools: &Vec<usize>| tools.iter().copied().max_by(|&a, &b| scores[a].total_cmp(&scores[b]));
         self.gold.iter().filter_map(best).collect()
+    }
+
+    /// The soft maximum of the scores of the tools that are not needed.
+    pub fn field(&self, scores: &[f32]) -> f64 {
+        let mut others = scores.to_vec();
+        self.needed(scores).into_iter().for_each(|id| others[id] = 0.0);
+        soft_maximum(&others)
     }
 }
 
@@ -70,7 +83,8 @@ impl Suite {
 
     pub fn loss(&self, scores: &[Vec<f32>]) -> f64 {
         self.mean(scores, |case, scores| {
-            case.needed(scores).into_iter().map(|id| soft_maximum(scores) - f64::from(scores[id])).collect()
+            let (needed, field) = (case.needed(scores), case.field(scores));
+            needed.into_iter().map(|id| -(HOPELESS + standing(scores[id], field)).ln()).collect()
         })
     }
 
@@ -84,4 +98,9 @@ impl Suite {
 
 pub fn soft_maximum(scores: &[f32]) -> f64 {
     scores.iter().map(|&score| f64::from(score).exp()).sum::<f64>().ln()
+}
+
+/// The chance that a needed tool with this `score` stands out of the `field`.
+pub fn standing(score: f32, field: f64) -> f64 {
+    1.0 / (1.0 + (field - f64::from(score) - HEAD_START).exp())
 }

@@ -3,21 +3,12 @@
 //! Among so many dictionaries nearly any word means something in one, so the message's other words decide.
 
 use super::message::{Kind, Message, Token};
-use crate::catalog::Index;
+use crate::lexicon::Class;
 use crate::lexicon::languages::{self, Languages, Meaning};
-use crate::lexicon::{self, Class};
 use crate::text;
 
-/// Whether the tools or the lexicon know a word as it stands.
-pub fn is_english(index: &Index, token: &Token) -> bool {
-    token.classes.is_listed()
-        || !index.find(token.term).text.is_empty()
-        || lexicon::phrasings(token.term).len() > 0
-        || lexicon::aliases(token.term).len() > 0
-}
-
 /// Gives the foreign words of `message` their meanings and classes.
-pub fn translate(index: &Index, message: &mut Message) {
+pub fn translate(message: &mut Message) {
     let Message { letters, tokens } = message;
     for token in tokens.iter_mut().filter(|token| token.kind == Kind::Run) {
         let mut meanings = Vec::new();
@@ -33,7 +24,7 @@ pub fn translate(index: &Index, message: &mut Message) {
     let word = |token: &Token| &letters[token.span.clone()];
     let stops = words.iter().filter(|token| token.classes.has(Class::Stop)).count();
     let is_strange = |token: &Token| {
-        !word(token).is_ascii() || !(is_english(index, token) || word(token).starts_with(char::is_numeric))
+        !word(token).is_ascii() || !(token.is_known || word(token).starts_with(char::is_numeric))
     };
     let strange: Vec<bool> = words.iter().map(|token| is_strange(token)).collect();
     let is_greeting =

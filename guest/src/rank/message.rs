@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::catalog::Index;
 use crate::lexicon::languages::Meaning;
-use crate::lexicon::{Class, Classes};
+use crate::lexicon::{self, Class, Classes};
 use crate::text::{self, Piece, Segment, Term};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,6 +28,8 @@ pub struct Token {
     pub sentence: u32,
     /// Whether it is in quotes or in a path.
     pub is_payload: bool,
+    /// Whether the tools or the lexicon know it as it stands.
+    pub is_known: bool,
     /// What it means, alone or with the word before it, if it is not English.
     pub meanings: Vec<Meaning>,
 }
@@ -61,8 +63,13 @@ impl Message {
         }
         for token in message.tokens.iter_mut().filter(|token| token.kind == Kind::Word) {
             token.term = index.term(&message.letters[token.span.clone()], token.hash);
+            token.is_known = token.classes.is_listed()
+                || index.written(token.hash).is_some()
+                || lexicon::phrasings(token.term).len() > 0
+                || lexicon::aliases(token.term).len() > 0
+                || !index.find(token.term).text.is_empty();
         }
-        super::language::translate(index, &mut message);
+        super::language::translate(&mut message);
         message
     }
 
@@ -88,6 +95,7 @@ impl Message {
             classes: Classes::of(hash),
             sentence,
             is_payload: false,
+            is_known: false,
             meanings: Vec::new(),
         });
     }

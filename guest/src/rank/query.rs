@@ -2,7 +2,6 @@
 
 use rustc_hash::FxHashMap;
 
-use super::language;
 use super::message::{Kind, Message, Token};
 use super::scores::Part;
 use crate::catalog::{Catalog, Found};
@@ -159,7 +158,7 @@ impl<'a> Query<'a> {
             self.expand(token.term, if token.kind == Kind::Signal { self.catalog.model.signal } else { 1.0 });
             if token.kind == Kind::Word {
                 self.add_siblings(token.term, 1.0);
-                if token.meanings.is_empty() && !language::is_english(&self.catalog.index, token) {
+                if token.meanings.is_empty() && !token.is_known {
                     self.correct(word);
                 }
             }
