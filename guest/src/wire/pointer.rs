@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-/// Deeper than any place that a format has.
-const DEEPEST: usize = 10;
+/// Deeper than any place that a format has. The deepest is within a call that a wrapper's batch carries.
+const DEEPEST: usize = 12;
 
 #[derive(Clone, Copy)]
 enum Step<'a> {
