@@ -227,10 +227,11 @@ def test_tools_that_only_the_frameworks_own_search_knows_are_found_and_run_throu
     assert run(exchange, "use_tool", call) == ("run", call)
 
 
-def test_forbidden_tools_leave_the_results_of_a_frameworks_own_search():
+@pytest.mark.parametrize(("schema", "told"), [({}, ""), ({"parameters": {}}, "\nNo.")])
+def test_forbidden_tools_leave_the_results_of_a_frameworks_own_search(schema, told):
     found = {
         "matches": [{"name": n} for n in ("bad", "good é", "bad", "fine")],
-        "tools": {"bad": {"description": ""}},
+        "tools": {"bad": {"description": "", **schema}},
     }
     call = {"id": "1", "function": {"name": "look", "arguments": "{}"}}
     result = {
@@ -243,4 +244,4 @@ def test_forbidden_tools_leave_the_results_of_a_frameworks_own_search():
         CHAT, situation, messages=[user("hi"), {"role": "assistant", "tool_calls": [call]}, result]
     )
     left = '{"matches": [{"name": "good é"}, {"name": "fine"}], "tools": {}}\n\nStop!'
-    assert exchange.request["messages"][2]["content"] == left
+    assert exchange.request["messages"][2]["content"] == left + told

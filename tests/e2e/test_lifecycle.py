@@ -203,8 +203,7 @@ def test_hermes_search_shows_no_excluded_tool_and_stays_where_ours_is_forbidden(
     probes = [hermes_search("create issue"), hermes_describe(ISSUE)]
     found, described = session.say("hello", probes, "Done.").requests[-1].results
     assert "mcp__github" in found.text and f'"{ISSUE}"' not in found.text
-    # Newer Hermes describes several tools at once, and the excluded one is simply left out.
-    assert "switched off" in described.text or described.text == '{"tools": {}}'
+    assert f"{ISSUE} is switched off" in described.text and "parameters" not in described.text
 
     hermes.configure({"tool_slimmer.disabled_tools": ["use_tool"]})
     assert "tool_call" in session.say("hello", "Hi.").requests[0].tool_names

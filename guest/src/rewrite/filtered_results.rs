@@ -26,6 +26,8 @@ pub struct Answer<'a> {
 struct Mention {
     span: Range<usize>,
     name: Option<String>,
+    /// Whether it is a whole schema under its name, which is how a tool that was asked for is given.
+    is_asked_for: bool,
 }
 
 impl<'a> Answer<'a> {
@@ -44,7 +46,7 @@ impl<'a> Answer<'a> {
 
     pub fn filter(&self, refusals: &BTreeMap<String, Option<String>>, patch: &mut Patch) {
         let refusal = |name: &Option<String>| refusals.get(name.as_ref()?)?.as_ref();
-        let (mut cuts, mut before) = (Vec::new(), String::new());
+        let (mut cuts, mut before, mut after) = (Vec::new(), String::new(), String::new());
         if let Some(message) = refusal(&self.whole.1) {
             before = ordered!("error": message).get().to_owned();
             cuts.push(0..self.whole.0.end);
@@ -54,6 +56,9 @@ impl<'a> Answer<'a> {
             for (at, mention) in
                 list.iter().enumerate().filter(|(_, mention)| refusal(&mention.name).is_some())
             {
+                if let Some(message) = refusal(&mention.name).filter(|_| mention.is_asked_for) {
+                    after.extend(["\n", message]);
+                }
                 // Each takes one comma with it.
                 cuts.push(match list.get(at + 1) {
                     _ if first_kept.is_some_and(|first| first < at) => {
@@ -74,7 +79,7 @@ impl<'a> Answer<'a> {
             keep.extend((cut.start > from).then(|| [characters(from), characters(cut.start)]));
             from = from.max(cut.end);
         }
-        patch.wrap(self.at.at, Wrapping { keep: Some(keep), before, ..Wrapping::default() });
+        patch.wrap(self.at.at, Wrapping { keep: Some(keep), before, after, ..Wrapping::default() });
     }
 }
 
@@ -90,21 +95,21 @@ fn name_of(value: &str) -> Option<String> {
 /// Collects the lists within `value`, and the objects that have tools under their names.
 fn mentions(text: &str, value: &str, depth: usize, lists: &mut Vec<Vec<Mention>>) {
     let mut list = Vec::new();
-    let mut within = |part: &str, name: Option<String>, start: usize| {
+    let mut within = |part: &str, name: Option<String>, start: usize, is_asked_for: bool| {
         if name.is_none() && depth < DEEPEST {
             mentions(text, part, depth + 1, lists);
         }
-        list.push(Mention { span: start..span(text, part).end, name });
+        list.push(Mention { span: start..span(text, part).end, name, is_asked_for });
     };
     for item in json::array(value).unwrap_or_default() {
-        within(item, name_of(item), span(text, item).start);
+        within(item, name_of(item), span(text, item).start, false);
     }
     let members = json::object(value).filter(|members| !members.contains_key("name")).unwrap_or_default();
     let mut end = span(text, value).start;
     for (key, member) in &members {
-        let is_tool =
-            ["description", "parameters"].iter().any(|part| json::member(member.get(), part).is_some());
-        within(member.get(), is_tool.then(|| key.to_string()), end + text[end..].find('"').unwrap_or(0));
+        let has = |part| json::member(member.get(), part).is_some();
+        let name = (has("description") || has("parameters")).then(|| key.to_string());
+        within(member.get(), name, end + text[end..].find('"').unwrap_or(0), has("parameters"));
         end = span(text, member.get()).end;
     }
     lists.push(list);
