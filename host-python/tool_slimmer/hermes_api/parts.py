@@ -49,6 +49,7 @@ PARTS = (
     Part(
         ("_last_wire_aliases",), ("agent/transports/*.py",), "slimming on OpenAI and xAI", "tools.connectors"
     ),
+    Part(("bedrock_content_blocks",), ("agent/bedrock_*.py",), "the history on Bedrock", "tools.connectors"),
     Part(("get_tool_definitions", "_last_resolved_tool_names"), ("model_tools",), "listing the tools"),
     Part(("_get_platform_tools",), ("hermes_cli.tools_config",), "listing the tools"),
     Part(("TOOLSETS",), ("toolsets",), "telling a server from a built-in toolset"),

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ...errors import describe
-from ...hermes_api import agent
+from ...hermes_api import agent, bedrock
 from ...live import runtime
 from ...rewriting import Exchange, Rewriter, Situation
 from ...storage.config.switches import value_at
@@ -44,6 +44,8 @@ def execute(request: Json, next_call: Callable[[Json], Any], **context: Any) -> 
         waited = time.perf_counter() - sent
         if response is not None:
             exchange.unwrap(response)
+            if exchange.made:
+                bedrock.mirror_calls(response)
             _note_refusals(current, session, exchange)
         return response
     except BaseException as error:
