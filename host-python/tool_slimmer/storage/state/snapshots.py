@@ -15,6 +15,7 @@ from ...binding import Catalog
 from ...binding.documents import dumps, encode
 from ...errors import ToolSlimmerError, describe
 from ...files import locked, write_atomically
+from ...tool_lists import names_of
 from ..home import Home
 from ..inputs import Tools
 
@@ -28,12 +29,13 @@ def record(home: Home, live: Tools, context: Mapping[str, Any]) -> None:
     """Save the tools of a live request, and index them unless the index has more. It never raises."""
     if not context.get("session_id"):
         return
-    tools = live.schemas
+    # A list may also have a marker for the cache, which has no name.
+    total = sum(map(bool, names_of(live.schemas)))
     about = {key: context.get(key) for key in ("provider", "model", "platform", "session_id")}
-    about.update(schema_count=len(tools))
+    about.update(schema_count=total)
     try:
         digest = checksum(live)
-        snapshot = {"checksum": digest, "total_tools": len(tools), "context": about, **_definitions(live)}
+        snapshot = {"checksum": digest, "total_tools": total, "context": about, **_definitions(live)}
         for path in (snapshot_path(home), snapshot_path(home, context.get("platform") or "unknown")):
             if _is_current(read(path), digest, live):
                 path.touch()
@@ -41,7 +43,7 @@ def record(home: Home, live: Tools, context: Mapping[str, Any]) -> None:
                 write_atomically(path, encode(dumps(snapshot)))
         with locked(home.index):
             index = read(home.index)
-            if not _is_current(index, digest, live) and len(tools) >= total_in(index):
+            if not _is_current(index, digest, live) and total >= total_in(index):
                 write_index(home, live, about)
     except (OSError, ToolSlimmerError) as error:
         logger.warning("tool-slimmer: the tool list was not saved: %s", describe(error))
