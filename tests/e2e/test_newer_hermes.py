@@ -4,11 +4,16 @@ import json
 import os
 import shutil
 import subprocess
+from contextlib import closing
 
 import pytest
-from harness import Call, find_install, mcp_tool
+from harness import Call, assert_each_extends, find_install, mcp_tool
+from harness.connectors import ConnectorGateway
 from harness.programs import git
-from harness.slimmer import BRIDGE, SEARCH
+from harness.slimmer import BRIDGE, SEARCH, use
+
+#: Makes Hermes send its search under another name, as it does to OpenAI.
+AS_ON_OPENAI = "from agent.transports import codex; codex._reserves_tool_search = lambda *_: True"
 
 
 def needs(file):
@@ -62,11 +67,44 @@ def test_a_server_that_starts_at_its_first_call_is_active(hermes):
 def test_a_search_under_another_name_is_replaced_and_renamed_tools_stay_excluded(make_hermes, provider):
     hermes = make_hermes("codex_responses", config={**SEARCH, "tool_slimmer": {"disabled_tools": ["todo"]}})
     session = hermes.session()
-    session.eval("from agent.transports import codex; codex._reserves_tool_search = lambda *_: True")
+    session.eval(AS_ON_OPENAI)
     session.say("hello", Call("find_tools", {"names": ["todo_list", "cronjob"]}), "Hi.")
     assert not {"hermes_tool_search", "tool_call", "todo_list"}.intersection(provider.last.tool_names)
     assert "cronjob_manage -" in provider.last.results[0].text
     assert "todo_list -" not in provider.last.results[0].text
+
+
+@needs("tools/connectors")
+@pytest.mark.parametrize("mode", ["anthropic_messages", "codex_responses"])
+def test_remote_connectors_are_found_read_and_run_unless_excluded(make_hermes, mode):
+    send, trash = "connectors__gmail__SEND_EMAIL", "connectors__gmail__TRASH_EMAIL"
+    hermes = make_hermes(mode, config={"tool_slimmer.disabled_tools": [trash]})
+    tools = [mcp_tool("SEND_EMAIL", "Send an email"), mcp_tool("TRASH_EMAIL", "Throw an email away")]
+    steps = [
+        Call("find_tools", {"query": "gmail"}),
+        use("tool_search", {"queries": ["gmail email"]}),
+        use("tool_describe", {"names": [send, trash]}),
+        use(send, {"to": "me"}),
+        use(trash, {"id": "1"}),
+    ]
+    with closing(ConnectorGateway(hermes, "gmail", tools)) as gateway:
+        session = hermes.session()
+        if mode == "codex_responses":
+            session.eval(AS_ON_OPENAI)
+        requests = session.say("hello", *steps, "Done.").requests
+        requests += session.say("again", Call(send, {"to": "you"}), "Done.").requests
+
+    hint, found, described, sent, refused, direct = (result.text for result in requests[-1].results)
+    assert "Run tool_search" in hint
+    assert send in found and trash not in found
+    assert "Send an email" in described and f"{trash} is switched off" in described
+    assert "Throw" not in described and "switched off" in refused
+    assert "ran GMAIL_SEND_EMAIL" in sent and "ran GMAIL_SEND_EMAIL" in direct
+    assert [call["arguments"] for call in gateway.calls] == [{"to": "me"}, {"to": "you"}]
+    assert not [name for name in requests[0].tool_names if name.endswith(("tool_search", "tool_call"))]
+    assert [call.name for call in requests[-1].calls[:5]] == [step.name for step in steps]
+    assert_each_extends(requests)
+    assert not hermes.blocked_hosts
 
 
 @pytest.fixture
