@@ -59,8 +59,9 @@ def test_a_full_or_read_only_disk_costs_neither_a_turn_nor_the_prefix(hermes):
     assert "No space left on device" in hermes.log
 
     log.unlink()
-    [resumed] = hermes.chat("thanks", "Welcome.", resume=other.session_id).requests
-    assert resumed.extends(requests[-1], loose=True)
+    # Not `hermes.chat`: to a single query, newer Hermes itself offers other tools than to a session.
+    [resumed] = hermes.session(resume=other.session_id).say("thanks", "Welcome.").requests
+    assert_each_extends([requests[-1], resumed], loose=True)
 
 
 def test_a_torn_log_damaged_code_and_a_damaged_conversation_mend_themselves(hermes):
