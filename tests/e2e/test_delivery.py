@@ -6,7 +6,7 @@ import re
 import pytest
 from harness import Call, HttpError, Thinking, assert_each_extends, mcp_tool
 from harness.files import read_json_lines
-from harness.slimmer import BRIDGE, CRONJOB, NO_SEARCH, TODO, decisions, readable, schemas_in, use
+from harness.slimmer import BRIDGE, CRONJOB, NO_SEARCH, TODO, WEB, decisions, readable, schemas_in, use
 
 FORECAST, ISSUE, EVENT = (
     "mcp__weather__get_forecast",
@@ -30,7 +30,7 @@ def test_ten_turns_on_changing_topics_only_ever_extend_the_request(make_hermes, 
         return lambda request: use(name, arguments_for(request, name))
 
     session.say("morning!", "Hello.")
-    turn = session.say("will I need an umbrella tomorrow?", run(FORECAST), "No.")
+    turn = session.say("what is the weather forecast for tomorrow?", run(FORECAST), "No.")
     assert FORECAST in schemas_in(turn.requests[0].last_user_text)
     session.say(
         "what is in this folder?", Call("search_files", {"pattern": "*", "target": "files"}), "Nothing."
@@ -184,7 +184,7 @@ def test_descriptions_stay_data_and_only_skills_reveal(make_hermes, provider, ap
     hermes.configure({"tool_slimmer": {"always_include": [], "ambient_tools": []}})
     assert_each_extends(provider.requests)
     turn = session.another().say("hello", use("execute_code", {"code": script}), "Done.", approve="once")
-    assert turn.requests[0].tool_names == BRIDGE
+    assert turn.requests[0].tool_names == WEB + BRIDGE
     assert (hermes.workdir / "made.txt").read_text() == "by a script"
 
 

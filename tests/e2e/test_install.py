@@ -15,7 +15,7 @@ import tomllib
 import yaml
 from harness.install import REPOSITORY
 from harness.programs import git
-from harness.slimmer import BRIDGE, HEAD
+from harness.slimmer import BARE_HEAD, BRIDGE
 
 from tool_slimmer import __version__
 from tool_slimmer.hermes import register
@@ -108,7 +108,7 @@ def test_make_install_replaces_the_older_package_and_make_uninstall_undoes_it(ba
     assert "a test request through Hermes went from" in said and "0 warnings" in said
     assert not older.exists()
     assert __version__ in hermes.run("--version", program="hermes-tool-slimmer").stdout
-    assert tools_sent(hermes) == {*HEAD, *BRIDGE}
+    assert tools_sent(hermes) == {*BARE_HEAD, *BRIDGE}
 
     call(*make, "uninstall", env=hermes.env)
     assert hermes.config == config and not list((hermes.home / "plugins").iterdir())

@@ -5,6 +5,7 @@ import json
 import pytest
 from harness import Call, Provider, Reply, Search, Thinking, assert_each_extends, catalog
 from harness.slimmer import (
+    BARE_HEAD,
     BRIDGE,
     CRONJOB,
     HEAD,
@@ -167,7 +168,7 @@ def test_two_pass_sends_a_catalogue_and_then_the_schemas_asked_for(
     first, second, _ = session.say("open a github issue", ask, run, "Opened.").requests
     [later] = session.say("what's the weather forecast?", "Sunny.").requests
 
-    assert first.tool_names[: len(HEAD) + 1] == [*HEAD, HYDRATE]
+    assert first.tool_names[: len(BARE_HEAD) + 1] == [*BARE_HEAD, HYDRATE]
     assert "create_issue" in first.description(HYDRATE)
     assert '"tool_slimmer_hydrate_tools_requested":true' in second.results[0].text
     assert readable(later) - readable(first) == {ISSUE, TODO} and len(github.calls) == 1

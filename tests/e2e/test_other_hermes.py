@@ -4,7 +4,7 @@ import json
 
 import pytest
 from harness import Call, Search, Thinking, assert_each_extends
-from harness.slimmer import BRIDGE, HEAD, NO_SEARCH, PINS, SEARCH, decisions, readable, use
+from harness.slimmer import BARE_HEAD, BRIDGE, CRONJOB, NO_SEARCH, PINS, SEARCH, WEB, decisions, readable, use
 
 ROUTE = "from tool_slimmer.hermes_api import seams; seams.seam()"
 
@@ -104,7 +104,7 @@ def test_a_schema_selector_takes_over_from_the_wrapper_only_if_it_is_called(make
         assert session.eval(PATCH.format(seam=seam, idle=idle)) == 1
         logged = len(decisions(hermes))
         first, found = session.another().say("hello", Call("find_tools", {"names": ["todo"]}), "Hi.").requests
-        assert first.tool_names[:-2] == HEAD and found.tool_names == [*first.tool_names, "todo"]
+        assert first.tool_names[:-2] == BARE_HEAD and found.tool_names == [*first.tool_names, "todo"]
         # Only the wrapper sees a response, and so its usage.
         assert ["usage" in event["metrics"] for event in decisions(hermes)[logged:]] == [idle] * 2
 
@@ -120,7 +120,7 @@ def test_0_17_keeps_its_prefix_through_the_middleware(make_hermes, provider, mod
     steps = use(issue, {"title": "x"}), Call("find_tools", {"names": ["todo"]}), use("todo", {}), "Done."
     requests = session.say("open a github issue about the crash", *steps).requests
 
-    assert first.tool_names == HEAD + BRIDGE and issue in readable(requests[0])
+    assert first.tool_names == BARE_HEAD + BRIDGE and issue in readable(requests[0])
     assert len(github.calls) == 1 and '"summary"' in requests[-1].results[-1].text
     assert_each_extends(provider.requests)
     assert session.eval(ROUTE) == "llm_execution_middleware"
@@ -162,8 +162,8 @@ def test_the_traits_of_later_hermes_are_understood(make_hermes, provider):
     steps = Call("mcp__find_tools", {"names": ["cronjob"]}), use("mcp__github__create_issue", {"title": "x"})
     first, found, last = later.say("hello", *steps, "Done.").requests
 
-    assert first.tool_names == [f"mcp__{name}" for name in ("clarify", "context_notes", *BRIDGE)]
-    assert ["cache_control" in tool for tool in first.tools] == [False] * 4 + [True]
-    assert "cronjob" in readable(found) and len(github.calls) == 1
+    assert first.tool_names == [f"mcp__{name}" for name in ("clarify", "context_notes", *WEB, *BRIDGE)]
+    assert ["cache_control" in tool for tool in first.tools] == [False] * (4 + len(WEB)) + [True]
+    assert CRONJOB in readable(found) and len(github.calls) == 1
     assert "tool_call" not in json.dumps(last.body["messages"])
     assert_each_extends([first, found, last])

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from harness import Call, assert_each_extends
-from harness.slimmer import BRIDGE, CRONJOB, NO_SEARCH, PINS, TODO, decisions, readable
+from harness.slimmer import BRIDGE, CRONJOB, NO_SEARCH, PINS, TODO, WEB, decisions, readable
 
 MESSAGE = "search this repo for MCP registration code"
 
@@ -51,7 +51,7 @@ def test_a_hidden_tool_runs_and_approvals_still_apply(make_hermes, api_mode, ins
 
     turn = hermes.session().say("hello", *calls, "Done.")
 
-    assert turn.requests[0].tool_names == BRIDGE
+    assert turn.requests[0].tool_names == ([] if install else WEB) + BRIDGE
     assert [call["name"] for call in github.calls] == ["create_issue"]
     assert turn.approvals == [f"rm -rf {precious}"]
     assert precious.exists()

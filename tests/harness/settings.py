@@ -52,8 +52,6 @@ def offline_config(url: str, mode: str, context_length: int) -> dict[str, Any]:
         "model": {"default": MODELS[mode], "context_length": context_length},
         "security": {"tirith_enabled": False, "allow_lazy_installs": False},
         "model_catalog": {"enabled": False},
-        # Newer Hermes would offer web tools without a key, and they need a network.
-        "web": {"keyless_fallback": False},
         "auxiliary": {
             "title_generation": {"enabled": False},
             "compression": {"context_length": context_length},

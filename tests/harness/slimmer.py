@@ -20,7 +20,10 @@ _BATCHES = find_install().mentions("tools/tool_search.py", '"queries"')
 
 PINS = ["patch", "read_file", "search_files", "terminal", "write_file"]
 #: The pins and the ambient tools of a Hermes that has no skills, in its own order.
-HEAD = ["clarify", "memory", *PINS]
+BARE_HEAD = ["clarify", "memory", *PINS]
+#: The tools that a new user starts with. Only newer Hermes offers them without a key.
+WEB = ["web_extract", "web_search"] if find_install().mentions("agent/web_*.py", "keyless_fallback") else []
+HEAD = sorted(BARE_HEAD + WEB)
 BRIDGE = ["find_tools", "use_tool", "tool_slimmer_request_full_tools"]
 
 #: Config that keeps Hermes's own tool search from hiding MCP and plugin tools, and config that makes it.
