@@ -10,6 +10,7 @@ import pytest
 from harness.processes import holds_in_a_fork, run_python
 
 from tool_slimmer import SqliteStore
+from tool_slimmer.files import locked
 from tool_slimmer.rewriting import Record
 from tool_slimmer.storage.state import database, log
 
@@ -266,3 +267,13 @@ def test_writers_at_once_never_mix_their_lines(tmp_path):
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda n: log.append(path, {"n": n, "text": "x" * 5_000}), range(400)))
     assert sorted(event["n"] for event in log.read(path)) == list(range(400))
+
+
+def test_a_process_that_stalls_while_making_the_file_is_not_waited_out(path, monkeypatch):
+    monkeypatch.setattr(database, "_CREATING_SECONDS", 0.01)
+    store = SqliteStore(path)
+    with locked(path):
+        store.save("a", TWO)
+        assert store.load("a") == TWO and "another process holds this lock" in store.fault
+    store.save("b", ONE)
+    assert SqliteStore(path).load("a") == TWO

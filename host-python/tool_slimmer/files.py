@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import sys
 import tempfile
@@ -72,19 +73,35 @@ def write_atomically(path: Path, content: bytes, mode: int = 0o600) -> None:
 
 
 @contextmanager
-def locked(path: Path) -> Iterator[None]:
-    """Hold a lock named after `path` against other threads and processes."""
+def locked(path: Path, seconds: float = 30.0) -> Iterator[None]:
+    """Hold a lock named after `path` against other threads and processes.
+
+    Raises `TimeoutError` after waiting `seconds`, since a suspended process keeps its locks.
+    """
     lock = private_folder(path.parent) / f".{path.name}.lock"
     descriptor = os.open(lock, os.O_RDWR | os.O_CREAT, 0o600)
+    try:
+        deadline = time.monotonic() + seconds
+        while not _take(descriptor):
+            if time.monotonic() >= deadline:
+                reason = "another process holds this lock and must be resumed or ended"
+                raise TimeoutError(errno.ETIMEDOUT, reason, str(lock))
+            time.sleep(0.005)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _take(descriptor: int) -> bool:
     try:
         if sys.platform == "win32":
             import msvcrt
 
-            msvcrt.locking(descriptor, msvcrt.LK_LOCK, 1)
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
         else:
             import fcntl
 
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):
+        return False
+    return True

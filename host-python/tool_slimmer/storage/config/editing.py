@@ -109,9 +109,13 @@ def _writing(home: Home) -> Iterator[None]:
             remove_drafts(home.backups)
             yield
     except OSError as error:
+        fix = (
+            "then try again"
+            if isinstance(error, TimeoutError)
+            else "check the permissions and the free space there"
+        )
         raise InputError(
-            f"{home.config} was not changed: {error.filename or 'the disk'}: {error.strerror}; "
-            "check the permissions and the free space there"
+            f"{home.config} was not changed: {error.filename or 'the disk'}: {error.strerror}; {fix}"
         ) from error
 
 

@@ -51,6 +51,8 @@ _SAVES_BETWEEN_PRUNING = 500
 #: How long a request may wait for another process, and how long a failing file is then left alone.
 _BUSY_SECONDS = 0.5
 _REST_SECONDS = 5.0
+#: How long it may wait while another process makes the file, which takes several writes to the disk.
+_CREATING_SECONDS = 2.0
 
 
 class SqliteStore:
@@ -168,7 +170,7 @@ class SqliteStore:
                 raise sqlite3.NotSupportedError("it is from a newer release; upgrade tool-slimmer")
             if version < SCHEMA_VERSION:
                 # SQLite does not wait for others when it switches the journal mode.
-                with locked(self.path):
+                with locked(self.path, _CREATING_SECONDS):
                     db.execute("PRAGMA journal_mode = WAL")
                     db.executescript(_SCHEMA)
             db.execute("PRAGMA synchronous = NORMAL")
@@ -195,7 +197,7 @@ class SqliteStore:
         self.close()
         aside = f"{self.path}.corrupt-{time.time_ns()}"
         try:
-            with locked(self.path):
+            with locked(self.path, _CREATING_SECONDS):
                 # Another process may have done so first, and begun a sound one.
                 for suffix in ("-wal", "-shm", "") if self._opened == _identity(self.path) else ():
                     with suppress(FileNotFoundError):

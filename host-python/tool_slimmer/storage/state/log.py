@@ -39,7 +39,8 @@ def append(path: Path, event: dict[str, Any]) -> None:
     finally:
         os.close(descriptor)
     if size >= LARGEST_BYTES:
-        with locked(path), suppress(FileNotFoundError):
+        # Whoever holds the lock is doing the same.
+        with suppress(FileNotFoundError, TimeoutError), locked(path, 0):
             if path.stat().st_size >= LARGEST_BYTES:
                 path.replace(previous(path))
 
