@@ -1,4 +1,4 @@
-"""The hooks and the tool handler. None of them raises, since newer Hermes blocks a tool whose hook does."""
+"""The hooks and the tool handler. Hermes gets each hook through `tools.hook`, which logs what it raises."""
 
 from __future__ import annotations
 
@@ -47,15 +47,15 @@ def note_turn(
     **_: Any,
 ) -> None:
     """Remember what the user typed, before Hermes and other plugins add to it, and catch up with switches."""
+    current = runtime.current()
+    session = current.session(session_id or task_id or "")
+    session.platform, session.turn_id = platform or "", turn_id or ""
+    profile = current.profile_of(session_id or task_id) or session.platform
+    current.assign_profile(session, profile, session_id, task_id)
+    session.message = ends(user_message) if isinstance(user_message, str) else None
+    if task_id:
+        current.file_under(task_id, session)
     try:
-        current = runtime.current()
-        session = current.session(session_id or task_id or "")
-        session.platform, session.turn_id = platform or "", turn_id or ""
-        profile = current.profile_of(session_id or task_id) or session.platform
-        current.assign_profile(session, profile, session_id, task_id)
-        session.message = ends(user_message) if isinstance(user_message, str) else None
-        if task_id:
-            current.file_under(task_id, session)
         servers.restore(session.platform)
     except Exception as error:
         logger.warning("tool-slimmer: a server that was switched on may need a restart: %s", describe(error))
@@ -65,15 +65,11 @@ def block_excluded(
     tool_name: str = "", session_id: str = "", task_id: str = "", tool_call_id: str = "", **_: Any
 ) -> dict[str, str] | None:
     """Stop a forbidden tool by whatever route it was called: directly, through a bridge or from a script."""
-    try:
-        current = runtime.current()
-        refusals = (current.refusal(tool_name, each) for each in current.profiles_for(session_id, task_id))
-        noted = current.session(session_id or task_id or "").refusals.pop(tool_call_id, None)
-        if message := noted or next(filter(None, refusals), None):
-            return {"action": "block", "message": message}
-    except Exception as error:
-        logger.warning("tool-slimmer: could not check a tool against the settings: %s", describe(error))
-    return None
+    current = runtime.current()
+    refusals = (current.refusal(tool_name, each) for each in current.profiles_for(session_id, task_id))
+    noted = current.session(session_id or task_id or "").refusals.pop(tool_call_id, None)
+    message = noted or next(filter(None, refusals), None)
+    return {"action": "block", "message": message} if message else None
 
 
 def answer(name: str, arguments: dict[str, Any], session_id: str = "", task_id: str = "", **_: Any) -> str:

@@ -61,7 +61,6 @@ def deferred(module: str, function: str) -> Callable[..., Any]:
     return call
 
 
-#: Hermes's `check_fn`s, which say whether the model is offered a tool. It caches their answers by identity.
 def hook(module: str, function: str) -> Callable[..., Any]:
     """As `deferred`, but it never raises, not even from its import. Newer Hermes would block the tool."""
     run = deferred(module, function)
@@ -77,6 +76,7 @@ def hook(module: str, function: str) -> Callable[..., Any]:
     return call
 
 
+#: Hermes's `check_fn`s, which say whether the model is offered a tool. It caches their answers by identity.
 is_wanted = deferred("hooks", "is_wanted")
 _CHECKS = {
     "mcp_catalog": deferred("hooks", "has_servers"),
