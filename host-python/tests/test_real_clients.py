@@ -227,6 +227,21 @@ def test_tools_that_only_the_frameworks_own_search_knows_are_found_and_run_throu
     assert run(exchange, "use_tool", call) == ("run", call)
 
 
+def test_a_refused_call_is_shown_as_it_was_made_from_within_a_batch():
+    conventions = {"wrapper": {"name": "run", "batches": True, "behind": ["use_tool"]}}
+    rewriter, situation = Rewriter(SETTINGS), Situation(conventions=conventions)
+    request = {"messages": [user("hi")], "tools": CHAT}
+    made = {"name": "mcp__gone__look", "arguments": json.dumps(DAYS)}
+    message = {"role": "assistant", "tool_calls": [{"id": "1", "function": dict(made)}]}
+    rewriter.rewrite(request, "one", situation).unwrap({"choices": [{"message": message}]})
+    assert message["tool_calls"][0]["function"]["name"] == "run"
+
+    messages = [user("hi"), message, {"role": "tool", "tool_call_id": "1", "content": "No."}]
+    exchange = rewriter.rewrite({**request, "messages": messages}, "one", situation)
+    shown = exchange.request["messages"][1]["tool_calls"][0]["function"]
+    assert not exchange.error and (shown["name"], json.loads(shown["arguments"])) == (made["name"], DAYS)
+
+
 @pytest.mark.parametrize(("schema", "told"), [({}, ""), ({"parameters": {}}, "\nNo.")])
 def test_forbidden_tools_leave_the_results_of_a_frameworks_own_search(schema, told):
     found = {
