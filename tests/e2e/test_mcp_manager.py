@@ -274,14 +274,18 @@ def test_several_servers_are_switched_at_once_and_a_dropped_one_is_explained(mak
     hermes.configure({"mcp_servers.filtered.tools": {"include": ["recal"]}})
     session = hermes.session()
     [request] = session.say("hello", "Hi.").requests
-    assert [name for name in request.tool_names if "recall" in name] == ["mcp__my_notes__recall"]
+    # Only older Hermes drops a server that has the name of a built-in toolset.
+    drops = not hermes.install.mentions("toolsets.py", "alias_target != name")
+    kept = ["mcp__my_notes__recall"] if drops else ["mcp__memory__recall", "mcp__my_notes__recall"]
+    assert [name for name in request.tool_names if "recall" in name] == kept
     listing = session.slash("/mcp")
-    assert "rename it" in line_for("memory", listing) and "kept none" in line_for("filtered", listing)
+    assert ("rename it" if drops else "active, 1 tool") in line_for("memory", listing)
+    assert "kept none" in line_for("filtered", listing)
     assert line_for("my notes", listing) == "- my notes: active, 1 tool"
 
     assert "Did you mean filtered?" in session.slash("/mcp off memory filterd")
     assert "disabled_servers" not in hermes.config["tool_slimmer"]
     assert session.slash("/mcp off memory, My Notes memory").count("is off from the next message") == 2
     assert hermes.config["tool_slimmer"]["disabled_servers"] == ["memory", "my notes"]
-    assert "But Hermes drops its tools" in session.slash("/mcp memory filtered")
+    assert ("But Hermes drops its tools" in session.slash("/mcp memory filtered")) == drops
     assert hermes.config["tool_slimmer"]["disabled_servers"] == ["my notes", "filtered"]

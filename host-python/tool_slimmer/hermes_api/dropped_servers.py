@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+from functools import cache
 
 from ..storage.config.changes import names_in
 from ..storage.config.switches import value_at
 from ..values import Json, as_boolean
+from . import parts
 from .mcp import is_native_toolset
 
 
@@ -26,7 +28,7 @@ def _cause(name: str, started: list[str], config: Json, platform: str) -> str:
     key, listed = f"platform_toolsets.{platform}", names_in(value_at(config, "platform_toolsets", platform))
     # Hermes asks for a server's tools by its bare name, unless the user lists its toolset.
     if f"mcp-{name}" not in listed:
-        if is_native_toolset(name):
+        if is_native_toolset(name) and _built_in_names_win():
             return "Hermes drops its tools, as a built-in toolset has that name; rename it in mcp_servers"
         if "no_mcp" in listed:
             return f"Hermes drops its tools, as {key} has no_mcp; remove that"
@@ -38,6 +40,12 @@ def _cause(name: str, started: list[str], config: Json, platform: str) -> str:
             "same name; rename either server in mcp_servers"
         )
     return ""
+
+
+@cache
+def _built_in_names_win() -> bool:
+    """Newer Hermes joins the two toolsets. This looks for the older code, whose wording cannot change."""
+    return parts.mentions("merged_tools = sorted(", ("toolsets.py",))
 
 
 def _prefix(server: str) -> str:

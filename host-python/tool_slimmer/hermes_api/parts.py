@@ -122,5 +122,10 @@ def _is_there(name: str, places: tuple[str, ...], agent: Any) -> bool:
         return hasattr(agent, name)
     if not places[0].endswith(".py"):
         return find(name) is not None
+    return mentions(name, places)
+
+
+def mentions(text: str, places: tuple[str, ...]) -> bool:
+    """Whether `text` is in a source file of Hermes's that matches one of `places`."""
     root = Path(str(import_module("hermes_constants").__file__)).parent
-    return any(name.encode() in path.read_bytes() for files in places for path in root.glob(files))
+    return any(text.encode() in path.read_bytes() for files in places for path in root.glob(files))
