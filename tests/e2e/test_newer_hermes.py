@@ -74,7 +74,10 @@ def test_a_search_under_another_name_is_replaced_and_renamed_tools_stay_excluded
     assert "todo_list -" not in provider.last.results[0].text
 
 
-@needs("tools/connectors")
+@pytest.mark.skipif(
+    not find_install().mentions("tools/connectors/gateway/config.py", "guest_identity_pending"),
+    reason="Hermes offers guests no connectors by default",
+)
 @pytest.mark.parametrize("mode", ["anthropic_messages", "codex_responses"])
 def test_remote_connectors_are_found_read_and_run_unless_excluded(make_hermes, mode):
     send, trash = "connectors__gmail__SEND_EMAIL", "connectors__gmail__TRASH_EMAIL"
