@@ -1,7 +1,7 @@
 //! A JSON Pointer that is cheap to make, since one is made for every message and few are written out.
 
-/// Deeper than any place that a format has.
-const DEEPEST: usize = 10;
+/// Deeper than any place that a format has. The deepest is within a call that a wrapper's batch carries.
+const DEEPEST: usize = 12;
 
 #[derive(Clone, Copy)]
 enum Step<'a> {

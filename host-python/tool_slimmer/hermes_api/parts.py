@@ -49,6 +49,7 @@ PARTS = (
     Part(
         ("_last_wire_aliases",), ("agent/transports/*.py",), "slimming on OpenAI and xAI", "tools.connectors"
     ),
+    Part(("bedrock_content_blocks",), ("agent/bedrock_*.py",), "the history on Bedrock", "tools.connectors"),
     Part(("get_tool_definitions", "_last_resolved_tool_names"), ("model_tools",), "listing the tools"),
     Part(("_get_platform_tools",), ("hermes_cli.tools_config",), "listing the tools"),
     Part(("TOOLSETS",), ("toolsets",), "telling a server from a built-in toolset"),
@@ -121,5 +122,10 @@ def _is_there(name: str, places: tuple[str, ...], agent: Any) -> bool:
         return hasattr(agent, name)
     if not places[0].endswith(".py"):
         return find(name) is not None
+    return mentions(name, places)
+
+
+def mentions(text: str, places: tuple[str, ...]) -> bool:
+    """Whether `text` is in a source file of Hermes's that matches one of `places`."""
     root = Path(str(import_module("hermes_constants").__file__)).parent
-    return any(name.encode() in path.read_bytes() for files in places for path in root.glob(files))
+    return any(text.encode() in path.read_bytes() for files in places for path in root.glob(files))
