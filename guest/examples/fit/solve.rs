@@ -37,12 +37,14 @@ impl Quadratic {
             };
             let (needed, field) = (case.needed(own), case.field(own));
             let others = (0..own.len()).filter(|id| !needed.contains(id));
-            let others: Vec<(usize, f64)> = others.map(|id| (id, (f64::from(own[id]) - field).exp())).collect();
+            let others: Vec<(usize, f64)> =
+                others.map(|id| (id, (f64::from(own[id]) - field).exp())).collect();
             let mut mean = vec![0.0; free.len()];
             for &(id, p) in &others {
                 mean.iter_mut().zip(change(id)).for_each(|(mean, x)| *mean += p * x);
             }
-            let beyond = |id: usize| -> Vec<f64> { change(id).zip(&mean).map(|(x, mean)| x - mean).collect() };
+            let beyond =
+                |id: usize| -> Vec<f64> { change(id).zip(&mean).map(|(x, mean)| x - mean).collect() };
             let mut bend = |beyond: &[f64], by: f64| {
                 curvature.iter_mut().zip(beyond).for_each(|(row, x)| add(row, beyond, by * x));
             };
