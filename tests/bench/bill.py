@@ -21,7 +21,7 @@ CACHES = ("warm", "shared", "idle")
 
 #: The most that each figure may be with the default settings, for a whole set and for each kind in it.
 TARGETS = {
-    sets.WORKDAYS: {**dict.fromkeys(CACHES, 0.80), "lookups": 1.0},
+    sets.WORKDAYS: {**dict.fromkeys(CACHES, 0.80), "lookups": 0.65},
     sets.SESSIONS: {"warm": 0.55, "shared": 0.70},
 }
 KIND_TARGETS = dict.fromkeys(CACHES, 0.90)

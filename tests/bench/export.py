@@ -25,8 +25,12 @@ MOST_SESSIONS = {"alone": 300, "mixed": 100}
 #: The sets that are held out with another, since they share its tools.
 SAME_CATALOG = dict.fromkeys((sets.SESSIONS, "ha-intents", "xsid-hermes"), sets.NATIVE)
 
-#: The weights of the sets that are easy or small. The others have 1.
-LIGHT = dict.fromkeys(("azure-mcp", "ha-intents", "xsid-hermes", "tooltalk", sets.MCP, "claw-eval"), 0.5)
+#: Easy or small sets count half and Hermes's own twice. The headline figure's set is only measured.
+WEIGHTS = {
+    **dict.fromkeys(("azure-mcp", "ha-intents", "xsid-hermes", "tooltalk", sets.MCP), 0.5),
+    **dict.fromkeys((sets.NATIVE, sets.SESSIONS), 2.0),
+    sets.WORKDAYS: 0.0,
+}
 
 
 class Recording(Catalog):
@@ -50,20 +54,26 @@ def suite(data: Path, mode: str, name: str, beside: str | None = None, learning:
     places = {name: at for at, name in enumerate(sorted({tool["name"] for tool in own.tools + added}))}
 
     cases, learned = [], ""
-    for session in own.sessions[:: max(len(own.sessions) // MOST_SESSIONS["mixed" if beside else "alone"], 1)]:
+    for session in own.sessions[
+        :: max(len(own.sessions) // MOST_SESSIONS["mixed" if beside else "alone"], 1)
+    ]:
         for at, case in enumerate(sets.turns(session)):
             context: Json = {"history": case.history[-16:]}
             if embedder:
-                context["vectors"] = embedder.vectors(catalog.message_passages(case.message, json.dumps(context)))
+                context["vectors"] = embedder.vectors(
+                    catalog.message_passages(case.message, json.dumps(context))
+                )
             gold = [sorted(places[name] for name in names if name in places) for names in case.gold]
             cases.append({"message": case.message, "context": json.dumps(context), "gold": gold})
             cases[-1]["learned"] = learned if learning and not at else None
         if learning:
-            learned = catalog.learn(learned, json.dumps([{"tools": turn["gold"]} for turn in session["turns"]]))
+            learned = catalog.learn(
+                learned, json.dumps([{"tools": turn["gold"]} for turn in session["turns"]])
+            )
     return {
         "name": name + (f" + {beside}" if beside else ", learning" if learning else ""),
         "catalog": SAME_CATALOG.get(name, name),
-        "weight": LIGHT.get(name, 1.0) * (0.3 if beside or learning else 1.0),
+        "weight": WEIGHTS.get(name, 1.0) * (0.3 if beside or learning else 1.0),
         "pins": [places[name] for name in own.pins if name in places],
         "vectors": catalog.vectors,
         "cases": cases,
@@ -76,7 +86,9 @@ def main(folder: str, mode: str, out: str) -> None:
     suites = [suite(data, mode, name) for name in sets.names_in(data) if name != sets.LARGE]
     suites += [suite(data, mode, name, learning=True) for name in (sets.WORKDAYS, *sets.WRITTEN)]
     suites += [suite(data, mode, name, sets.MCP) for name in (sets.NATIVE, sets.SESSIONS)]
-    suites += [suite(data, mode, name, sets.NATIVE) for name in (sets.MCP, "bfcl-live", "tooltalk", "metatool")]
+    suites += [
+        suite(data, mode, name, sets.NATIVE) for name in (sets.MCP, "bfcl-live", "tooltalk", "metatool")
+    ]
     Path(out).write_text(json.dumps(suites), encoding="utf-8")
 
 

@@ -1,4 +1,4 @@
-"""Other ways to pick tools. Each takes a catalog and returns a search over the current message alone."""
+"""Other ways to pick tools. Each takes a catalog and returns a search over one text."""
 
 from __future__ import annotations
 

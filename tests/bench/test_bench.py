@@ -43,8 +43,8 @@ def test_recall_is_averaged_over_messages_with_gold_and_honours_alternatives(tmp
 
 
 def test_only_the_first_eight_count_even_when_more_are_named():
-    case = sets.Case(" ".join(f"`{word}`" for word in WORDS), [{word} for word in WORDS], [], [])
-    assert recall.measure("keyword", TOOLS, [case], {})["all"] == 0.8
+    turn = {"user": " ".join(f"`{word}`" for word in WORDS), "gold": WORDS}
+    assert recall.measure("keyword", sets.Set(TOOLS, [{"turns": [turn]}]), {})["all"] == 0.8
 
 
 def test_a_turn_has_the_earlier_turns_for_history_and_nothing_of_its_own():

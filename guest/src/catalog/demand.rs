@@ -10,6 +10,13 @@ const UNKNOWN_SUBJECT: f32 = 0.04;
 /// The chance that a conversation which needs one tool needs another that is tied to it.
 const COMPANION: f32 = 0.5;
 
+/// The same for the steps before and after it in its chain, at most.
+const EARLIER_STEP: f32 = 0.3;
+const LATER_STEP: f32 = 0.2;
+
+/// What is left of a tool's chance where another in view does the same job.
+const BESIDE_TWIN: f32 = 0.5;
+
 /// Which way along a chain of tools: search, then read, then change.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Direction {
@@ -92,15 +99,25 @@ impl Catalog {
             found.extend(self.learned.companions(*id));
             found.extend(self.hints.companions[*id].iter().map(|&other| (other, COMPANION)));
             if self.hints.hinted.binary_search(id).is_err() {
-                let chain =
-                    [Direction::Before, Direction::After].into_iter().flat_map(|way| self.chain(*id, way));
-                found.extend(chain.map(|(other, tie)| (other, COMPANION * tie)));
-                found.extend(self.family_of(id).map(|other| (other, self.learned.shares[other])));
+                let shares = &self.learned.shares;
+                for (way, chance) in [(Direction::Before, EARLIER_STEP), (Direction::After, LATER_STEP)] {
+                    let chain = self.chain(*id, way).into_iter();
+                    found.extend(chain.map(|(other, tie)| (other, chance * tie * shares[other].sqrt())));
+                }
+                found.extend(self.family_of(id).map(|other| (other, shares[other])));
             }
         }
         found.retain(|&(id, _)| self.rankable[id]);
         found.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
         found
+    }
+
+    /// The factor for the chance that `id` is needed, given the tools that the model has `seen`.
+    pub(crate) fn twin_factor(&self, id: ToolId, seen: &[bool]) -> f32 {
+        let has_twin = self.roles.main[id].is_some_and(|own| {
+            self.roles.cast_as(own.role).iter().any(|other| other.fit >= own.fit && seen[other.tool])
+        });
+        if has_twin { BESIDE_TWIN } else { 1.0 }
     }
 }
 

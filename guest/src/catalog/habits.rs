@@ -71,6 +71,11 @@ impl Habits {
         known.unwrap_or_else(|| shipped.map(|&name| name.to_owned()).collect())
     }
 
+    /// The number of conversations that called the tool `name`.
+    pub fn conversations_with(&self, name: &str) -> f32 {
+        self.counts.get(name).copied().unwrap_or_default() as f32
+    }
+
     /// The tools that several conversations have needed, the most needed first.
     pub fn frequent(&self) -> &[String] {
         self.concluded.as_ref().map_or(&[], |concluded| &concluded.frequent)
@@ -86,7 +91,7 @@ impl Habits {
         frequent.sort_by_key(|name| std::cmp::Reverse(self.counts[name]));
         frequent.truncate(MOST_FREQUENT);
         let before = self.usual();
-        let count = |name: &String| self.counts.get(name).copied().unwrap_or_default() as f32;
+        let count = |name: &String| self.conversations_with(name);
         let total = self.conversations as f32;
         let staying = before.iter().filter(|name| count(name) + LEAVING_GRACE > LEAVING_SHARE * total);
         let joining =

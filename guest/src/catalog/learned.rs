@@ -19,6 +19,9 @@ const VERSION: u32 = 1;
 /// The shipped priors count as much as this many of the user's own turns.
 const SHIPPED_TURNS: f32 = 60.0;
 
+/// What is shipped on a server's main tools counts as much as this many of the user's conversations with it.
+const SHIPPED_CONVERSATIONS: f32 = 3.0;
+
 /// All counts are halved at this many turns, so that old habits fade.
 const HALVING_TURNS: u32 = 2_000;
 
@@ -66,9 +69,10 @@ struct Observation {
 pub struct Learned {
     /// What it adds to a tool's score that it is often needed, by what is shipped and what was learned.
     pub priors: Vec<(ToolId, f32)>,
-    /// For each tool, the share of the requests to its server that need it, and what that adds to its score.
-    pub shares: Vec<f32>,
+    /// For each tool, what it adds to its score that it is often needed when its server is.
     pub standings: Vec<f32>,
+    /// For each tool, the share that need it of the conversations that use its server.
+    pub shares: Vec<f32>,
     /// The tools that the user needs in most conversations, and those in any, the most needed first.
     pub usual: Vec<ToolId>,
     pub frequent: Vec<ToolId>,
@@ -215,9 +219,16 @@ impl Catalog {
             for &id in members.iter().filter(|id| self.hints.hinted.binary_search(id).is_err()) {
                 let share =
                     (self.shipped_share(id) * w.standing_turns + used[id]) / (w.standing_turns + turns);
-                learned.shares[id] = share;
                 learned.standings[id] = w.standing * (share / w.standing_floor).ln_1p()
                     + w.popularity * (share * self.subject_prior(id) / w.prior_floor).ln_1p();
+            }
+        }
+        let conversations = |id: ToolId| record.habits.conversations_with(&self.tools[id].name);
+        for members in &self.toolsets {
+            let served = members.iter().map(|&id| conversations(id)).fold(0.0, f32::max);
+            for &id in members {
+                learned.shares[id] = (self.shipped_share(id) * SHIPPED_CONVERSATIONS + conversations(id))
+                    / (SHIPPED_CONVERSATIONS + served);
             }
         }
         for (name, counts) in &record.pairs {

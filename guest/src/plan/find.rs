@@ -165,8 +165,8 @@ fn choose_cards(catalog: &Catalog, state: &State, found: &Matches) -> Vec<ToolId
 
     let mut left = budget.saturating_sub(cards.iter().map(tokens).sum());
     let mut guessed = GUESSED_BUDGET;
-    let mut add = |cards: &mut Vec<ToolId>, id: ToolId, is_best: bool| {
-        let ids = pick::unseen(catalog, [id], &seen);
+    let mut add = |cards: &mut Vec<ToolId>, seen: &mut [bool], id: ToolId, is_best: bool| {
+        let ids = pick::unseen(catalog, [id], seen);
         let size: usize = ids.iter().map(tokens).sum();
         if !seen[id] && (size <= left.min(guessed) || (is_best && (size <= left || cards.is_empty()))) {
             left = left.saturating_sub(size);
@@ -176,21 +176,21 @@ fn choose_cards(catalog: &Catalog, state: &State, found: &Matches) -> Vec<ToolId
         }
     };
     for (place, &id) in found.hits.iter().take(FULL_HITS).enumerate() {
-        add(&mut cards, id, place == 0);
+        add(&mut cards, &mut seen, id, place == 0);
     }
     for (place, &id) in found.served.iter().enumerate() {
         let toolset = &catalog.tools[id].toolset;
         if found.served[..place].iter().rev().take_while(|&&id| catalog.tools[id].toolset == *toolset).count()
             < FULL_HITS
         {
-            add(&mut cards, id, false);
+            add(&mut cards, &mut seen, id, false);
         }
     }
     let sure: Vec<ToolId> =
         found.asked.iter().chain(found.hits.first()).copied().filter(|id| cards.contains(id)).collect();
     for (id, chance) in catalog.needed_with(&sure) {
-        if state.stakes.favour(chance, tokens(&id)) {
-            add(&mut cards, id, false);
+        if state.stakes.favour(chance * catalog.twin_factor(id, &seen), tokens(&id)) {
+            add(&mut cards, &mut seen, id, false);
         }
     }
     cards

@@ -33,7 +33,9 @@ pub fn paying(catalog: &Catalog, choice: &Choice, seen: &[bool], stakes: Stakes,
     let is_explained = catalog.pins.iter().any(|&(id, _)| choice.scores.values[id] == best);
     let pays = |&(id, chance): &(ToolId, f32)| {
         let cards = unseen(catalog, [id], seen).into_iter().map(|id| catalog.tools[id].card_tokens());
-        !is_explained && stakes.favour(chance * trust, cards.sum())
+        // A pick that this message does not need is about as likely as not to be needed by a later one.
+        !is_explained
+            && stakes.favour(chance * trust * catalog.twin_factor(id, seen), cards.sum::<usize>() / 2)
     };
     candidates(catalog, choice, seen).into_iter().filter(pays).map(|(id, _)| id).collect()
 }

@@ -44,6 +44,13 @@ pub struct Exchange<'a> {
     pub tools: Vec<&'a str>,
 }
 
+impl Exchange<'_> {
+    /// Whether the reply ends with a question, which the next message is likely to answer.
+    pub fn asks(&self) -> bool {
+        self.reply.trim_end().ends_with(['?', '？', '؟'])
+    }
+}
+
 impl Context {
     /// The recent exchanges, latest first. Tool results are untrusted, so they are not part of them.
     pub fn exchanges(&self) -> Vec<Exchange<'_>> {
@@ -78,26 +85,26 @@ pub fn score(catalog: &Catalog, exchanges: &[Exchange<'_>], lean: f32, assents: 
     let open = |is_open| if is_open { w.open_request } else { 1.0 };
     let texts = [
         (last.message, open(is_open(1))),
-        (last.reply, w.reply * open(is_open(1) || assents)),
+        (last.reply, w.reply * open(is_open(1) || assents || last.asks())),
         (&earlier.join("\n"), w.earlier * open(is_open(2))),
     ];
     for (text, weight) in texts.into_iter().filter(|(text, _)| !text.is_empty()) {
         let message = Message::read(&catalog.index, text, CONTEXT_CHARACTERS);
         let terms = if message.is_chat(|_| false) { Vec::new() } else { query::terms(catalog, &message) };
         if let Some(found) = Some(Match::new(catalog, &terms)).filter(|found| found.is_telling) {
-            let channels = [w.context_text, w.context_phrasing, w.context_subject];
+            let channels = [w.context_text, w.context_phrasing, w.context_phrasing];
             for (values, channel) in found.points(catalog).0.iter().zip(channels) {
                 scores.add_all(Part::Context, values, |value| value * channel * weight * lean);
             }
         }
     }
 
-    let [mut used, mut kin, mut next] = [(); 3].map(|()| vec![0.0f32; catalog.tools.len()]);
+    let [mut kin, mut next] = [(); 2].map(|()| vec![0.0f32; catalog.tools.len()]);
+    let mut used = vec![false; catalog.tools.len()];
     for (age, exchange) in exchanges.iter().filter(|exchange| !exchange.tools.is_empty()).enumerate() {
         let recency = lean / (1.0 + w.fading * age as f32);
         for id in exchange.tools.iter().filter_map(|name| catalog.find_permitted(name)) {
-            if used[id] == 0.0 {
-                used[id] = recency;
+            if !std::mem::replace(&mut used[id], true) {
                 related_tools::lift_family(catalog, id, recency, &mut kin);
                 let companions = catalog.hints.companions[id].iter().map(|&other| (other, 1.0));
                 for (other, tie) in companions.chain(catalog.chain(id, Direction::After)) {
@@ -106,7 +113,6 @@ pub fn score(catalog: &Catalog, exchanges: &[Exchange<'_>], lean: f32, assents: 
             }
         }
     }
-    scores.add_all(Part::Used, &used, |recency| w.used * recency);
-    scores.add_all(Part::Toolset, &kin, |recency| w.used_toolset * recency);
+    scores.add_all(Part::Used, &kin, |recency| w.used_toolset * recency);
     scores.add_all(Part::Companion, &next, |recency| w.used_before * recency);
 }

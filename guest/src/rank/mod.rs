@@ -53,9 +53,7 @@ pub fn rank(
     let is_chat = message.is_chat(|term| !catalog.index.find(term).names.is_empty()) && !is_aliased();
     // "Yes", "2" and "do it" carry on with the task, and so does any answer to a question.
     let carries_on = |last: &context::Exchange| {
-        message.has(Class::Assent)
-            || !message.has(Class::SmallTalk)
-            || last.reply.trim_end().ends_with(['?', '？'])
+        message.has(Class::Assent) || !message.has(Class::SmallTalk) || last.asks()
     };
     if is_chat && !exchanges.first().is_some_and(carries_on) {
         return Ok((scores, Reading::SmallTalk));

@@ -16,12 +16,11 @@ pub fn score(catalog: &Catalog, scores: &mut Scores) {
         let mut lift = |(id, tie): (ToolId, f32), weight: f32| {
             companions[id] = companions[id].max(weight * tie * share);
         };
-        catalog.learned.companions(leader).iter().for_each(|&tied| lift(tied, w.companion));
+        catalog.learned.companions(leader).iter().for_each(|&tied| lift(tied, w.before));
         catalog.hints.companions[leader].iter().for_each(|&id| lift((id, 1.0), w.companion));
         if catalog.hints.hinted.binary_search(&leader).is_err() {
             catalog.prerequisites[leader].iter().for_each(|&id| lift((id, 1.0), w.before));
             catalog.chain(leader, Direction::Before).into_iter().for_each(|tied| lift(tied, w.before));
-            catalog.chain(leader, Direction::After).into_iter().for_each(|tied| lift(tied, w.after));
         }
         lift_family(catalog, leader, share, &mut kin);
     }

@@ -86,10 +86,8 @@ pub struct Model {
 
     /// The previous message's match with a tool's text, against this message's.
     pub context_text: f32,
-    /// Its match with the tool's phrasings.
+    /// Its match with the tool's phrasings and subject.
     pub context_phrasing: f32,
-    /// Its match with the tool's subject.
-    pub context_subject: f32,
     /// The reply to that message, against the message.
     pub reply: f32,
     /// The messages before it.
@@ -98,9 +96,7 @@ pub struct Model {
     pub open_request: f32,
     /// How much more the conversation counts when the message says little.
     pub leaning: f32,
-    /// Having been called in the last turn.
-    pub used: f32,
-    /// Sharing a server and a subject with a tool that was.
+    /// Sharing a server and a subject with a tool that was called in the last turn.
     pub used_toolset: f32,
     /// Tending to follow a tool that was.
     pub used_before: f32,
@@ -109,12 +105,10 @@ pub struct Model {
 
     /// The points by which a tool is behind the best when it passes on 1/e of what that does.
     pub spread: f32,
-    /// Being called together with the best tool.
+    /// Being a companion of the best tool, by the shipped hints or the user's.
     pub companion: f32,
-    /// Being needed before it, by its role or by its definition.
+    /// Being needed before it, by its role, by its definition or by what was learned.
     pub before: f32,
-    /// Tending to follow it.
-    pub after: f32,
     /// Sharing its server and its subject.
     pub toolset: f32,
     /// The size of a toolset at which that and `used_toolset` halve.
