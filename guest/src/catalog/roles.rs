@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Names, Tool, ToolId};
 use crate::lexicon::roles::{self, Clue, Role, RoleId, Slot, Subjects};
-use crate::lexicon::{self, Class, Classes, GET, LIST, ROLES, SPELLER};
+use crate::lexicon::{self, CREATE, Class, Classes, DELETE, GET, LIST, ROLES, SPELLER, UPDATE};
 use crate::settings::Settings;
 use crate::text::{self, Piece, Term};
 
@@ -14,6 +14,9 @@ const LEAD_WORDS: usize = 5;
 
 /// A role that fits worse than this is not given.
 const LEAST_FIT: f32 = 0.15;
+
+/// The fit for each word beyond a verb and a noun: `list_board_issues` is wanted less than `list_issues`.
+const SPECIALIST: f32 = 0.92;
 
 /// A tool in a role. `fit` is 1 where the subject is certain and the role accounts for all of the name.
 #[derive(Clone, Copy)]
@@ -251,10 +254,13 @@ fn each(mut subjects: Subjects) -> impl Iterator<Item = u8> {
 fn cast(tool: ToolId, words: &[Word], subjects: &[(u8, f32)], trust: f32) -> Vec<Casting> {
     let mut words = words.to_vec();
     words.truncate(u32::BITS as usize);
-    // `get_issues` lists them.
-    if words.iter().rfind(|word| !word.is_filler).is_some_and(|last| last.is_plural) {
-        words.iter_mut().filter(|word| word.clue.verbs & GET != 0).for_each(|word| word.clue.verbs |= LIST);
-    }
+    // `get_issues` lists them, and `create_issues` is for several at once.
+    let is_plural = words.iter().rfind(|word| !word.is_filler).is_some_and(|last| last.is_plural);
+    let listing = words.iter_mut().filter(|word| is_plural && word.clue.verbs & GET != 0);
+    listing.for_each(|word| word.clue.verbs |= LIST);
+    let is_bulk = is_plural && clues(&words).verbs & (CREATE | UPDATE | DELETE) != 0;
+    let telling = words.iter().filter(|word| !word.is_filler).count();
+    let plainness = SPECIALIST.powi((telling.saturating_sub(2) + usize::from(is_bulk)).min(2) as i32);
     let mut found: Vec<(f32, Casting)> = Vec::new();
     for &(subject, sureness) in subjects {
         for (role, known) in roles::of_subject(subject) {
@@ -264,7 +270,7 @@ fn cast(tool: ToolId, words: &[Word], subjects: &[(u8, f32)], trust: f32) -> Vec
                 .iter()
                 .filter(|slots| slots.len() > 1 || slots[0].verbs == 0 || sureness >= 0.8);
             for (share, closeness) in patterns.filter_map(|slots| fit(slots, &words, subject)) {
-                let fit = trust * share * sureness.min(1.0);
+                let fit = trust * plainness * share * sureness.min(1.0);
                 found.push((fit * closeness * (1.0 + 0.1 * sureness), Casting { tool, role, fit }));
             }
         }
@@ -281,7 +287,7 @@ fn cast(tool: ToolId, words: &[Word], subjects: &[(u8, f32)], trust: f32) -> Vec
 /// If each of `slots` has one of `words`: how far they account for all the words, and a factor that prefers
 /// the more exact of two patterns that both do.
 fn fit(slots: &[Slot], words: &[Word], subject: u8) -> Option<(f32, f32)> {
-    let (mut filled, mut closeness) = (0u32, 1.0);
+    let (mut filled, mut closeness, mut is_listed_by_plural) = (0u32, 1.0, false);
     for slot in slots {
         let is_listed = |word: &Word| slot.terms.contains(&(word.term as u32));
         let fillers =
@@ -293,6 +299,7 @@ fn fit(slots: &[Slot], words: &[Word], subject: u8) -> Option<(f32, f32)> {
         }
         let first = &words[(fillers & !filled).trailing_zeros() as usize];
         let is_listing = first.clue.verbs & GET != 0 && first.clue.verbs & slot.verbs & LIST != 0;
+        is_listed_by_plural |= is_listing && slot.verbs & GET == 0;
         closeness += if is_listing {
             0.13
         } else if is_listed(first) {
@@ -301,6 +308,11 @@ fn fit(slots: &[Slot], words: &[Word], subject: u8) -> Option<(f32, f32)> {
             0.1
         };
         filled |= if slot.verbs == 0 { fillers } else { 1 << (fillers & !filled).trailing_zeros() };
+    }
+    // `get_issue_watchers` lists no issues.
+    let last = words.iter().rposition(|word| !word.is_filler).unwrap_or_default();
+    if is_listed_by_plural && filled >> last & 1 == 0 {
+        return None;
     }
     let is_stray = |(at, word): &(u32, &Word)| {
         filled >> at & 1 == 0 && !word.is_filler && word.clue.any() >> subject & 1 == 0

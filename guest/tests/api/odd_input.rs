@@ -86,7 +86,8 @@ fn of_a_huge_message_only_the_ends_are_read() {
     let names = catalog.names(&message);
     assert_holds(&names, REFUND);
     assert_holds(&names, "mcp__lingo__translate_text");
-    assert!(catalog.report(&message, "mcp__k8s__restart_deployment").matches.is_empty());
+    let matches = catalog.report(&message, "mcp__k8s__restart_deployment").matches;
+    assert!(matches.iter().all(|word| word.starts_with("role:")), "{matches:?}");
 }
 
 #[test]

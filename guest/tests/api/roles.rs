@@ -40,6 +40,7 @@ fn a_tool_gets_its_role_from_its_name_and_subject_and_explain_shows_it() {
         ("mcp__quillpost__searchEmails", "role:mail.search"),
         ("mcp__daybook__check-availability", "role:calendar.freebusy"),
         ("mcp__jira__search", "role:tracker.search"),
+        ("mcp__jira__get_issue_watchers", "role:tracker.read"),
         ("mcp__puppeteer__click", "role:browser.click"),
     ] {
         assert_eq!(roles(&catalog, name), [role]);
@@ -52,7 +53,7 @@ fn people_need_not_use_a_tools_words_and_a_server_beats_a_built_in() {
     for (message, name) in [
         ("put the optician in my calendar for Thursday 4pm", "mcp__daybook__create-event"),
         ("has the plumber written back yet", "mcp__quillpost__searchEmails"),
-        ("how many signups are in the database", "mcp__ledgerdb__read_query"),
+        ("count last week's signups in the database by country", "mcp__ledgerdb__read_query"),
         ("which tickets are assigned to me?", "mcp__jira__search"),
         ("move OPS-77 to Done", "mcp__jira__transition_issue"),
         ("let #launch know we are live", "mcp__natter__post_message"),

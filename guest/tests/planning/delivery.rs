@@ -153,7 +153,7 @@ fn a_servers_name_brings_its_main_tools_and_the_names_of_all_the_others() {
     let answer = find(&mut conversation, json!({"names": ["Depot"]}));
     let (cards, rest) = answer.split_once("</tool_schemas>").unwrap();
     assert!(
-        cards.contains("__get_") && !cards.contains("__archive_") && answer.len() / 4 < 1_500,
+        cards.contains("__search_") && !cards.contains("__archive_") && answer.len() / 4 < 1_500,
         "{answer}"
     );
     for name in depot().iter().map(|tool| &tool["name"].as_str().unwrap()["mcp__depot__".len()..]) {
@@ -218,8 +218,8 @@ fn the_directory_has_whole_hints_and_the_main_tools_and_does_not_repeat_the_map(
     let [directory, map] =
         [&actions["define"][0]["description"], &actions["system"]].map(|text| text.as_str().unwrap());
     assert!(directory.contains("todo (Manage your task list for the current session)"), "{directory}");
-    assert!(map.contains("get_barrel") && !directory.contains("get_barrel"), "{map}");
-    assert!(directory.contains("search_crate") && !directory.contains("delete_crate"), "{directory}");
+    assert!(map.contains("search_dock") && !directory.contains("search_dock"), "{map}");
+    assert!(directory.contains("get_barrel") && !directory.contains("delete_crate"), "{directory}");
 }
 
 #[test]
