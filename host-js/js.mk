@@ -6,7 +6,7 @@ JS_PACKAGE := host-js/dist/index.js
 NODE_EXAMPLE := examples/node/node_modules/.package-lock.json
 RUST_HOST := --manifest-path examples/rust/Cargo.toml
 
-.PHONY: lint-js lint-examples test-js test-deps chromium rust-host
+.PHONY: lint-js lint-examples test-js test-deps chromium redis-server rust-host
 
 lint: lint-js lint-examples
 test: test-js
@@ -24,10 +24,13 @@ test-js: $(JS_PACKAGE)
 	$(NPM) test --silent
 
 ## test-deps: install and build what the tests run besides Python and Hermes.
-test-deps: $(JS_PACKAGE) $(NODE_EXAMPLE) .venv-examples/ready chromium rust-host
+test-deps: $(JS_PACKAGE) $(NODE_EXAMPLE) .venv-examples/ready chromium redis-server rust-host
 
 chromium:
 	@node host-js/scripts/chromium.js
+
+redis-server:
+	@$(PYTHON) -I tests/harness/redis_server.py
 
 # Clippy runs as part of the build, which spares a second pass over wasmtime. Running no scenario
 # leaves the component compiled for all four programs.

@@ -41,6 +41,7 @@ jobs:
             target
           key: ${{ runner.os }}-${{ hashFiles('**/Cargo.lock', 'guest/component.py') }}
       - run: rustup toolchain install --profile minimal "$RUSTUP_TOOLCHAIN"
+      - run: sudo apt-get update -qq && sudo apt-get install -qqy redis-server
       - run: make test
         env:
           CHROMIUM: /usr/bin/google-chrome

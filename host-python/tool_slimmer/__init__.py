@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from .errors import ComponentError, InputError, LimitError, SettingsError, ToolSlimmerError
     from .rewriting import Exchange, MemoryStore, Rewriter, Situation
     from .selector import Selector
+    from .storage.redis_store import RedisStore
     from .storage.state.database import SqliteStore
 
 __version__ = "1.0.0"
@@ -25,6 +26,7 @@ __all__ = [
     "InputError",
     "LimitError",
     "MemoryStore",
+    "RedisStore",
     "Rewriter",
     "Selection",
     "Selector",
@@ -36,7 +38,7 @@ __all__ = [
     "resolve_settings",
 ]
 
-_MODULES = ("errors", "binding", "selector", "rewriting", "storage.state.database")
+_MODULES = ("errors", "binding", "selector", "rewriting", "storage.state.database", "storage.redis_store")
 
 
 def __getattr__(name: str) -> object:
