@@ -36,6 +36,13 @@ CHAT_CALL = {"role": "assistant", "tool_calls": [{"id": "t1", "function": {"name
 BEDROCK_CALL = {"role": "assistant", "content": [{"toolUse": {"toolUseId": "t1", "name": "a", "input": {}}}]}
 BEDROCK_RESULT = {"role": "user", "content": [{"toolResult": {"toolUseId": "t1", "content": []}}]}
 BEDROCK_TOOLS = {"tools": [{"toolSpec": {"name": "a"}}]}
+ADDITION = {"role": "system", "tools": [{"type": "function", "function": {"name": "a"}}]}
+DEFINITION = {"type": "tool_definition", "definition": {"name": "a", "input_schema": {}}}
+INLINE = {"role": "system", "content": [{"type": "tool_addition", "tool": DEFINITION}]}
+
+
+def kimi(message):
+    return {"model": "kimi-k3", "messages": [HELLO, message]}
 
 
 def post(url, body):
@@ -115,12 +122,20 @@ REFUSED = [
     ("tool_search_unsupported", CLAUDE, {"tools": [SEARCH]}),
     ("tool_search_unsupported", CLAUDE, {"tools": [tool("a"), tool("b", defer_loading=True)]}),
     ("malformed", CHAT, {"messages": None}),
+    ("additions_unsupported", CHAT, kimi(ADDITION)),
+    ("addition_for_other_model", CHAT, {**kimi(ADDITION), "model": "kimi-k2"}),
+    ("malformed_addition", CHAT, kimi({**ADDITION, "content": None})),
+    ("malformed_addition", RESPONSES, {"input": [HELLO, {"type": "additional_tools", "tools": []}]}),
+    ("addition_name_conflict", CHAT, {**kimi(ADDITION), "tools": ADDITION["tools"]}),
+    ("addition_without_beta", CLAUDE, {"model": "claude-opus-5", "messages": [HELLO, INLINE]}),
+    ("misplaced_addition", CLAUDE, {"model": "claude-opus-5", "messages": [HELLO, INLINE, HELLO]}),
 ]
 
 
 @pytest.mark.parametrize(("rule", "path", "body"), REFUSED, ids=[case[0] for case in REFUSED])
 def test_a_broken_rule_is_a_400_that_fails_the_test(provider, rule, path, body):
     provider.tool_search = rule != "tool_search_unsupported"
+    provider.additions = rule != "additions_unsupported"
     assert post(provider.url + path, {"messages": [HELLO], **body})[0] == 400
     with pytest.raises(AssertionError, match=rule):
         provider.verify()

@@ -24,6 +24,8 @@ struct Subject {
 #[serde(deny_unknown_fields)]
 struct Role {
     tools: Vec<String>,
+    #[serde(default)]
+    core: Vec<String>,
     prior: f32,
     before: Vec<String>,
     after: Vec<String>,
@@ -74,14 +76,16 @@ pub fn write(out: &mut Output, documents: &mut Documents) {
                 .collect()
         };
         for (name, role) in &subject.roles {
-            let patterns: Vec<String> = role.tools.iter().map(|tools| pattern(tools, &verbs)).collect();
+            let patterns =
+                |all: &[String]| all.iter().map(|each| pattern(each, &verbs)).collect::<Vec<_>>().join(",");
             out.line(&format!(
                 "Role {{ name: \"{of}.{name}\", subject: {number}, documents: {:?}, prior: {:?}, \
-                 subject_prior: {:?},                  patterns: &[{}], before: &{:?}, after: &{:?} }},",
+                 subject_prior: {:?}, patterns: &[{}], core: &[{}], before: &{:?}, after: &{:?} }},",
                 documents.add(of, &role.examples, &role.keywords),
                 role.prior,
                 subject.prior,
-                patterns.join(","),
+                patterns(&role.tools),
+                patterns(&role.core),
                 positions(&role.before),
                 positions(&role.after),
             ));
@@ -89,6 +93,9 @@ pub fn write(out: &mut Output, documents: &mut Documents) {
     }
     out.line("];");
     out.table("ROLE_WORDS", &clues);
+    for (name, texts) in read::<BTreeMap<String, Vec<String>>>("data/answer_tools.toml") {
+        out.line(&format!("pub static ANSWER_{}: &[&str] = &{texts:?};", name.to_uppercase()));
+    }
 }
 
 /// The source of the slots of a pattern such as `SEARCH|LIST email|mail`.

@@ -7,7 +7,16 @@ import json
 import random
 
 import pytest
-from harness import API_MODES, Call, Provider, Thinking, assert_each_extends, flat_catalog, mcp_tool
+from harness import (
+    API_MODES,
+    NATIVE_MODELS,
+    Call,
+    Provider,
+    Thinking,
+    assert_each_extends,
+    flat_catalog,
+    mcp_tool,
+)
 from harness.agent import Agent, in_shape
 from harness.slimmer import schemas_in
 
@@ -51,6 +60,8 @@ class Conversation:
             "fail_open": False,
         }
         self.agent = Agent(provider, mode, None, [*self.tools, FORBIDDEN])
+        if delivery == "native":
+            self.agent.model, self.agent.situation = NATIVE_MODELS.get(mode, ""), Situation(betas=[])
         self.restart()
         #: The request that the next must extend, unless something has happened that may change the prefix.
         self.previous = None
@@ -80,7 +91,7 @@ class Conversation:
 
         def run(request):
             shown = schemas_in(request.results[-1].text)
-            is_listed = tool["name"] in request.tool_names
+            is_listed = tool["name"] in request.tool_names + request.added_names
             assert is_listed or ("use_tool" in request.tool_names and tool["name"] in shown)
             call = {"name": tool["name"], "arguments": arguments_for(tool)}
             return [Thinking(), Call(**call) if is_listed else Call("use_tool", call)]
@@ -123,7 +134,7 @@ class Conversation:
     def check(self, request):
         assert FORBIDDEN["description"].encode() not in request.raw
         assert FORBIDDEN["name"] not in json.dumps(request.tools)
-        if self.previous and self.delivery == "stable" and not self.may_widen():
+        if self.previous and self.delivery in ("stable", "native") and not self.may_widen():
             assert request.difference(self.previous) is None
         self.previous = request
 
@@ -141,7 +152,8 @@ def provider():
 
 @pytest.mark.parametrize("mode", API_MODES)
 @pytest.mark.parametrize(
-    ("delivery", "seeds"), [("stable", SEEDS), ("grow", SEEDS[:3]), ("per_turn", SEEDS[:3])]
+    ("delivery", "seeds"),
+    [("stable", SEEDS), ("native", SEEDS[:3]), ("grow", SEEDS[:3]), ("per_turn", SEEDS[:3])],
 )
 def test_random_conversations(provider, mode, delivery, seeds):
     for seed in seeds:

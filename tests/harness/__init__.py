@@ -25,13 +25,15 @@ Replies
 
 Requests (provider.requests, provider.last, turn.requests)
     mode, path, headers, raw, body, stream; tools, tool_names, tool_bytes, deferred_names, tool(name),
-    description(name); system, messages (Items), calls, results, last_user_text; reply, usage, rejection;
-    extends(previous) and difference(previous), which says where. Pass loose=True across a resume.
+    description(name); added, added_names; system, messages (Items), calls, results, last_user_text; reply,
+    usage, rejection; extends(previous) and difference(previous), which says where. Pass loose=True across a
+    resume.
 
 Rejections
     A request that breaks a rule in rules.py gets a 400 and fails the test at teardown, unless the test called
     provider.expect_rejection("rule_name"). An error in a callable reply fails it too.
-    `provider.tool_search = False` makes any use of Anthropic's tool search a rejection.
+    `provider.tool_search = False` makes any use of Anthropic's tool search a rejection, and
+    `provider.additions = False` any tool that is added mid-conversation (see additions.py).
 
 Hermes
     Before starting: configure({...}), add_mcp(name, tools, results), add_catalog(size), add_spy(),
@@ -56,6 +58,7 @@ From other languages
     GET /_requests returns the record. On SIGTERM it exits with 1 if it rejected anything.
 """
 
+from .additions import NATIVE_MODELS
 from .catalogs import catalog, flat_catalog, mcp_tool
 from .formats import API_MODES
 from .hermes import Hermes, Result, Spy
@@ -68,6 +71,7 @@ from .session import HermesError, Session, Turn
 
 __all__ = [
     "API_MODES",
+    "NATIVE_MODELS",
     "Call",
     "Hermes",
     "HermesError",

@@ -97,8 +97,10 @@ class Agent:
         return bool(results)
 
     def _post(self, body: Json) -> Json:
+        body = dict(body)
+        headers = body.pop("extra_headers", {})
         with closing(HTTPConnection(self.provider.url.removeprefix("http://"), timeout=30)) as connection:
-            connection.request("POST", _PATHS[self.mode], json.dumps(body).encode())
+            connection.request("POST", _PATHS[self.mode], json.dumps(body).encode(), headers)
             response = json.load(connection.getresponse())
         self.requests.append(self.provider.last)
         assert self.provider.last.reply, response

@@ -34,6 +34,7 @@ class Provider:
         default: the reply once the queue is empty.
         auxiliary: if set, the reply to requests without tools, which then leave the queue alone.
         tool_search: set it to False to refuse Anthropic's tool search.
+        additions: set it to False to refuse tools that are added mid-conversation, and their beta.
         embedding_requests: the bodies sent to /v1/embeddings.
         embedding_fault: an `HttpError`, or a `Reply` with a delay, for /v1/embeddings.
         synonyms: words that /v1/embeddings treats as other words.
@@ -44,6 +45,7 @@ class Provider:
         self.default: Any = "ok"
         self.auxiliary: Any = None
         self.tool_search = tool_search
+        self.additions = True
         self.embedding_requests: list[dict[str, Any]] = []
         self.embedding_fault: Any = None
         self.synonyms: dict[str, str] = {}
@@ -150,7 +152,7 @@ class Provider:
             request.stream = bool(request.body.get("stream"))
             FORMATS[request.mode].read(request)
             request.system = "\n".join(block.content["text"] for block in request.system_blocks)
-            return first_broken(request, tool_search=self.tool_search)
+            return first_broken(request, tool_search=self.tool_search, additions=self.additions)
         except (AttributeError, LookupError, TypeError, ValueError) as error:
             return Rejection("malformed", f"not a valid {request.mode} request: {error!r}")
 

@@ -101,6 +101,8 @@ class Request:
     messages: list[Item] = field(default_factory=list)
     system_blocks: list[Block] = field(default_factory=list)
     blocks: list[Block] = field(default_factory=list)
+    #: The definitions that the history adds, in order.
+    added: list[dict[str, Any]] = field(default_factory=list)
     reply: Reply | None = None
     usage: Usage | None = None
     rejection: Rejection | None = None
@@ -123,6 +125,11 @@ class Request:
     def deferred_names(self) -> list[str]:
         """The names of the tools sent with `defer_loading`."""
         return [tool["name"] for tool in self.tools if tool.get("defer_loading")]
+
+    @property
+    def added_names(self) -> list[str]:
+        """The names of the tools that the history adds."""
+        return [tool.get("function", tool)["name"] for tool in self.added]
 
     @property
     def last_user_text(self) -> str:

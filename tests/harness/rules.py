@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any
 
+from . import additions as added
 from .formats.anthropic import search_tool
 from .request import Rejection, Request
 from .signatures import first_invalid
@@ -36,7 +37,9 @@ def too_many_tools(request: Request) -> str | None:
 
 def object_without_required(request: Request) -> str | None:
     """An object schema with no `required` list, on Kimi."""
-    lacking = "kimi" in request.model and any("required" not in each for each in _objects_in(request.tools))
+    lacking = "kimi" in request.model and any(
+        "required" not in each for each in _objects_in(request.tools + request.added)
+    )
     return "tools.function.parameters is not a valid moonshot flavored json schema" if lacking else None
 
 
@@ -81,7 +84,7 @@ def too_many_cache_markers(request: Request) -> str | None:
         lists += [message["content"] for message in body["messages"]]
         count = sum("cachePoint" in block for blocks in lists for block in blocks)
     else:
-        count = sum("cache_control" in holder for holder in [body, *request.tools])
+        count = sum("cache_control" in holder for holder in [body, *request.tools, *request.added])
         count += sum(block.marked for block in request.system_blocks + request.blocks)
     if count > MAX_CACHE_MARKERS:
         return f"A maximum of {MAX_CACHE_MARKERS} blocks with cache_control may be provided. Found {count}."
@@ -186,13 +189,18 @@ RULES = (
     reference_beside_text,
     search_without_its_tool,
     thinking_signature,
+    *added.RULES,
 )
-RULE_NAMES = frozenset(rule.__name__ for rule in (tool_search_unsupported, *RULES)) | {"malformed"}
+RULE_NAMES = {
+    "malformed",
+    *(rule.__name__ for rule in (tool_search_unsupported, added.additions_unsupported, *RULES)),
+}
 
 
-def first_broken(request: Request, *, tool_search: bool) -> Rejection | None:
+def first_broken(request: Request, *, tool_search: bool, additions: bool) -> Rejection | None:
     """The first rule that the request breaks."""
-    for rule in RULES if tool_search else (tool_search_unsupported, *RULES):
+    features = {tool_search_unsupported: tool_search, added.additions_unsupported: additions}
+    for rule in (*(rule for rule, is_supported in features.items() if not is_supported), *RULES):
         if message := rule(request):
             return Rejection(rule.__name__, message)
     return None

@@ -4,7 +4,7 @@ import copy
 import json
 from functools import partial
 
-from harness import API_MODES, Call, Provider, Search, Thinking, catalog, mcp_tool
+from harness import API_MODES, NATIVE_MODELS, Call, Provider, Search, Thinking, catalog, mcp_tool
 from harness.agent import Agent, Forgetful, in_shape, naming
 
 from .host import GOLDEN, Host
@@ -48,10 +48,9 @@ class Recorder:
         self.step("start", {"settings": settings, "platform": platform, "toolsets": TOOLSETS})
 
     def rewrite(self, request, conversation, situation=None):
-        sent = self.step(
+        self.request = self.step(
             "rewrite", {"request": request, "conversation": conversation, "situation": situation or {}}
         )
-        self.request = {key: value for key, value in sent.items() if key != "extra_headers"}
         return self
 
     def unwrap(self, response):
@@ -160,6 +159,24 @@ def anthropics_tool_search(agent, recorder, variant):
     agent.say("once more")
 
 
+def native_additions(agent, recorder):
+    """A reveal, a look-up and direct calls; then a refusal, and the same conversation through `use_tool`."""
+    recorder.start({**BASE, "delivery": "native"})
+    agent.model, agent.situation = NATIVE_MODELS[agent.mode], {"betas": ["other-beta"]}
+    agent.say(f"run {FORECAST}", [Thinking(), Call(FORECAST, {"city": "東京"})], [Thinking(), "Dry."])
+    agent.say("thanks", [Call("find_tools", {"names": [CHAT]}), Call("scuttle")], Call(CHAT))
+    recorder.step("fail", {"status": 400, "message": "tools cannot be added here"})
+    agent.say("once more", use(CHAT))
+
+
+def core_tools(agent, recorder):
+    recorder.start(BASE)
+    own = [mcp_tool("Bash", "Run a command."), mcp_tool("Grep", "Look inside files.", pattern="What for.")]
+    alike = [mcp_tool("search", "Search the web."), mcp_tool("mcp__disk__read_file", "Read a file.")]
+    agent.tools += [in_shape(agent.mode, tool) for tool in own + alike]
+    agent.say("hello", Call("Bash"))
+
+
 def user(text):
     return {"role": "user", "content": text}
 
@@ -250,7 +267,9 @@ def scenarios():
         for name, settings in MODES.items():
             yield f"{mode}-{name}", mode, Agent, partial(a_conversation, settings=settings)
         yield f"{mode}-situations", mode, Agent, what_a_framework_can_say
-    for script in (odd_input, gemini, namespaces_and_a_kept_history, bad_settings):
+    for mode in NATIVE_MODELS:
+        yield f"{mode}-native", mode, Agent, native_additions
+    for script in (odd_input, gemini, namespaces_and_a_kept_history, bad_settings, core_tools):
         yield script.__name__.replace("_", "-"), "chat_completions", Agent, script
     yield "markers-and-nameless-tools", "anthropic_messages", Agent, markers_and_nameless_tools
     for name, kind, variant in (

@@ -19,6 +19,8 @@ pub struct Conventions {
     pub repairs_names: bool,
     /// True where `use_tool` cannot be relied on. `delivery: stable` then becomes `grow`.
     pub no_bridge: bool,
+    /// Whether the framework refuses a Responses item of a type that it does not know.
+    pub checks_items: bool,
     /// The tools of the request that are left out, because the bridge does their job.
     pub replaced: Vec<String>,
     /// The place in `tools` from which on they are not in the request, and run only through `wrapper`.

@@ -2,6 +2,7 @@
 
 pub mod card;
 mod conventions;
+mod core_tools;
 mod demand;
 mod habits;
 mod hints;
@@ -58,6 +59,8 @@ pub struct Catalog {
     pub(crate) rankable: Vec<bool>,
     /// The permitted tools that are pinned whatever the message is.
     pub(crate) pins: Vec<(ToolId, &'static str)>,
+    /// Another agent's own shell, file and answer tools, which every head holds.
+    pub(crate) core: Vec<ToolId>,
     pub(crate) names: Names,
     pub(crate) index: Index,
     pub(crate) hints: Hints,
@@ -115,7 +118,7 @@ impl Catalog {
     pub fn with_model(tools: &str, settings: &str, model: Model) -> Result<Self, Error> {
         let (mut settings, mut warnings) = Settings::parse(settings)?;
         let (mut tools, list) = list::read(tools, &mut warnings)?;
-        if list.conventions.no_bridge && settings.delivery == Delivery::Stable {
+        if list.conventions.no_bridge && settings.delivery.keeps_list() {
             settings.delivery = Delivery::Grow;
         }
         let policy = Policy::new(&settings, &tools);
@@ -133,6 +136,12 @@ impl Catalog {
         let hints = Hints::new(&tools, &names, &settings);
         let roles = Roles::new(&tools, &toolsets, &hints.hinted, &names, &settings);
         let index = Index::new(&tools, &model);
+        let core = if settings.keep_core_tools { core_tools::find(&tools) } else { Vec::new() };
+        let mut pins = policy.pins(&tools);
+        if !core.is_empty() && settings.has_default_pins() {
+            // They mean the agent's own tools, and not a server's with the same short names.
+            pins.retain(|&(id, _)| !tools[id].mcp || tools[id].opaque);
+        }
         let mut catalog = Self {
             knowledge: Knowledge::new(&hints, &roles, &model),
             roles,
@@ -142,7 +151,8 @@ impl Catalog {
                 .iter()
                 .map(|tool| tool.is_permitted() && !tool.is_ours() && !tool.opaque)
                 .collect(),
-            pins: policy.pins(&tools),
+            pins,
+            core,
             list,
             unmatched,
             checksum: tools.iter().fold(0, |sum, tool| {

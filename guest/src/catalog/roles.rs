@@ -45,12 +45,12 @@ pub struct Form {
 }
 
 #[derive(Clone, Copy)]
-struct Word {
-    term: Term,
-    clue: Clue,
+pub struct Word {
+    pub term: Term,
+    pub clue: Clue,
     is_plural: bool,
     /// Whether a role need not account for it.
-    is_filler: bool,
+    pub is_filler: bool,
     is_english: bool,
 }
 
@@ -62,10 +62,10 @@ struct Described {
 
 /// Reads texts into words, looking each one up once.
 #[derive(Default)]
-struct Words(FxHashMap<u64, Word>);
+pub struct Words(FxHashMap<u64, Word>);
 
 impl Words {
-    fn read(&mut self, text: &str, is_name: bool) -> Vec<Word> {
+    pub fn read(&mut self, text: &str, is_name: bool) -> Vec<Word> {
         let mut words = Vec::new();
         let mut add = |word: &str, is_joined: bool| {
             let hash = text::hash(word);

@@ -23,6 +23,8 @@ pub struct Role {
     pub subject_prior: f32,
     /// The ways in which its tools are named. A name fits one if it has a word for each slot.
     pub patterns: &'static [&'static [Slot]],
+    /// The same for the whole name of an agent's own tool, in a role that agents cannot work without.
+    pub core: &'static [&'static [Slot]],
     /// The roles that are needed first, and those that tend to follow, the likeliest first.
     pub before: &'static [RoleId],
     pub after: &'static [RoleId],

@@ -6,6 +6,7 @@ use serde_json::value::RawValue;
 use super::baseline::Baseline;
 use super::bridge::{self, Definition, Schemas};
 use super::deferral::Search;
+use super::native::{self, Native};
 use super::planner::Planner;
 use super::report::{self, Facts, Report};
 use super::reveal::{self, Attachment};
@@ -23,6 +24,8 @@ pub struct Outcome {
     pub endpoint: Endpoint,
     /// Why Anthropic's tool search is not used, if it was asked for.
     pub obstacle: Option<&'static str>,
+    /// Under `delivery: native`: what the additions need, or why there can be none.
+    pub native: Option<Result<Native, &'static str>>,
     pub schemas: Schemas,
 }
 
@@ -41,6 +44,11 @@ pub struct Actions {
     pub drop_thinking: Vec<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub search: Option<Search>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub native: Option<Native>,
+    /// Why `delivery: native` is carried out as `stable`, if it is.
+    #[serde(skip)]
+    pub not_native: Option<&'static str>,
     pub report: Box<RawValue>,
 }
 
@@ -88,14 +96,17 @@ impl Actions {
         state.altered |=
             apply && (state.head.is_some() || send.len() != catalog.tools.len() || !system.is_empty());
         let drop_thinking = match apply {
-            true => prefix::stale_thinking(state, digest, transcript, &attach),
-            false => prefix::stale_thinking(state, 0, transcript, &[]),
+            true => prefix::stale_thinking(catalog, state, digest, transcript, &attach),
+            false => prefix::stale_thinking(catalog, state, 0, transcript, &[]),
         };
 
         let later = reveal::shown_bytes(catalog, transcript, state, &attach);
         let own = system.len() + if define.is_empty() { 0 } else { defined.len() };
         let listed: usize = visible.iter().filter_map(given).map(|tool| tool.bytes).sum();
+        let not_native = outcome.native.as_ref().and_then(|native| native.as_ref().err().copied());
+        let native = outcome.native.and_then(Result::ok).filter(|_| native::is_engaged(catalog, state));
         let facts = Facts {
+            native: not_native.or(native.as_ref().map(|_| report::ENGAGED)),
             reason: &state.reason,
             sent: &visible,
             revealed: outcome.revealed,
@@ -118,6 +129,8 @@ impl Actions {
                 .head
                 .as_ref()
                 .and_then(|head| Search::new(catalog, head, transcript, &outcome.endpoint)),
+            native,
+            not_native,
             report: json::raw(&Report::new(catalog, facts)),
         }
     }

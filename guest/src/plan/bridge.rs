@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::state::Head;
 use crate::catalog::Catalog;
 pub use crate::catalog::own_tools::{FIND_TOOLS, FULL_TOOLS, HYDRATE_TOOLS, USE_TOOL, is_bridge_name};
-use crate::settings::{Delivery, Mode};
+use crate::settings::Mode;
 
 /// A tool that the host adds to the request, in flat shape.
 #[derive(Serialize)]
@@ -87,9 +87,9 @@ pub fn tools(catalog: &Catalog) -> Option<Vec<&'static str>> {
     Some(names)
 }
 
-/// Whether later tools are run through `use_tool`, rather than added to the list.
+/// Whether later tools are run through `use_tool` or added natively, rather than added to the list.
 pub fn is_in_use(catalog: &Catalog) -> bool {
-    catalog.settings.delivery == Delivery::Stable
+    catalog.settings.delivery.keeps_list()
 }
 
 /// The definition of a bridge tool in `head`.

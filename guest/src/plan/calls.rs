@@ -8,7 +8,7 @@ use serde_json::json;
 use super::bridge::{self, FIND_TOOLS, FULL_TOOLS, HYDRATE_TOOLS, USE_TOOL};
 use super::find::{self, Search};
 use super::state::State;
-use super::{Planned, Wants, render, repair, two_pass};
+use super::{Planned, Wants, native, render, repair, two_pass};
 use crate::catalog::Catalog;
 use crate::error::Error;
 use crate::json;
@@ -110,6 +110,8 @@ fn route(catalog: &Catalog, state: &State, mut call: Call, room: usize) -> Outco
         let answer = if call.name == FULL_TOOLS { Some(full_tools_answer(state)) } else { answer };
         Outcome { call, made, answer, known, missed, found: Vec::new() }
     };
+    let is_native = native::is_engaged(catalog, state);
+    let room = (!is_native).then_some(room);
     if call.name == USE_TOOL && is_ours(catalog, USE_TOOL) {
         return match repair::unwrap(catalog, &call.arguments, room) {
             Ok((real, made)) => outcome(real, Some(made), None),
@@ -125,9 +127,9 @@ fn route(catalog: &Catalog, state: &State, mut call: Call, room: usize) -> Outco
         None => corrects && find::is_near_miss(catalog, &call.name),
     };
     // The provider vouches only for the arguments of the strict tools that it was given.
-    let unchecked = catalog
-        .find(&call.name)
-        .filter(|&id| catalog.tools[id].strict && !state.defers() && !state.is_in_head(&call.name));
+    let was_given =
+        state.defers() || state.is_in_head(&call.name) || (is_native && state.shown.contains(&call.name));
+    let unchecked = catalog.find(&call.name).filter(|&id| catalog.tools[id].strict && !was_given);
     let fault = || {
         let (id, arguments) = (unchecked?, repair::object(&call.arguments)?);
         Some(repair::refusal(catalog, Some(id), &repair::fault(&catalog.tools[id], &arguments)?, room))

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::directory::{Listing, plain};
 use super::state::State;
-use super::{head, pick, render};
+use super::{head, native, pick, render};
 use crate::catalog::policy;
 use crate::catalog::{Catalog, Tool, ToolId};
 use crate::error::Error;
@@ -147,6 +147,8 @@ pub fn answer(
     }
     notes.extend(found.corrections);
     let left = room.saturating_sub(notes.iter().map(|note| note.len() + 1).sum());
+    // Tools that are only announced are added by the next request.
+    let left = if native::is_engaged(catalog, state) { 0 } else { left };
     let block = (!cards.is_empty()).then(|| render::block_or_announcement(catalog, &cards, left));
     Ok(block.into_iter().chain(notes).collect::<Vec<_>>().join("\n"))
 }
@@ -155,12 +157,17 @@ pub fn answer(
 /// likely enough to be needed with them to spare another look-up.
 fn choose_cards(catalog: &Catalog, state: &State, found: &Matches) -> Vec<ToolId> {
     let budget = catalog.settings.budgets.find;
-    let tokens = |id: &ToolId| catalog.tools[*id].card_tokens();
+    let size = native::size(catalog, state);
+    let tokens = |id: &ToolId| size(&catalog.tools[*id]);
     let mut seen =
         state.head.as_ref().map_or_else(|| vec![true; catalog.tools.len()], |head| head.flags(catalog));
-    let asked = pick::unseen(catalog, found.asked.iter().copied(), &seen);
-    let (mut cards, _) = pick::within(catalog, &asked, budget, Tool::card_tokens);
     let shown = state.shown.iter().filter_map(|name| catalog.find(name));
+    if native::is_engaged(catalog, state) {
+        // A card is shown again on request, but a tool is added once.
+        shown.clone().for_each(|id| seen[id] = true);
+    }
+    let asked = pick::unseen(catalog, found.asked.iter().copied(), &seen);
+    let (mut cards, _) = pick::within(catalog, &asked, budget, size);
     shown.chain(cards.clone()).for_each(|id| seen[id] = true);
 
     let mut left = budget.saturating_sub(cards.iter().map(tokens).sum());

@@ -28,11 +28,23 @@ pub fn for_list(catalog: &Catalog, choice: &Choice, seen: &[bool], budget: usize
 }
 
 /// The picks whose cards pay for themselves, when each chance is multiplied by `trust`.
-pub fn paying(catalog: &Catalog, choice: &Choice, seen: &[bool], stakes: Stakes, trust: f32) -> Vec<ToolId> {
+pub fn paying(
+    catalog: &Catalog,
+    choice: &Choice,
+    seen: &[bool],
+    stakes: Stakes,
+    trust: f32,
+    size: fn(&Tool) -> usize,
+) -> Vec<ToolId> {
     let best = choice.scores.best();
-    let is_explained = catalog.pins.iter().any(|&(id, _)| choice.scores.values[id] == best);
+    let is_explained = catalog
+        .pins
+        .iter()
+        .map(|pin| &pin.0)
+        .chain(&catalog.core)
+        .any(|&id| choice.scores.values[id] == best);
     let pays = |&(id, chance): &(ToolId, f32)| {
-        let cards = unseen(catalog, [id], seen).into_iter().map(|id| catalog.tools[id].card_tokens());
+        let cards = unseen(catalog, [id], seen).into_iter().map(|id| size(&catalog.tools[id]));
         !is_explained && stakes.favour(chance * trust, cards.sum())
     };
     candidates(catalog, choice, seen).into_iter().filter(pays).map(|(id, _)| id).collect()

@@ -5,11 +5,13 @@ use rustc_hash::FxHashSet;
 use super::reveal::Attachment;
 use super::state::State;
 use super::transcript::{Role, Transcript};
+use crate::catalog::Catalog;
 use crate::json;
 
 /// The items whose signed thinking was made under another prefix than this request's, given a digest of
 /// its `tools`. Records this request's own digest for the next time.
 pub fn stale_thinking(
+    catalog: &Catalog,
     state: &mut State,
     tools: u64,
     transcript: &Transcript,
@@ -29,6 +31,9 @@ pub fn stale_thinking(
         digest = json::chain(digest, transcript.anchors[at].as_bytes());
         if let Some(attachment) = attachments.next_if(|attachment| attachment.item == at) {
             digest = json::chain(digest, attachment.text.as_bytes());
+            for tool in attachment.added(catalog) {
+                digest = json::chain(digest, &tool.digest.to_le_bytes());
+            }
         }
     }
     sent.push(digest as u32);

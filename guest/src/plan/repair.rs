@@ -14,8 +14,8 @@ const SYNONYMS: [&str; 7] = ["arguments", "args", "parameters", "params", "input
 
 const USAGE: &str = r#"Nothing was run. Call use_tool with {"name": "the tool's name", "arguments": {...}}."#;
 
-/// The call inside a `use_tool` call, or the correction to answer it with.
-pub fn unwrap(catalog: &Catalog, arguments: &str, room: usize) -> Result<(Call, Made), String> {
+/// The call inside a `use_tool` call, or the correction to answer it with. `room` is as for `refusal`.
+pub fn unwrap(catalog: &Catalog, arguments: &str, room: Option<usize>) -> Result<(Call, Made), String> {
     let text = object(arguments).ok_or(USAGE)?;
     let mut outer = json::object(&text).ok_or(USAGE)?;
     let Some(name) = outer.shift_remove("name").and_then(|name| json::string(name.get())) else {
@@ -54,11 +54,12 @@ pub fn unwrap(catalog: &Catalog, arguments: &str, room: usize) -> Result<(Call, 
     }
 }
 
-/// The answer to a call of tool `id` whose arguments have a `fault`.
-pub fn refusal(catalog: &Catalog, id: Option<ToolId>, fault: &str, room: usize) -> String {
-    let room = room.saturating_sub(fault.len() + 100);
+/// The answer to a call of tool `id` whose arguments have a `fault`, in about `room` bytes. With `None` it
+/// has no card, since the tool is to be added natively.
+pub fn refusal(catalog: &Catalog, id: Option<ToolId>, fault: &str, room: Option<usize>) -> String {
+    let (again, room) = room.map_or(("it", 0), |room| (USE_TOOL, room.saturating_sub(fault.len() + 100)));
     let card = id.map(|id| render::block_or_announcement(catalog, &[id], room)).unwrap_or_default();
-    format!("Nothing was run: {fault}. Call use_tool again with arguments that fit this schema.\n{card}")
+    format!("Nothing was run: {fault}. Call {again} again with arguments that fit this schema.\n{card}")
 }
 
 /// `text` as compact JSON if it is an object. Blank text is an empty one.

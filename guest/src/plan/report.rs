@@ -9,11 +9,13 @@ use super::baseline::Baseline;
 use super::planner::{Planner, Strategy};
 use super::state::State;
 use super::{bridge, head, two_pass};
-use crate::catalog::{Catalog, ToolId};
+use crate::catalog::{Catalog, Tool, ToolId};
 use crate::rank::select::Choice;
 use crate::settings::{Delivery, Mode, Variant};
 
 const CANDIDATES: usize = 10;
+
+pub const ENGAGED: &str = "engaged";
 
 /// Sizes and names for a log, with no word of any message. Some modes add keys of their own.
 #[derive(Serialize)]
@@ -23,6 +25,9 @@ pub struct Report<'a> {
     mode: Mode,
     #[cfg_attr(feature = "schemars", schemars(with = "String"))]
     delivery: Delivery,
+    /// Under `delivery: native`: `engaged`, or why it is carried out as `stable`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    native: Option<&'a str>,
     reason: &'a str,
     total_tools: usize,
     selected_tools: usize,
@@ -89,6 +94,7 @@ struct Candidate<'a> {
 /// What a report is made from.
 pub struct Facts<'a> {
     pub reason: &'a str,
+    pub native: Option<&'a str>,
     pub sent: &'a [String],
     pub revealed: Vec<ToolId>,
     pub head_change: Option<&'a str>,
@@ -104,16 +110,18 @@ impl<'a> Report<'a> {
     pub fn new(catalog: &'a Catalog, facts: Facts<'a>) -> Self {
         let (before, after) = (facts.baseline.bytes, facts.bytes);
         let saved = before as i64 - after as i64;
+        let size = if facts.native == Some(ENGAGED) { Tool::tokens } else { Tool::card_tokens };
         Self {
             mode: catalog.settings.mode,
             delivery: catalog.settings.delivery,
+            native: facts.native,
             reason: facts.reason,
             total_tools: catalog.tools.len(),
             selected_tools: facts.sent.len(),
             selected: facts.sent,
             always_included: catalog
                 .names_of(catalog.pins.iter().filter(|pin| pin.1 == "always_include").map(|pin| pin.0)),
-            revealed_tokens: facts.revealed.iter().map(|&id| catalog.tools[id].card_tokens()).collect(),
+            revealed_tokens: facts.revealed.iter().map(|&id| size(&catalog.tools[id])).collect(),
             revealed: catalog.names_of(facts.revealed),
             baseline_looked_up: facts.baseline.looked_up,
             head_change: facts.head_change,
@@ -143,7 +151,7 @@ pub fn of_mode(planner: &Planner, state: &State, obstacle: Option<&str>) -> Valu
     let catalog = planner.catalog;
     match (planner.strategy, &state.head, &state.route) {
         (Strategy::Deferring(variant), Some(head), _) => json!({
-            "tool_search": "engaged",
+            "tool_search": ENGAGED,
             "anthropic_variant": variant,
             "metric_basis": "hot_set",
             "anthropic_payload_tools": head.tools.len() + head.deferred.len() + usize::from(variant != Variant::Local),

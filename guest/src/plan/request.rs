@@ -14,11 +14,11 @@ use super::stakes::Stakes;
 use super::state::State;
 use super::support::Endpoint;
 use super::transcript::{Item, Transcript};
-use super::{Planned, Wants, anchors, branches, bridge, message_parts, reveal, server_history};
+use super::{Planned, Wants, anchors, branches, bridge, message_parts, native, reveal, server_history};
 use crate::catalog::Catalog;
 use crate::error::Error;
 use crate::rank::{self, Context};
-use crate::settings::{Mode, Prices, Variant};
+use crate::settings::{Delivery, Mode, Prices, Variant};
 
 /// A request about to be sent. docs/planning.md describes each key.
 #[derive(Default, Deserialize)]
@@ -54,8 +54,13 @@ pub fn plan(catalog: &Catalog, state: &mut State, request: Request) -> Result<Pl
         |names: &[String]| names.iter().filter_map(|name| catalog.find_permitted(name)).collect::<Vec<_>>();
     let opaque = catalog.pins.iter().map(|&(id, _)| id).filter(|&id| catalog.tools[id].opaque);
     let capped = request.format == "chat" && settings.max_chat_tools > 0;
-    let bridge = bridge::tools(catalog).filter(|_| !request.no_recovery);
+    let mut bridge = bridge::tools(catalog).filter(|_| !request.no_recovery);
     let (strategy, obstacle) = strategy(catalog, state, &request, bridge.is_some());
+    let is_wanted = settings.delivery == Delivery::Native && !matches!(strategy, Strategy::Deferring(_));
+    let native = is_wanted.then(|| native::judge(catalog, state, &request));
+    if let (Some(Ok(_)), Some(bridge)) = (&native, &mut bridge) {
+        bridge.retain(|&name| name != bridge::USE_TOOL);
+    }
     let is_idle = |name: &str| match name {
         "clarify" => request.unattended,
         _ => request.no_skills && settings.skill_tools.iter().any(|skill_tool| skill_tool == name),
@@ -71,7 +76,7 @@ pub fn plan(catalog: &Catalog, state: &mut State, request: Request) -> Result<Pl
     state.lists_required |= state.shape.is_empty();
     let schemas = request.schemas.unwrap_or_else(|| Schemas::for_model(&request.model, state.lists_required));
     let mut planner = Planner {
-        ambient: ambient.filter_map(|name| catalog.find_renamed(name)).collect(),
+        ambient: ambient.filter_map(|name| catalog.find_renamed(name)).chain(catalog.core.clone()).collect(),
         map,
         catalog,
         strategy,
@@ -130,6 +135,7 @@ pub fn plan(catalog: &Catalog, state: &mut State, request: Request) -> Result<Pl
         baseline: Baseline::new(catalog, transcript, request.baseline_bytes, request.deferred_from),
         endpoint: request.endpoint.unwrap_or_default(),
         obstacle,
+        native,
         schemas,
     };
     Ok(Ok(Actions::new(&planner, state, outcome)))

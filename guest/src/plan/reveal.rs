@@ -8,7 +8,7 @@ use super::directory::Listing;
 use super::server_history::HELD;
 use super::state::State;
 use super::transcript::Transcript;
-use super::{bridge, head, pick, render, router, two_pass, v1};
+use super::{bridge, head, native, pick, render, router, two_pass, v1};
 use crate::catalog::{Catalog, Tool, ToolId};
 use crate::json;
 use crate::rank::select::Choice;
@@ -19,11 +19,19 @@ const LISTING_BUDGET: usize = 300;
 /// The chances are halved once this many reveals have gone unused, and none was used.
 const PATIENCE: usize = 6;
 
-/// Text for the host to append to an item of the transcript.
+/// Text for the host to append to an item of the transcript, and tools to add natively after it.
 #[derive(Serialize)]
 pub struct Attachment {
     pub item: usize,
     pub text: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tools: Vec<String>,
+}
+
+impl Attachment {
+    pub fn added<'a>(&self, catalog: &'a Catalog) -> impl Iterator<Item = &'a Tool> {
+        self.tools.iter().filter_map(|name| catalog.find(name)).map(|id| &catalog.tools[id])
+    }
 }
 
 /// The delivery of further tools in one request.
@@ -45,7 +53,10 @@ impl<'a> Revealer<'a> {
         if bridge::is_in_use(catalog) {
             let revealed =
                 state.reveals.iter().flat_map(|reveal| &reveal.tools).filter_map(|name| catalog.find(name));
-            revealed.chain(found(catalog, transcript, 0)).for_each(|id| seen[id] = true);
+            // Without `use_tool`, a card does not make a tool callable.
+            let cards =
+                if native::is_engaged(catalog, state) { Vec::new() } else { found(catalog, transcript, 0) };
+            revealed.chain(cards).for_each(|id| seen[id] = true);
         }
         Self { catalog, transcript, state, seen, delivered: Vec::new() }
     }
@@ -58,7 +69,8 @@ impl<'a> Revealer<'a> {
         let revealed = self.state.reveals.iter().flat_map(|reveal| &reveal.tools);
         let (used, unused): (Vec<_>, Vec<_>) = revealed.partition(|name| self.transcript.has_called(name));
         let trust = ((used.len() + PATIENCE) as f32 / (unused.len() + PATIENCE) as f32).min(1.0);
-        let tokens = |ids: &[ToolId]| ids.iter().map(|&id| catalog.tools[id].card_tokens()).sum::<usize>();
+        let size = native::size(catalog, self.state);
+        let tokens = |ids: &[ToolId]| ids.iter().map(|&id| size(&catalog.tools[id])).sum::<usize>();
         let wasted = tokens(&unused.iter().filter_map(|name| catalog.find(name)).collect::<Vec<_>>());
         let below_catalog =
             catalog.bytes.saturating_sub(carried_bytes(catalog, self.transcript, self.state)) / 4;
@@ -67,7 +79,7 @@ impl<'a> Revealer<'a> {
 
         let mut wanted: Vec<ToolId> = choice.pins.iter().map(|&(id, _)| id).collect();
         if with_picks {
-            wanted.extend(pick::paying(catalog, choice, &self.seen, self.state.stakes, trust));
+            wanted.extend(pick::paying(catalog, choice, &self.seen, self.state.stakes, trust, size));
         }
         for id in wanted {
             let ids = pick::unseen(catalog, [id], &self.seen);
@@ -163,9 +175,8 @@ impl<'a> Revealer<'a> {
     }
 
     fn deliver(&mut self, at: usize, ids: Vec<ToolId>, budget: usize) {
-        let catalog = self.catalog;
-        let (fitting, rest) =
-            pick::within(catalog, &pick::unseen(catalog, ids, &self.seen), budget, Tool::card_tokens);
+        let (catalog, size) = (self.catalog, native::size(self.catalog, self.state));
+        let (fitting, rest) = pick::within(catalog, &pick::unseen(catalog, ids, &self.seen), budget, size);
         if fitting.is_empty() {
             return;
         }
@@ -213,7 +224,14 @@ pub fn attachments(catalog: &Catalog, transcript: &Transcript, state: &State) ->
         let block = if reveal.cards { render::block } else { v1::block };
         let item = transcript.anchors.iter().position(|anchor| *anchor == reveal.at);
         if let Some(item) = item.filter(|_| !(ids.is_empty() && lines.is_empty())) {
-            attachments.push(Attachment { item, text: format!("\n\n{}", block(catalog, &ids, &lines)) });
+            attachments.push(if native::is_engaged(catalog, state) {
+                let mut tools = catalog.names_of(ids);
+                // A tool that has since joined the list must not be declared twice.
+                tools.retain(|name| !state.is_in_head(name));
+                Attachment { item, text: render::notice(&lines), tools }
+            } else {
+                Attachment { item, text: format!("\n\n{}", block(catalog, &ids, &lines)), tools: Vec::new() }
+            });
         }
     }
     attachments.sort_by_key(|attachment| attachment.item);
@@ -237,7 +255,9 @@ pub fn shown_bytes(
     let held = state.reveals.iter().filter(|reveal| reveal.at == HELD).flat_map(|reveal| &reveal.tools);
     let held: usize =
         held.filter_map(|name| catalog.find(name)).map(|id| catalog.tools[id].card().len()).sum();
-    held + attached.iter().map(|attachment| attachment.text.len()).sum::<usize>()
+    let added: usize = attached.iter().flat_map(|each| each.added(catalog)).map(|tool| tool.bytes).sum();
+    held + added
+        + attached.iter().map(|attachment| attachment.text.len()).sum::<usize>()
         + transcript.answered_bytes()
 }
 

@@ -46,7 +46,7 @@ pub struct State {
     pub altered: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub route: Option<Route>,
-    /// Digests of the endpoints that refused Anthropic's tool search.
+    /// Digests of the endpoints that refused Anthropic's tool search or native additions.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub refusals: Vec<u32>,
     /// False for a conversation begun under release 1.0.0, whose bridge has no empty `required` lists.

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use serde::Deserialize;
+use wildmatch::WildMatch;
 
 use super::state::State;
 use crate::catalog::Catalog;
@@ -41,14 +42,19 @@ pub struct Endpoint {
 }
 
 impl Endpoint {
-    /// Why tool search cannot be used here. A refusal is remembered in `state`, so the list cannot flap.
-    pub fn obstacle(&self, catalog: &Catalog, state: &mut State) -> Option<&'static str> {
+    /// A refusal is remembered in `state`, so the list cannot flap.
+    pub fn has_refused(&self, state: &mut State) -> bool {
         let key = json::chain(json::digest(self.url.as_bytes()), self.model.as_bytes()) as u32;
         if self.refused && !state.refusals.contains(&key) {
             state.refusals.push(key);
         }
+        state.refusals.contains(&key)
+    }
+
+    /// Why tool search cannot be used here.
+    pub fn obstacle(&self, catalog: &Catalog, state: &mut State) -> Option<&'static str> {
         match catalog.settings.anthropic.tool_search_supported {
-            _ if state.refusals.contains(&key) => Some("refused"),
+            _ if self.has_refused(state) => Some("refused"),
             _ if catalog.tools.len() > TABLE.most_deferred => Some("too_many_tools"),
             Some(supported) => (!supported).then_some("unsupported_endpoint"),
             None if !self.platform().is_some_and(|platform| platform.supported) => {
@@ -60,13 +66,17 @@ impl Endpoint {
         }
     }
 
-    /// The request's betas with ours added. `None` leaves them alone: ours by itself would replace them.
+    /// The request's betas with that of tool search added.
     pub fn betas(&self, catalog: &Catalog) -> Option<Vec<String>> {
-        let ours = match catalog.settings.anthropic.beta.as_str() {
+        self.betas_with(match catalog.settings.anthropic.beta.as_str() {
             "auto" => self.platform().map_or(&TABLE.other_beta, |platform| &platform.beta),
             "off" => "",
             chosen => chosen,
-        };
+        })
+    }
+
+    /// The request's betas with `ours` added. `None` leaves them alone: ours by itself would replace them.
+    pub fn betas_with(&self, ours: &str) -> Option<Vec<String>> {
         let mut betas = self.betas.clone().filter(|_| !ours.is_empty())?;
         for beta in ours.split(',').map(|beta| beta.trim().to_owned()) {
             if !beta.is_empty() && !betas.contains(&beta) {
@@ -77,15 +87,16 @@ impl Endpoint {
     }
 
     fn platform(&self) -> Option<&'static Platform> {
+        TABLE.platforms.iter().find(|platform| self.is_at(&platform.hosts))
+    }
+
+    /// Whether its host is one of `hosts`, in which a `*` stands for any text.
+    pub fn is_at(&self, hosts: &[String]) -> bool {
         let rest = self.url.split_once("://").map_or(self.url.as_str(), |(_, rest)| rest);
         let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
         let host = authority.rsplit('@').next().and_then(|host| host.split(':').next()).unwrap_or_default();
         let host = host.to_ascii_lowercase();
-        let fits = |pattern: &String| match pattern.split_once('*') {
-            Some((start, end)) => host.starts_with(start) && host.ends_with(end),
-            None => host == *pattern,
-        };
-        TABLE.platforms.iter().find(|platform| platform.hosts.iter().any(fits))
+        hosts.iter().any(|pattern| WildMatch::new(&pattern.to_ascii_lowercase()).matches(&host))
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::history_calls::{self, PastCall};
 use super::naming::known_as;
 use super::texts::Texts;
-use super::{betas, search_replay, tool_list};
+use super::{additions, betas, search_replay, tool_list};
 use crate::catalog::Catalog;
 use crate::plan::actions::Actions;
 use crate::wire::{History, Patch, Request};
@@ -25,8 +25,12 @@ pub fn of_messages<'a>(
         // A stored patch must not be replayed on a history that has shifted.
         patch.test(id.at, &id.string());
     }
-    let mut attached: BTreeMap<_, _> =
-        actions.attach.iter().map(|each| (each.item, each.text.as_str())).collect();
+    let mut attached: BTreeMap<_, _> = actions
+        .attach
+        .iter()
+        .filter(|each| !each.text.is_empty())
+        .map(|each| (each.item, each.text.as_str()))
+        .collect();
     let referrals = actions.search.iter().flat_map(|search| &search.refer);
     let referrals: Vec<_> =
         referrals.map(|referral| (referral, attached.remove(&referral.item).unwrap_or(""))).collect();
@@ -55,16 +59,9 @@ pub fn of_declarations(
         |name| actions.send.contains(&known_as(catalog, name)),
         patch,
     );
-    for additions in history.additions.iter().rev() {
-        let is_forbidden = |name: &str| !name.is_empty() && catalog.forbids(&known_as(catalog, name));
-        let gone: Vec<_> =
-            (0..additions.names.len()).rev().filter(|&at| is_forbidden(&additions.names[at])).collect();
-        match additions.message.filter(|_| !gone.is_empty() && gone.len() == additions.names.len()) {
-            Some(message) => patch.remove(request.messages().at.index(message)),
-            None => gone.into_iter().for_each(|at| patch.remove(additions.list.at.index(at))),
-        }
-    }
-    if let Some(betas) = actions.search.as_ref().and_then(|search| search.betas.as_ref()) {
+    additions::write(catalog, request, history, &actions.attach, patch);
+    let of_native = actions.native.as_ref().and_then(|native| native.betas.as_ref());
+    if let Some(betas) = actions.search.as_ref().and_then(|search| search.betas.as_ref()).or(of_native) {
         betas::write(request, betas, patch);
     }
     if !actions.system.is_empty() {

@@ -1,4 +1,4 @@
-//! Learns from an endpoint's answers whether it takes Anthropic's tool search.
+//! Learns from an endpoint's answers whether it takes Anthropic's tool search, or native additions.
 
 use serde::{Deserialize, Serialize};
 
@@ -8,9 +8,12 @@ use crate::json;
 
 const MOST_ENDPOINTS: usize = 64;
 
-/// What an error says when it is about the feature.
-const FEATURE_WORDS: [&str; 7] =
-    ["defer_loading", "tool_search", "tool search", "tool-search", "toolsearch", "tool_reference", "beta"];
+/// What an error says when it is about tool search.
+const SEARCH_WORDS: &[&str] =
+    &["defer_loading", "tool_search", "tool search", "tool-search", "toolsearch", "tool_reference", "beta"];
+
+/// What it says when it may be about an addition. That includes a schema which would pass as a card.
+const NATIVE_WORDS: &[&str] = &["tool", "schema", "system", "role", "beta", "permitted", "support"];
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize, Serialize)]
 enum Support {
@@ -72,9 +75,9 @@ pub fn note_failure(ticket: &str, endpoints: &str, failure: &str) -> Result<Fail
     let (support, message) = (endpoints.get(ticket.endpoint), given.message.to_lowercase());
     let is_refusal = given.statuses.iter().any(|status| status == 400 || status == 422);
     // Gateways word it in any way, so every refusal counts until the feature has worked.
-    let is_about_it =
-        support != Some(Support::Works) || FEATURE_WORDS.iter().any(|word| message.contains(word));
-    let retry = is_refusal && ticket.defers && is_about_it;
+    let words = if ticket.is_native { NATIVE_WORDS } else { SEARCH_WORDS };
+    let is_about_it = support != Some(Support::Works) || words.iter().any(|word| message.contains(word));
+    let retry = is_refusal && (ticket.defers || ticket.is_native) && is_about_it;
     if retry {
         endpoints.set(ticket.endpoint, Some(Support::Suspect));
     } else if is_refusal && support == Some(Support::Suspect) {

@@ -3,7 +3,6 @@
 use super::endpoints::Endpoints;
 use super::naming::known_as;
 use super::situation::Facts;
-use super::tool_list;
 use crate::catalog::Catalog;
 use crate::catalog::list::Kind;
 use crate::plan::bridge::Schemas;
@@ -26,7 +25,7 @@ pub fn new(
     );
     keep.extend(catalog.tools.iter().filter(|tool| tool.deferred).map(|tool| tool.name.clone()));
     if choice.requires_call {
-        keep.extend(tool_list::output_tools(catalog));
+        keep.extend(catalog.answer_tools().map(|tool| tool.name.clone()));
     }
     let is_openai = matches!(request.format, Format::Chat | Format::Responses);
     let schemas = if request.format == Format::Gemini || facts.base_url.contains("generativelanguage.") {
@@ -52,12 +51,7 @@ pub fn new(
         servers: facts.servers,
         continues: request.continues(),
         schemas,
-        endpoint: (request.format == Format::Anthropic).then(|| Endpoint {
-            url: facts.base_url,
-            model: model.clone(),
-            betas: facts.betas,
-            refused,
-        }),
+        endpoint: Some(Endpoint { url: facts.base_url, model: model.clone(), betas: facts.betas, refused }),
         model,
         route: facts.route,
         vectors: facts.vectors,

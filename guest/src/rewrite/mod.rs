@@ -1,5 +1,6 @@
 //! Turns plans into edits of a provider's requests and responses. docs/planning.md specifies the documents.
 
+mod additions;
 mod betas;
 mod call_record;
 mod edits;

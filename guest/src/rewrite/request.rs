@@ -143,13 +143,19 @@ impl Catalog {
         }
 
         let search = actions.search.as_ref().filter(|_| actions.apply);
-        (ticket.applies, ticket.defers) = (actions.apply, search.is_some());
+        let adds = actions.apply && actions.attach.iter().any(|attachment| !attachment.tools.is_empty());
+        (ticket.applies, ticket.defers) = (actions.apply, search.is_some() || adds);
+        ticket.is_native =
+            adds || (actions.apply && actions.native.as_ref().is_some_and(|native| native.betas.is_some()));
         ticket.anchor = search
             .filter(|search| search.tool.is_some())
             .map(|search| search.anchors.last().cloned().unwrap_or_default());
         let whole_messages = ticket.anchor.as_ref().and(history.entries.last()).map(|last| last.message + 1);
         let damage =
             is_damaged.then(|| "a conversation's stored state is damaged; starting it afresh".to_owned());
+        let not_native = actions.not_native.filter(|_| is_first && self.settings.enabled).map(|cause| {
+            format!("delivery: native works as stable here ({cause}); docs/delivery.md says what it needs")
+        });
         let excluded = self.names_of((0..self.tools.len()).filter(|&id| !self.tools[id].is_permitted()));
         Ok(Progress::Done(Rewritten {
             state: json::write(&state),
@@ -158,7 +164,11 @@ impl Catalog {
             report: if self.settings.enabled { actions.report.get() } else { "{}" }.to_owned(),
             ticket: json::write(&ticket),
             applies: actions.apply,
-            warnings: damage.into_iter().chain(if is_first { warnings(self) } else { Vec::new() }).collect(),
+            warnings: damage
+                .into_iter()
+                .chain(not_native)
+                .chain(if is_first { warnings(self) } else { Vec::new() })
+                .collect(),
         }))
     }
 }

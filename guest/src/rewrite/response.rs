@@ -23,9 +23,11 @@ use crate::wire::{self, Patch, Placed, Pointer, Usage};
 pub struct Ticket {
     /// False in a dry run, where the calls are only looked at.
     pub applies: bool,
-    /// A digest of the URL and the model, and whether Anthropic's tool search was used there.
+    /// A digest of the URL and the model, and whether tool search or a native addition was used there.
     pub endpoint: u32,
     pub defers: bool,
+    /// Whether it had a native addition or the beta for them. That alone may be refused, but proves nothing.
+    pub is_native: bool,
     /// While Anthropic's server may search: the anchor of the item that the response answers.
     pub anchor: Option<String>,
     /// Whether the next request may hold the results without their calls.

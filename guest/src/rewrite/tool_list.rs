@@ -150,6 +150,15 @@ fn write_slot(catalog: &Catalog, format: Format, slot: &Slot, place: Pointer, pa
     }
 }
 
+/// Puts the caller's definition of `tool` at `place`, without the cache marker that belongs to the list.
+pub fn copy(catalog: &Catalog, format: Format, tool: &Tool, place: Pointer, patch: &mut Patch) {
+    let slot = Slot { entry: Some(tool.place.entry), tools: vec![Member::Given(tool)], is_deferred: false };
+    write_slot(catalog, format, &slot, place, patch);
+    if catalog.list.entries[tool.place.entry].marker.is_some() {
+        patch.remove(place.key("cache_control"));
+    }
+}
+
 /// Takes the tools that are not sent out of the request's `choice`.
 pub fn narrow_choice(choice: &Choice, is_sent: impl Fn(&str) -> bool, patch: &mut Patch) {
     let gone: Vec<_> = choice.named.iter().filter(|(name, _)| !is_sent(name)).collect();
@@ -159,34 +168,4 @@ pub fn narrow_choice(choice: &Choice, is_sent: impl Fn(&str) -> bool, patch: &mu
         }
         _ => gone.iter().rev().filter_map(|(_, at)| *at).for_each(|at| patch.remove(at)),
     }
-}
-
-/// The tools by which a model gives its answer, when the request lets it do nothing but call a tool.
-pub fn output_tools(catalog: &Catalog) -> impl Iterator<Item = String> {
-    const WORDS: [&str; 10] = [
-        "final",
-        "answer",
-        "respond",
-        "response",
-        "result",
-        "output",
-        "finish",
-        "done",
-        "submit",
-        "structured",
-    ];
-    const PHRASES: [&str; 4] = ["final answer", "final response", "final result", "structured output"];
-    // Frameworks name such a tool after the class of its schema, unlike the functions beside it.
-    let is_class = |tool: &Tool| tool.name.starts_with(|c: char| c.is_ascii_uppercase());
-    let classes_stand_out =
-        catalog.tools.iter().filter(|tool| is_class(tool)).count() * 4 <= catalog.tools.len();
-    let is_output = move |tool: &&Tool| {
-        let (name, description) = (tool.name.to_lowercase(), tool.description.to_lowercase());
-        let mut words = name.split(['_', '-']);
-        words.next().is_some_and(|first| {
-            WORDS.contains(&first) && (first != "submit" || words.all(|word| WORDS.contains(&word)))
-        }) || PHRASES.iter().any(|phrase| description.contains(phrase))
-            || (classes_stand_out && is_class(tool))
-    };
-    catalog.tools.iter().filter(|tool| !tool.mcp).filter(is_output).map(|tool| tool.name.clone())
 }

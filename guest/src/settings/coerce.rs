@@ -9,7 +9,7 @@ use crate::lexicon::roles;
 /// The keys that take one of a few words.
 const CHOICES: &[(&str, &[&str])] = &[
     ("mode", &["eager", "keyword", "hybrid", "semantic", "anthropic_tool_search", "router", "two_pass"]),
-    ("delivery", &["stable", "grow", "per_turn"]),
+    ("delivery", &["stable", "grow", "per_turn", "native"]),
     ("variant", &["bm25", "regex", "local"]),
 ];
 

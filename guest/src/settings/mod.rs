@@ -38,6 +38,14 @@ pub enum Delivery {
     Stable,
     Grow,
     PerTurn,
+    Native,
+}
+
+impl Delivery {
+    /// Whether later tools arrive at the end of the conversation, rather than in the list.
+    pub fn keeps_list(self) -> bool {
+        matches!(self, Self::Stable | Self::Native)
+    }
 }
 
 /// The settings that the component acts on. Those that only hosts read pass through `resolve_settings`.
@@ -46,9 +54,11 @@ pub struct Settings {
     pub enabled: bool,
     pub mode: Mode,
     pub delivery: Delivery,
+    pub native_hosts: Vec<String>,
     pub top_k: usize,
     pub always_include: Vec<String>,
     pub ambient_tools: Vec<String>,
+    pub keep_core_tools: bool,
     pub disabled_tools: Vec<String>,
     pub disabled_toolsets: Vec<String>,
     pub disabled_servers: Vec<String>,
@@ -165,6 +175,11 @@ impl Settings {
             settings.delivery = Delivery::PerTurn;
         }
         Ok((settings, warnings))
+    }
+
+    pub fn has_default_pins(&self) -> bool {
+        json::member(DEFAULTS, "always_include")
+            .is_some_and(|pins| json::compact(pins) == json::write(&self.always_include))
     }
 }
 

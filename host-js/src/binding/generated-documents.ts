@@ -25,6 +25,10 @@ export interface ToolsDocument {
  */
 export interface Conventions {
   /**
+   * Whether the framework refuses a Responses item of a type that it does not know.
+   */
+  checks_items?: boolean;
+  /**
    * The place in `tools` from which on they are not in the request, and run only through `wrapper`.
    */
   hidden_from?: number | null;
@@ -325,6 +329,10 @@ export interface RequestReport {
   min_estimated_reduction_percent?: number;
   min_total_tools?: number;
   mode: string;
+  /**
+   * Under `delivery: native`: `engaged`, or why it is carried out as `stable`.
+   */
+  native?: string | null;
   pre_skip_selected?: string[] | null;
   reason: string;
   /**

@@ -4,7 +4,9 @@
 export interface Settings {
   enabled: boolean;
   mode: "eager" | "keyword" | "hybrid" | "semantic" | "anthropic_tool_search" | "router" | "two_pass";
-  delivery: "stable" | "grow" | "per_turn";
+  delivery: "stable" | "native" | "grow" | "per_turn";
+  native_hosts: string[];
+  keep_core_tools: boolean;
   top_k: number;
   always_include: string[];
   disabled_tools: string[];

@@ -95,6 +95,7 @@ class RequestReport(TypedDict):
     min_estimated_reduction_percent: NotRequired[float]
     min_total_tools: NotRequired[int]
     mode: str
+    native: NotRequired[str | None]
     pre_skip_selected: NotRequired[list[str] | None]
     reason: str
     revealed: list[str]
@@ -150,6 +151,7 @@ class Wrapper(TypedDict):
 
 
 class Conventions(TypedDict):
+    checks_items: NotRequired[bool]
     hidden_from: NotRequired[int | None]
     names: NotRequired[dict[str, str]]
     no_bridge: NotRequired[bool]

@@ -16,7 +16,7 @@ METRIC_FIELDS = """mode delivery reason total_tools selected_tools selected alwa
     approx_tokens_after approx_tokens_saved estimated_reduction_percent token_estimate_note skipped
     min_total_tools min_estimated_reduction_percent pre_skip_selected selected_scores
     expanded_query_token_count skip_reason top_candidates selection_ms usage called missed found
-    recovery_calls request_failed error fallback""".split()  # noqa: SIM905
+    recovery_calls request_failed error fallback native""".split()  # noqa: SIM905
 
 _ALWAYS = [
     "The logs hold tool names, scores, sizes, token counts and session ids: no message, argument or key.",

@@ -64,7 +64,7 @@ def _has_new_list(entry: Entry) -> bool:
 def _remedy(cause: str, settings: Json, among: list[Entry]) -> tuple[str, Json]:
     """A sentence, and the change of settings that it proposes."""
     budgets, pins = settings["budgets"], settings["always_include"]
-    if cause != "lookups" and settings["delivery"] != "stable":
+    if cause != "lookups" and settings["delivery"] not in ("stable", "native"):
         return "Set delivery to stable, which never changes the list.", {"delivery": "stable"}
     if cause == "unused_reveals":
         if budgets["unused"] <= _SMALL_UNUSED:

@@ -153,7 +153,7 @@ class Exchange:
         return response
 
     def should_retry(self, error: BaseException) -> bool:
-        """Whether the provider's `error` refuses Anthropic's tool search. If so, rewrite and send again."""
+        """Whether `error` refuses tool search or native additions. If so, rewrite and send again."""
         if not (self.router and (planned := self.router.planned)):
             return False
         statuses = [
@@ -168,7 +168,9 @@ class Exchange:
             logger.warning("tool-slimmer: could not judge the provider's error: %s", describe(further))
             return False
         if retry:
-            logger.warning("tool-slimmer: the provider refused Anthropic's tool search; going on without it")
+            logger.warning(
+                "tool-slimmer: the provider refused tool search or native additions; going on without"
+            )
         return retry
 
     def answer(self, name: str, arguments: object) -> str | None:

@@ -36,6 +36,8 @@ def read(request: Request) -> None:
                 inner = as_blocks(block.content.get("content"))
                 content = {**block.content, "content": [unmarked(part) for part in inner]}
                 block = Block(block.role, content, block.marked or any("cache_control" in p for p in inner))
+            elif block.content["type"] == "tool_addition" and "definition" in block.content["tool"]:
+                request.added.append(block.content["tool"]["definition"])
             request.blocks.append(block)
             if item := _item(block):
                 request.messages.append(item)

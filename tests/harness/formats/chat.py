@@ -18,7 +18,10 @@ def read(request: Request) -> None:
     request.tool_names = [tool.get("function", tool).get("name") or tool["type"] for tool in request.tools]
     for message in request.body["messages"]:
         role, content = message["role"], message.get("content")
-        if role in ("system", "developer") and not request.blocks:
+        if "tools" in message:
+            request.added += message["tools"]
+            request.messages.append(Item("system"))
+        elif role in ("system", "developer") and not request.blocks:
             request.system_blocks += prompt_blocks(role, content)
             continue
         envelope = {key: value for key, value in message.items() if key not in ("content", "cache_control")}

@@ -32,6 +32,8 @@ def read(request: Request) -> None:
         if kind == "function_call":
             arguments = parsed(entry["arguments"])
             request.messages.append(Item("call", "", entry["call_id"], entry["name"], arguments))
+        elif kind == "additional_tools":
+            request.added += entry["tools"]
         elif kind == "function_call_output":
             request.messages.append(Item("result", text_of(entry["output"]), entry["call_id"]))
 

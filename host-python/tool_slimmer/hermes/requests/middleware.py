@@ -51,7 +51,7 @@ def execute(request: Json, next_call: Callable[[Json], Any], **context: Any) -> 
     except BaseException as error:
         exchange.report["request_failed"] = bool(exchange.report)
         if exchange.should_retry(error):
-            without = "Anthropic's tool search"
+            without = "tool search or native additions"
         elif exchange.router and exchange.router.applies and agent.mends_deferred_tools(error):
             without = "the patterns in its schemas"
         else:

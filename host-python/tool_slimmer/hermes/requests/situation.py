@@ -47,6 +47,7 @@ def situation_of(request: Json, context: Json, session: Session, rewriter: Rewri
     take_over = may_take_over and _replaces_search(settings, session.profile)
     search = tool_search.for_request(tools, names, take_over=take_over)
     is_review = agent.is_background_review()
+    adds_beta = settings.get("mode") == "anthropic_tool_search" or settings.get("delivery") == "native"
     return Situation(
         format=wire_format,
         message=session.message if session.turn_id == (context.get("turn_id") or "") else None,
@@ -60,9 +61,9 @@ def situation_of(request: Json, context: Json, session: Session, rewriter: Rewri
         servers=servers.for_map(context.get("platform") or ""),
         can_bridge=context.get("can_bridge", True),
         base_url=str(context.get("base_url") or ""),
-        betas=agent.default_betas() if settings.get("mode") == "anthropic_tool_search" else None,
+        betas=agent.default_betas() if adds_beta else None,
         classifier=agent.ask_auxiliary_model,
-        conventions={**spelling, **search.conventions, "repairs_names": True},
+        conventions={**spelling, **search.conventions, "repairs_names": True, "checks_items": True},
         hidden_tools=search.restored,
         # Hermes's search knows nothing of our exclusions, and answers even a model that was not shown it.
         filtered=HERMES_BRIDGE[:2],
@@ -83,6 +84,6 @@ def _settings(rewriter: Rewriter) -> Json:
 def _replaces_search(settings: Json, platform: str) -> bool:
     """Whether our bridge takes the place of Hermes's. The settings may forbid either one."""
     is_excluded = partial(runtime.current().is_excluded, platform=platform)
-    ours = (FIND_TOOLS, USE_TOOL) if settings.get("delivery") == "stable" else (FIND_TOOLS,)
+    ours = (FIND_TOOLS, USE_TOOL) if settings.get("delivery") in ("stable", "native") else (FIND_TOOLS,)
     is_usable = settings.get("mode") != "eager" and not any(map(is_excluded, ours))
     return is_usable or is_excluded(TOOL_CALL)
