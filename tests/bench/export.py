@@ -25,8 +25,12 @@ MOST_SESSIONS = {"alone": 300, "mixed": 100}
 #: The sets that are held out with another, since they share its tools.
 SAME_CATALOG = dict.fromkeys((sets.SESSIONS, "ha-intents", "xsid-hermes"), sets.NATIVE)
 
-#: The weights of the sets that are easy or small. The others have 1.
-LIGHT = dict.fromkeys(("azure-mcp", "ha-intents", "xsid-hermes", "tooltalk", sets.MCP, "claw-eval"), 0.5)
+#: Easy or small sets count half and Hermes's own twice. The headline figure's set is only measured.
+WEIGHTS = {
+    **dict.fromkeys(("azure-mcp", "ha-intents", "xsid-hermes", "tooltalk", sets.MCP), 0.5),
+    **dict.fromkeys((sets.NATIVE, sets.SESSIONS), 2.0),
+    sets.WORKDAYS: 0.0,
+}
 
 
 class Recording(Catalog):
@@ -69,7 +73,7 @@ def suite(data: Path, mode: str, name: str, beside: str | None = None, learning:
     return {
         "name": name + (f" + {beside}" if beside else ", learning" if learning else ""),
         "catalog": SAME_CATALOG.get(name, name),
-        "weight": LIGHT.get(name, 1.0) * (0.3 if beside or learning else 1.0),
+        "weight": WEIGHTS.get(name, 1.0) * (0.3 if beside or learning else 1.0),
         "pins": [places[name] for name in own.pins if name in places],
         "vectors": catalog.vectors,
         "cases": cases,

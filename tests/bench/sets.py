@@ -34,6 +34,11 @@ class Case:
     history: list[Json]
     tags: list[str]
 
+    def text(self, depth: int) -> str:
+        """The message, after the last `depth` ones before it."""
+        earlier = self.history[len(self.history) - depth :]
+        return "\n".join([*(message["content"] for message in earlier), self.message])
+
     def recall(self, selected: list[str]) -> float:
         return sum(not names.isdisjoint(selected) for names in self.gold) / len(self.gold)
 

@@ -37,15 +37,13 @@ pub fn paying(
     size: fn(&Tool) -> usize,
 ) -> Vec<ToolId> {
     let best = choice.scores.best();
-    let is_explained = catalog
-        .pins
-        .iter()
-        .map(|pin| &pin.0)
-        .chain(&catalog.core)
-        .any(|&id| choice.scores.values[id] == best);
+    let mut kept = catalog.pins.iter().map(|pin| &pin.0).chain(&catalog.core);
+    let is_explained = kept.any(|&id| choice.scores.values[id] == best);
     let pays = |&(id, chance): &(ToolId, f32)| {
         let cards = unseen(catalog, [id], seen).into_iter().map(|id| size(&catalog.tools[id]));
-        !is_explained && stakes.favour(chance * trust, cards.sum())
+        // A pick that this message does not need is about as likely as not to be needed by a later one.
+        !is_explained
+            && stakes.favour(chance * trust * catalog.twin_factor(id, seen), cards.sum::<usize>() / 2)
     };
     candidates(catalog, choice, seen).into_iter().filter(pays).map(|(id, _)| id).collect()
 }
