@@ -178,7 +178,13 @@ class Card:
 
 def assert_nothing_is_lost(tools):
     """Returns the size of the cards over that of the JSON."""
-    settings = {"always_include": [], "ambient_tools": [], "top_k": 0, "fail_open": False}
+    settings = {
+        "always_include": [],
+        "ambient_tools": [],
+        "keep_core_tools": False,
+        "top_k": 0,
+        "fail_open": False,
+    }
     exchange = Rewriter(settings).rewrite(
         {"messages": [{"role": "user", "content": "hi"}], "tools": tools}, "c"
     )
