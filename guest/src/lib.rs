@@ -22,7 +22,7 @@ pub use plan::Step;
 pub use rank::explain::{Explanation, ToolReport, Verdict};
 pub use rank::select::{Reason, Selection};
 pub use rewrite::{Failure, Progress, Rewritten, Unwrapped, note_failure};
-pub use settings::{MODEL_JSON, Model, ResolvedSettings, profile_applies, resolve_settings};
+pub use settings::{MODEL_JSON, Model, POINTS, ResolvedSettings, profile_applies, resolve_settings};
 
 /// The JSON Schema of each document that a host writes or reads, by its name in `wit/schemas/`.
 #[cfg(feature = "schemars")]

@@ -1,7 +1,7 @@
 //! A catalog with labelled messages, and how well a model ranks them.
 
 use serde::Deserialize;
-use tool_slimmer_guest::Catalog;
+use tool_slimmer_guest::{Catalog, POINTS};
 
 use crate::Numbers;
 
@@ -52,14 +52,14 @@ impl Case {
 }
 
 impl Suite {
-    /// Every tool's score for every case.
+    /// Every tool's score for every case, as a log of odds.
     pub fn rank(&self, model: &Numbers) -> Vec<Vec<f32>> {
         let model = serde_json::from_value(serde_json::to_value(model).unwrap()).unwrap();
         let mut catalog = Catalog::with_model(&self.tools, &self.settings, model).unwrap();
         self.vectors.iter().for_each(|vectors| catalog.set_vectors(vectors).unwrap());
         let score = |case: &Case| {
             case.learned.iter().for_each(|learned| catalog.set_learned(learned).unwrap());
-            catalog.scores(&case.message, &case.context).unwrap()
+            catalog.scores(&case.message, &case.context).unwrap().iter().map(|score| score / POINTS).collect()
         };
         self.cases.iter().map(score).collect()
     }

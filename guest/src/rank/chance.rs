@@ -1,7 +1,7 @@
 //! From a score to the chance that the message needs the tool.
 
 use super::scores::Scores;
-use crate::settings::Model;
+use crate::settings::{Model, POINTS};
 
 /// The chances for one message. A score means less the more tools come near it or pass it.
 pub struct Chances {
@@ -12,8 +12,9 @@ pub struct Chances {
 impl Chances {
     pub fn new(model: &Model, scores: &Scores) -> Self {
         let best = scores.best();
-        let field = best + scores.values.iter().map(|score| (score - best).exp()).sum::<f32>().ln();
-        Self { slope: model.chance_score, bar: model.chance_field * field + model.chance_bias }
+        let rest = scores.values.iter().map(|score| ((score - best) / POINTS).exp()).sum::<f32>();
+        let field = best / POINTS + rest.ln();
+        Self { slope: model.chance_score / POINTS, bar: model.chance_field * field + model.chance_bias }
     }
 
     pub fn of(&self, score: f32) -> f32 {

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use self::coerce::nearest;
-pub use self::model::{MODEL, MODEL_JSON, Model};
+pub use self::model::{MODEL, MODEL_JSON, Model, POINTS};
 pub use self::prices::Prices;
 pub use self::profiles::profile_applies;
 use crate::error::{Error, ErrorKind};

@@ -9,8 +9,11 @@ pub const MODEL_JSON: &str = include_str!("model.json");
 pub static MODEL: LazyLock<Model> =
     LazyLock::new(|| serde_json::from_str(MODEL_JSON).expect("the model is complete"));
 
-/// Every number that a score depends on. A score is a log of odds: each point makes a tool e times as likely
-/// to be the one needed.
+/// The points that make a tool e times as likely to be the one needed. With this many a clear match scores 10
+/// or more, which is what users' values of `min_score` count on.
+pub const POINTS: f32 = 1.25;
+
+/// Every number that a score depends on. A score is a log of odds, in units of `POINTS`.
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Model {
