@@ -9,7 +9,7 @@ WITH_RUST := folders="$$($(BIN)/python guest/component.py toolchain)" && PATH="$
 
 .PHONY: demo check test lint test-guest test-python test-hermes component scenarios packages bench load fuzz clean
 
-## demo: select from the example catalog. Needs only Python.
+## demo: show what a short conversation sends. Needs only Python.
 demo: .venv-demo/ready
 	@.venv-demo/bin/python examples/demo.py
 

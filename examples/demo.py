@@ -1,44 +1,65 @@
-"""Selects from tools.yaml for each message in prompts.yaml, or for the messages given as arguments."""
+"""A short conversation over the tools of tools.yaml, with what each request really carries.
+
+The model is a script that only says "Done". Give messages as arguments to try your own.
+"""
 
 from __future__ import annotations
 
+import json
 import sys
+import textwrap
 from pathlib import Path
+from typing import Any
 
 from ruamel.yaml import YAML
 
-from tool_slimmer import Explanation, Selector
+from tool_slimmer import Rewriter
 
-HERE = Path(__file__).parent
+MESSAGES = [
+    "Good morning!",
+    "Set up a 30-minute meeting with the design team on Tuesday afternoon.",
+    "Let #design know about it.",
+    "Fix the typo in the second heading of README.md.",
+    "Do I need an umbrella in Lisbon tomorrow?",
+]
 
-#: A pin's grounds are shown too where it scores this much.
-CLEAR_MATCH = 8
+
+def tokens(request: dict[str, Any]) -> int:
+    """An estimate, at four bytes of JSON to a token."""
+    return len(json.dumps(request, separators=(",", ":"))) // 4
 
 
-def show(message: str, explanation: Explanation) -> None:
-    """Print the selected tools with their grounds, and the saving."""
-    print(f'\n"{message}"')
-    print("  pinned:", ", ".join(tool.name for tool in explanation.tools if tool.verdict == "pinned"))
-    for tool in sorted(explanation.tools, key=lambda tool: -tool.score):
-        if tool.verdict == "kept" or tool.score >= CLEAR_MATCH:
-            name = tool.name if tool.verdict == "kept" else f"{tool.name} (pinned)"
-            largest = sorted(tool.parts, key=tool.parts.__getitem__, reverse=True)[:2]
-            grounds = ", ".join(f"{label} {tool.parts[label]:.1f}" for label in largest) or tool.why
-            words = f" ({' '.join(tool.matches[:4])})" if tool.matches else ""
-            print(f"  {tool.score:5.1f}  {name:<38} {grounds}{words}")
-    before, after = explanation.tokens_before, explanation.tokens_after
-    print(
-        f"  {explanation.reason}: {before:,} tokens before, {after:,} after ({1 - after / before:.0%} fewer)"
-    )
+def say(text: str) -> None:
+    print(textwrap.fill(text, 100, initial_indent="  ", subsequent_indent="    ", break_on_hyphens=False))
 
 
 def main() -> None:
-    tools = YAML(typ="safe").load(HERE / "tools.yaml")["tools"]
-    prompts = YAML(typ="safe").load(HERE / "prompts.yaml")["prompts"]
-    selector = Selector(tools, {"top_k": 4})
-    print(f"{len(tools)} tools in the catalog. The pins and up to 4 more are kept for each message.")
-    for message in sys.argv[1:] or [prompt["text"] for prompt in prompts]:
-        show(message, selector.explain(message, limit=0))
+    catalog = YAML(typ="safe").load(Path(__file__).with_name("tools.yaml"))["tools"]
+    toolsets = {tool["name"]: tool.pop("toolset") for tool in catalog}
+    tools = [{"type": "function", "function": tool} for tool in catalog]
+    rewriter = Rewriter(toolset_of=toolsets.get)
+
+    messages: list[dict[str, str]] = []
+    sent: dict[str, Any] = {"tools": [], "messages": []}
+    whole = slimmed = 0
+    for message in sys.argv[1:] or MESSAGES:
+        messages.append({"role": "user", "content": message})
+        request = {"tools": tools, "messages": messages}
+        last, exchange = sent, rewriter.rewrite(request, "demo")
+        sent = exchange.request
+        if sent["tools"] != last["tools"]:
+            print(f"The agent has {len(tools)} tools. Requests list these {len(sent['tools'])}:")
+            say(", ".join(tool["function"]["name"] for tool in sent["tools"]))
+        print(f"\n> {message}")
+        say("attached: " + (", ".join(exchange.report.get("revealed", ())) or "nothing"))
+        say(f"{tokens(sent):,} tokens, where every tool would make it {tokens(request):,}")
+        whole, slimmed = whole + tokens(request), slimmed + tokens(sent)
+        messages = [*messages, {"role": "assistant", "content": "Done."}]
+
+    print("\nThe last message, as the model gets it:")
+    print(textwrap.indent(sent["messages"][-1]["content"], "  "))
+    print(f"\nIn all: {slimmed:,} tokens in place of {whole:,}, or {1 - slimmed / whole:.0%} fewer.")
+    print("Hermes hides some tools itself. `hermes tool-slimmer replay` shows the saving against that.")
 
 
 if __name__ == "__main__":

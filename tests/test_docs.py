@@ -114,3 +114,16 @@ def test_the_links_lead_somewhere(page):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_demo_attaches_what_a_reader_would_expect():
+    done = subprocess.run([sys.executable, ROOT / "examples/demo.py"], capture_output=True, text=True, check=True)
+    firsts = re.findall(r"attached: (\w+)", done.stdout)
+    assert [name.split("__")[1] if "__" in name else name for name in firsts] == [
+        "nothing",
+        "calendar",
+        "slack",
+        "nothing",
+        "weather",
+    ]
+    assert "cronjob" not in done.stdout and done.stdout.count("Requests list these") == 1
