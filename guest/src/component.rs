@@ -4,11 +4,11 @@
 
 use std::cell::RefCell;
 
-use exports::tool_slimmer::selector::{api as wit, rewriting};
+use exports::tool_slimmer::selector::{api as wit, relaying, rewriting};
 
-use crate::{Catalog, Error, ErrorKind, Progress, Reason, Selection, ToolReport, Verdict};
+use crate::{Catalog, Error, ErrorKind, Progress, Reason, Relay, Selection, ToolReport, Verdict};
 
-wit_bindgen::generate!({ path: "../wit", world: "rewriter" });
+wit_bindgen::generate!({ path: "../wit", world: "relayer" });
 
 struct Component;
 export!(Component);
@@ -149,6 +149,56 @@ impl rewriting::Guest for Component {
 
     fn profile_applies(profile: String, platform: String) -> bool {
         crate::profile_applies(&profile, &platform)
+    }
+}
+
+impl relaying::Guest for Component {
+    type Relay = RefCell<Relay>;
+}
+
+impl relaying::GuestRelay for RefCell<Relay> {
+    fn new(url: String, body: String) -> Self {
+        RefCell::new(Relay::new(&url, &body))
+    }
+
+    fn opening(&self) -> relaying::Opening {
+        let crate::Opening { format, model, can_follow, keys } = self.borrow().opening();
+        relaying::Opening { format, model, can_follow, keys }
+    }
+
+    fn resume(&self, memo: String, exchanges: String) -> Result<String, wit::Error> {
+        Ok(self.borrow_mut().resume(&memo, &exchanges)?)
+    }
+
+    fn begin(&self, listed: String, content_type: String) -> Result<bool, wit::Error> {
+        Ok(self.borrow_mut().begin(&listed, &content_type)?)
+    }
+
+    fn read(&self, text: String) -> Result<relaying::Passage, wit::Error> {
+        Ok(self.borrow_mut().read(&text)?.into())
+    }
+
+    fn end(&self) -> Result<relaying::Passage, wit::Error> {
+        Ok(self.borrow_mut().end()?.into())
+    }
+
+    fn judge(&self, response: String, answers: String) -> Result<relaying::Passage, wit::Error> {
+        Ok(self.borrow_mut().judge(&response, &answers)?.into())
+    }
+
+    fn fail(&self, status: String, body: String) -> Result<String, wit::Error> {
+        Ok(self.borrow_mut().fail(&status, &body)?)
+    }
+
+    fn ending(&self) -> Result<relaying::Ending, wit::Error> {
+        let crate::Ending { keys, memo, name, exchange, warning } = self.borrow_mut().ending()?;
+        Ok(relaying::Ending { keys, memo, name, exchange, warning })
+    }
+}
+
+impl From<crate::Passage> for relaying::Passage {
+    fn from(crate::Passage { output, question, again }: crate::Passage) -> Self {
+        Self { output, question, again }
     }
 }
 

@@ -11,6 +11,7 @@ mod json;
 mod lexicon;
 mod plan;
 mod rank;
+mod relay;
 mod rewrite;
 mod settings;
 mod text;
@@ -21,6 +22,7 @@ pub use error::{Error, ErrorKind};
 pub use plan::Step;
 pub use rank::explain::{Explanation, ToolReport, Verdict};
 pub use rank::select::{Reason, Selection};
+pub use relay::{Ending, Opening, Passage, Relay};
 pub use rewrite::{Failure, Progress, Rewritten, Unwrapped, note_failure};
 pub use settings::{MODEL_JSON, Model, ResolvedSettings, profile_applies, resolve_settings};
 

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use regex_lite::Regex;
 
-const LAYERS: [&str; 10] =
-    ["error", "json", "text", "lexicon", "settings", "catalog", "rank", "plan", "wire", "rewrite"];
+const LAYERS: [&str; 11] =
+    ["error", "json", "text", "lexicon", "settings", "catalog", "rank", "plan", "wire", "rewrite", "relay"];
 
 fn sources(path: &Path) -> Vec<PathBuf> {
     match fs::read_dir(path) {

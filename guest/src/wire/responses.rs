@@ -57,7 +57,9 @@ pub fn read<'a>(input: Placed<'a>, history: &mut History<'a>) -> serde_json::Res
                 });
             }
             (_, "user") => history.entries.push(Entry::new(Role::User, index, content)),
-            (_, "assistant") => history.entries.push(Entry::new(Role::Assistant, index, content)),
+            ("item_reference", _) | (_, "assistant") => {
+                history.entries.push(Entry::new(Role::Assistant, index, content))
+            }
             _ => {}
         }
     }
