@@ -95,7 +95,7 @@ clean:
 
 .venv/ready: pyproject.toml requirements/dev.txt
 	test -x $(BIN)/uv || { $(PYTHON) -m venv .venv && $(BIN)/pip install --quiet --disable-pip-version-check uv; }
-	$(INSTALL) --python $(BIN)/python --editable '.[semantic]' --requirements requirements/dev.txt
+	$(INSTALL) --python $(BIN)/python --editable '.[proxy,semantic]' --requirements requirements/dev.txt
 	@touch $@
 
 .venv-hermes-%/ready: .venv/ready

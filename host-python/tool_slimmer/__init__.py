@@ -1,7 +1,8 @@
 """Send a model only the tool schemas that a conversation needs.
 
 `Selector` ranks a catalog for a message. `Rewriter` slims provider requests without losing the prompt
-cache. Both are loaded on first use, so importing this package costs next to nothing.
+cache. `Transport` does that inside any httpx client. All are loaded on first use, so
+importing this package costs next to nothing.
 """
 
 from __future__ import annotations
@@ -12,6 +13,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from .binding import Explanation, Selection, ToolReport, resolve_settings
     from .errors import ComponentError, InputError, LimitError, SettingsError, ToolSlimmerError
+    from .relaying import AsyncTransport, Transport
     from .rewriting import Exchange, MemoryStore, Rewriter, Situation
     from .selector import Selector
     from .storage.state.database import SqliteStore
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 __version__ = "1.0.0"
 
 __all__ = [
+    "AsyncTransport",
     "ComponentError",
     "Exchange",
     "Explanation",
@@ -33,10 +36,11 @@ __all__ = [
     "SqliteStore",
     "ToolReport",
     "ToolSlimmerError",
+    "Transport",
     "resolve_settings",
 ]
 
-_MODULES = ("errors", "binding", "selector", "rewriting", "storage.state.database")
+_MODULES = ("errors", "binding", "selector", "rewriting", "relaying", "storage.state.database")
 
 
 def __getattr__(name: str) -> object:

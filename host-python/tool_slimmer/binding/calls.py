@@ -21,8 +21,9 @@ from .documents import encode
 
 API = "tool-slimmer:selector/api@1.0.0"
 REWRITING = "tool-slimmer:selector/rewriting@1.0.0"
+RELAYING = "tool-slimmer:selector/relaying@1.0.0"
 
-#: The functions of the second interface. All others are of the first.
+#: The functions of the second interface. The third has only a resource, and all others are of the first.
 _REWRITING_FUNCTIONS = ("rewrite-request", "rewrite-response", "note-failure", "excluded", "profile-applies")
 
 #: A handle and five strings.
@@ -103,8 +104,25 @@ class Instance:
 
         An `error` is raised. After `index`, the instance keeps the catalog, and calls are to its methods.
         """
+        result = self.call_on(self._catalog, name, *texts)
+        if name == "index":
+            self._catalog, result = result, None
+        return result
+
+    def drop(self, handle: Any) -> None:
+        """Free a resource that a call returned."""
+        ffi.wasmtime_context_set_fuel(self._context, FUEL)
+        trap = ffi.wasmtime_component_resource_any_drop(self._context, handle.of.resource)
+        self._release(handle)
+        if trap:
+            raise ComponentError(f"the component stopped ({_cause(WasmtimeError._from_ptr(trap))})")
+
+    def call_on(self, handle: Any, name: str, *texts: str) -> Any:
+        """As `call`, with the resource `handle` as the first argument, unless that is `None`."""
         function = self._functions.get(name) or self._find(name)
-        count, size = int(self._catalog is not None), 0
+        count, size = int(handle is not None), 0
+        if handle is not None:
+            self._values[0] = handle
         for text in texts:
             argument, data = self._arguments[count], encode(text)
             argument.kind, argument.size, argument.data = _STRING, len(data), data
@@ -125,9 +143,9 @@ class Instance:
             self._result.kind = _BOOL
 
     def _find(self, name: str) -> Any:
-        is_rewriting = name in _REWRITING_FUNCTIONS
-        export = name if self._catalog is None or is_rewriting else f"[method]catalog.{name}"
-        interface = self._instance.get_export_index(self._store, REWRITING if is_rewriting else API)
+        within = REWRITING if name in _REWRITING_FUNCTIONS else RELAYING if "]relay" in name else API
+        export = name if self._catalog is None or within != API else f"[method]catalog.{name}"
+        interface = self._instance.get_export_index(self._store, within)
         index = interface and self._instance.get_export_index(self._store, export, interface)
         function = index and self._instance.get_func(self._store, index)
         if not function:
@@ -162,10 +180,9 @@ class Instance:
             decoded = text.data[: text.size].decode()
             return decoded if kind == _STRING else decoded.replace("-", "_")
         if kind == _RESOURCE:
-            self._catalog = _Value(kind=_RESOURCE)
-            self._catalog.of.resource = ffi.wasmtime_component_resource_any_clone(of.resource)
-            self._values[0] = self._catalog
-            return None
+            handle = _Value(kind=_RESOURCE)
+            handle.of.resource = ffi.wasmtime_component_resource_any_clone(of.resource)
+            return handle
         return {_F32: of.f32, _U32: of.u32, _BOOL: of.boolean}[kind]
 
 

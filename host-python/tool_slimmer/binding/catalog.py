@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from .calls import Instance
 
 
-def _new_instance() -> Instance:
+def new_instance() -> Instance:
     engine.load()  # It explains a missing wasmtime, which the import below would not.
     from .calls import Instance
 
@@ -34,23 +34,23 @@ def _new_instance() -> Instance:
 
 def resolve_settings(settings: Mapping[str, Any] | None = None, platform: str = "") -> ResolvedSettings:
     """Validate `settings`, fill in the defaults and apply the profiles for `platform`."""
-    resolved, warnings = _new_instance().call("resolve-settings", dumps(settings), platform)
+    resolved, warnings = new_instance().call("resolve-settings", dumps(settings), platform)
     return ResolvedSettings(json.loads(resolved), warnings)
 
 
 def excluded(settings: Mapping[str, Any], toolsets: Mapping[str, str | None]) -> list[str]:
     """The tools that resolved `settings` forbid, among all that there are, given with their `toolsets`."""
-    return list(_new_instance().call("excluded", dumps(settings), dumps(toolsets)))
+    return list(new_instance().call("excluded", dumps(settings), dumps(toolsets)))
 
 
 def profile_applies(profile: str, platform: str) -> bool:
     """Whether the profile that the settings call `profile` applies on `platform`."""
-    return bool(_new_instance().call("profile-applies", profile, platform))
+    return bool(new_instance().call("profile-applies", profile, platform))
 
 
 def note_failure(ticket: str, endpoints: str, failure: str) -> tuple[bool, str]:
     """Whether to send a request again after the provider's error, and what is now known of endpoints."""
-    retry, endpoints = _new_instance().call("note-failure", ticket, endpoints, failure)
+    retry, endpoints = new_instance().call("note-failure", ticket, endpoints, failure)
     return retry, endpoints
 
 
@@ -130,7 +130,7 @@ class Catalog:
                 self._busy = False
 
     def _start(self) -> Instance:
-        instance = _new_instance()
+        instance = new_instance()
         instance.call("index", *self._documents)
         for name, document in self._supplied.items():
             instance.call(name, document)

@@ -49,7 +49,7 @@ def execute(options: Namespace, root: Path | None) -> int:
         output = _run(_home(options, root), options)
     except (ToolSlimmerError, OSError) as error:
         terminal.complain(str(error))
-        is_text = options.handler == "recommend_config" or getattr(options, "markdown", False)
+        is_text = options.handler in ("recommend_config", "proxy") or getattr(options, "markdown", False)
         if options.json or not (as_tables or is_text):
             facts = NO_SELECTION if isinstance(error, NoToolsError) else {}
             print(json.dumps({"ok": False, "error": str(error), **facts}, indent=2))
@@ -202,6 +202,16 @@ def _learned_show(home: Home, options: Namespace) -> Output:
 
 def _learned_reset(home: Home, options: Namespace) -> Output:
     return Output(reports.reset_learned(home), advice.forgotten)
+
+
+def _proxy(home: Home, options: Namespace) -> Output:
+    try:
+        from ..proxy.server import serve
+    except ModuleNotFoundError as error:
+        raise InputError(f"the proxy needs {error.name}; install tool-slimmer[proxy]") from error
+    names = ("upstream", "host", "port", "allow_host", "max_body", "store", "store_hidden")
+    serve(home, **{name: getattr(options, name) for name in names})
+    return Output({"ok": True}, text="")
 
 
 def _perform(plan: steps.Plan, options: Namespace) -> Json:

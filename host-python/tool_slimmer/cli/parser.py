@@ -120,6 +120,27 @@ _COMMANDS: dict[str, tuple[str, dict[str, dict[str, Any]]]] = {
     ),
     "learned show": ("Show which tools you use, and with which others", {}),
     "learned reset": ("Forget it", {}),
+    "proxy": (
+        "Slim any client's requests on their way to a provider",
+        {
+            "--upstream": {"required": True, "metavar": "URL", "help": "the provider's base URL"},
+            "--port": _number("listen on this port, or with 0 on a free one", 8787),
+            "--host": {"default": "127.0.0.1", "metavar": "ADDRESS", "help": "listen here, not on loopback"},
+            "--allow-host": {
+                "action": "append",
+                "default": [],
+                "metavar": "NAME",
+                "help": "answer under this name too; it may be repeated",
+            },
+            "--max-body": _number("refuse a body of over N MiB", 64),
+            "--store": {
+                "default": "",
+                "metavar": "WHERE",
+                "help": "keep conversations at this Redis URL or in this SQLite file, not in memory",
+            },
+            "--store-hidden": _flag("keep the look-ups there too, which hold the model's words"),
+        },
+    ),
     "privacy": ("Show what is stored, and what leaves this machine", {}),
     "diagnostics": (
         "Print a report for a bug, with nothing private in it",

@@ -38,6 +38,7 @@ PARTS = (
     Part(("valid_tool_names", "enabled_toolsets", "disabled_toolsets"), (AGENT,), "reading an agent's tools"),
     Part(("_get_transport",), (AGENT,), _HIDDEN, _SEARCH),
     Part(("_parent_session_id",), (AGENT,), "a subagent's profile"),
+    Part(("tool_gen_callback",), (AGENT,), "showing a hidden tool's name while streaming"),
     Part(("_session_db",), (AGENT,), "keeping the cache after /branch"),
     Part(('"_branched_from"',), ("hermes_cli/*.py",), "keeping the cache after /branch", _MIDDLEWARE),
     Part(("ephemeral_system_prompt",), (AGENT,), "the tools of preloaded skills"),

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import json
 import logging
-from collections.abc import Callable
+from collections.abc import AsyncIterable, Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
 
 from ..binding import Catalog, note_failure
 from ..binding.documents import dumps
-from ..errors import ToolSlimmerError, describe
+from ..errors import InputError, ToolSlimmerError, describe
 from ..tool_lists import FULL_TOOLS, names_of
 from ..values import Json
 from . import patch
@@ -138,7 +138,15 @@ class Exchange:
         return self.router
 
     def unwrap(self, response: R) -> R:
-        """Rename the `use_tool` calls in a whole `response` to the real tools, in place, and return it."""
+        """Rename the `use_tool` calls in a whole `response` to the real tools, in place, and return it.
+
+        Raises `InputError` for a stream.
+        """
+        if _is_streamed(response):
+            raise InputError(
+                "unwrap needs a whole response, not a stream; pass the one that your SDK "
+                "assembles, or use tool_slimmer.Transport, which rewrites streams"
+            )
         try:
             if self.router:
                 for dialect in self.router.situation.dialects:
@@ -174,3 +182,9 @@ class Exchange:
     def answer(self, name: str, arguments: object) -> str | None:
         """The result of a call that Tool Slimmer answers itself; `None` for one that the caller must run."""
         return self.router.answer(name, arguments) if self.router else None
+
+
+def _is_streamed(response: object) -> bool:
+    """A manager, such as an SDK's `stream()` returns, is one too."""
+    opens = hasattr(type(response), "__enter__") or hasattr(type(response), "__aenter__")
+    return opens or isinstance(response, Iterator | AsyncIterable | list | tuple)

@@ -8,10 +8,11 @@ from collections.abc import Callable
 from typing import Any
 
 from ...errors import describe
-from ...hermes_api import agent, bedrock
+from ...hermes_api import agent, bedrock, progress
 from ...live import runtime
 from ...rewriting import Exchange, Rewriter, Situation
 from ...storage.config.switches import value_at
+from ...storage.state.decisions import log_exchange
 from ...values import Json
 from . import records
 from .situation import situation_of
@@ -40,13 +41,14 @@ def execute(request: Json, next_call: Callable[[Json], Any], **context: Any) -> 
     sent = time.perf_counter()
     waited = None
     try:
-        response = next_call(exchange.request)
-        waited = time.perf_counter() - sent
-        if response is not None:
-            exchange.unwrap(response)
-            if exchange.made:
-                bedrock.mirror_calls(response)
-            _note_refusals(current, session, exchange)
+        with progress.real_names(lambda: _bridged(exchange)):
+            response = next_call(exchange.request)
+            waited = time.perf_counter() - sent
+            if response is not None:
+                exchange.unwrap(response)
+                if exchange.made:
+                    bedrock.mirror_calls(response)
+                _note_refusals(current, session, exchange)
         return response
     except BaseException as error:
         exchange.report["request_failed"] = bool(exchange.report)
@@ -59,11 +61,17 @@ def execute(request: Json, next_call: Callable[[Json], Any], **context: Any) -> 
     finally:
         ended = time.perf_counter()
         waited = ended - sent if waited is None else waited
-        records.log_exchange(current.home, rewriter, exchange, context, ended - started - waited, waited)
+        log_exchange(current.home, rewriter, exchange, context, ended - started - waited, waited)
         if saving:
             saving.join(_SAVING_SECONDS)
     # Outside the handler, since Hermes looks for a status in an error's context.
     raise RetryError(f"Tool Slimmer is sending this again without {without}")
+
+
+def _bridged(exchange: Exchange) -> list[str]:
+    """The real tools that the model called through `use_tool`."""
+    direct = {name for _, name in exchange.made}
+    return [name for name in exchange.report.get("called", ()) if name not in direct]
 
 
 def _note_refusals(current: runtime.Runtime, session: runtime.Session, exchange: Exchange) -> None:

@@ -1,23 +1,19 @@
-"""Writes down what each request did: the decision, the provider's usage and the tools on offer."""
+"""Writes down the tools that each request had on offer."""
 
 from __future__ import annotations
 
-import logging
 import threading
 import time
 
-from ...errors import ToolSlimmerError, describe
 from ...hermes_api.registry import toolset_of
 from ...lru import LruCache
-from ...rewriting import Exchange, Rewriter, Situation
+from ...rewriting import Exchange, Situation
 from ...rewriting.situation import LASTING_FACTS
 from ...storage.home import Home
 from ...storage.inputs import Tools
-from ...storage.state import log, snapshots, usage
+from ...storage.state import snapshots
 from ...tool_lists import names_of
 from ...values import Json
-
-logger = logging.getLogger("tool_slimmer")
 
 #: For each home and platform, the checksum of the tools last saved, and when.
 _saved: LruCache[tuple[Home, object], tuple[str, float]] = LruCache(64)
@@ -44,20 +40,3 @@ def start_snapshot(
     except RuntimeError:
         return None
     return writer
-
-
-def log_exchange(
-    home: Home, rewriter: Rewriter, exchange: Exchange, context: Json, ours: float, theirs: float
-) -> None:
-    """Log a finished exchange, which took `ours` seconds in the plugin and `theirs` at the provider."""
-    try:
-        settings = rewriter.policy().settings if exchange.error else rewriter.settings
-        if not settings["log_decisions"] or not any(exchange.report.values()):
-            return
-        about = {key: context.get(key) for key in ("provider", "model", "platform", "session_id", "api_mode")}
-        about.update(dry_run=settings["dry_run"], schema_count=exchange.report.get("total_tools"))
-        metrics = {**exchange.report, "selection_ms": round(ours * 1000, 3)}
-        log.append(home.decisions, {"timestamp": time.time(), "context": about, "metrics": metrics})
-        usage.record(home, context, exchange.report.get("usage"), theirs)
-    except (OSError, ToolSlimmerError) as error:
-        logger.warning("tool-slimmer: the decision was not logged: %s", describe(error))

@@ -1,0 +1,110 @@
+"""Checks the proxy's options, and runs it until it is stopped."""
+
+from __future__ import annotations
+
+import ipaddress
+import logging
+import socket
+from collections.abc import Sequence
+from contextlib import suppress
+
+import httpx
+import uvicorn
+
+from ..binding import resolve_settings
+from ..errors import InputError
+from ..relaying import AsyncTransport
+from ..rewriting import Store
+from ..storage.config import read_settings
+from ..storage.home import Home, expanded
+from ..storage.state.database import SqliteStore
+from .app import Proxy
+
+logger = logging.getLogger("tool_slimmer")
+
+PLATFORM = "proxy"
+
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
+#: The variable from which a provider's SDKs read their base URL, by a word in its host.
+_VARIABLES = {"anthropic": "ANTHROPIC_BASE_URL", "googleapis": "GOOGLE_GEMINI_BASE_URL", "": "OPENAI_BASE_URL"}
+
+#: How long the responses under way may take to finish once the proxy is told to stop.
+_GRACE_SECONDS = 10
+
+
+def serve(
+    home: Home,
+    *,
+    upstream: str,
+    host: str,
+    port: int,
+    allow_host: Sequence[str],
+    max_body: int,
+    store: str,
+    store_hidden: bool,
+) -> None:
+    """The arguments are the options of `tool-slimmer proxy`."""
+    url, settings = _upstream(upstream), read_settings(home)
+    # Bad settings stop the proxy now, rather than fail open on every request. It compiles the component too.
+    resolve_settings(settings, PLATFORM)
+    if store_hidden and not store:
+        raise InputError("--store-hidden needs --store, to say where")
+    shared = _store(store) if store else None
+    sender = httpx.AsyncHTTPTransport(limits=httpx.Limits(max_connections=None, max_keepalive_connections=20))
+    hidden_store = shared if store_hidden else None
+    transport = AsyncTransport(
+        settings, transport=sender, platform=PLATFORM, store=shared, hidden_store=hidden_store, log=home
+    )
+    hosts = {name.lower().strip("[]") for name in (*_LOOPBACK, host, *allow_host)}
+    with _listen(host, port) as listener:
+        address, port = listener.getsockname()[:2]
+        bound = ipaddress.ip_address(address)
+        if not bound.is_loopback:
+            logger.warning("tool-slimmer: listening beyond this machine; keys pass in the clear without TLS")
+        name = "localhost" if bound.is_unspecified else f"[{bound}]" if bound.version == 6 else bound
+        variable = next(variable for word, variable in _VARIABLES.items() if word in url.host)
+        print(f"Slimming requests to {url}. Give your client this base URL:")
+        print(f"export {variable}=http://{name}:{port}", flush=True)
+        config = uvicorn.Config(
+            Proxy(url, transport, hosts, max_body),
+            interface="asgi3",
+            lifespan="off",
+            ws="none",
+            # A query may hold a key.
+            access_log=False,
+            log_level="warning",
+            proxy_headers=False,
+            server_header=False,
+            date_header=False,
+            timeout_graceful_shutdown=_GRACE_SECONDS,
+        )
+        uvicorn.Server(config).run([listener])
+
+
+def _upstream(given: str) -> httpx.URL:
+    with suppress(httpx.InvalidURL):
+        url = httpx.URL(given)
+        if url.scheme in ("http", "https") and url.host and not (url.userinfo or url.query or url.fragment):
+            return url
+    # What was given may hold a key, so it is not repeated.
+    raise InputError("--upstream must be a URL such as https://api.openai.com/v1, with no password or query")
+
+
+def _store(given: str) -> Store:
+    if "://" not in given:
+        return SqliteStore(expanded(given))
+    from ..storage.redis_store import RedisStore
+
+    return RedisStore(given)
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host.strip("[]"), port), family=family)
+    except (OSError, OverflowError) as error:
+        raise InputError(f"cannot listen on {host}, port {port} ({error}); choose another --host or --port") from error
+    # Connections inherit it. Without it the first event of a stream waits for the headers to be acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
