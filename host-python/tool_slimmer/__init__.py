@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from .relaying import AsyncTransport, Transport
     from .rewriting import Exchange, MemoryStore, Rewriter, Situation
     from .selector import Selector
+    from .storage.redis_store import RedisStore
     from .storage.state.database import SqliteStore
 
 __version__ = "1.0.0"
@@ -28,6 +29,7 @@ __all__ = [
     "InputError",
     "LimitError",
     "MemoryStore",
+    "RedisStore",
     "Rewriter",
     "Selection",
     "Selector",
@@ -40,7 +42,7 @@ __all__ = [
     "resolve_settings",
 ]
 
-_MODULES = ("errors", "binding", "selector", "rewriting", "relaying", "storage.state.database")
+_MODULES = ("errors", "binding", "selector", "rewriting", "relaying", "storage.state.database", "storage.redis_store")
 
 
 def __getattr__(name: str) -> object:
