@@ -1,28 +1,36 @@
-"""An agent loop on the OpenAI SDK. Each argument is one user message. Needs OPENAI_API_KEY."""
+"""An agent loop on the OpenAI SDK. Needs OPENAI_API_KEY."""
 
-import sys
 from typing import Any
 
-from catalog import TOOLS, run
-from openai import OpenAI
+from catalog import MESSAGES, STREAM, TOOLS, run, show
+from openai import DefaultHttpxClient, OpenAI
 
-from tool_slimmer import Rewriter
+from tool_slimmer import Transport
 
-client, rewriter = OpenAI(), Rewriter({"top_k": 4})
-tools = [{"type": "function", "function": tool} for tool in TOOLS]
+client = OpenAI(http_client=DefaultHttpxClient(transport=Transport()))
+tools: Any = [{"type": "function", "function": tool} for tool in TOOLS]
 messages: list[Any] = []
 
-for text in sys.argv[1:]:
+
+def ask() -> Any:
+    if not STREAM:
+        reply = client.chat.completions.create(model="gpt-5-mini", messages=messages, tools=tools)
+        show(reply.choices[0].message.content)
+        return reply.choices[0].message
+    with client.chat.completions.stream(model="gpt-5-mini", messages=messages, tools=tools) as stream:
+        for event in stream:
+            if event.type == "content.delta":
+                show(event.delta)
+        return stream.get_final_completion().choices[0].message
+
+
+for text in MESSAGES:
     messages.append({"role": "user", "content": text})
     while True:
-        exchange = rewriter.rewrite({"model": "gpt-5-mini", "messages": messages, "tools": tools}, "chat-1")
-        reply = exchange.unwrap(client.chat.completions.create(**exchange.request)).choices[0].message
-        messages.append(reply)
+        messages.append(reply := ask())
         if not reply.tool_calls:
             break
         for call in reply.tool_calls:
-            assert call.type == "function"
-            name, arguments = call.function.name, call.function.arguments
-            result = exchange.answer(name, arguments) or run(name, arguments)
+            result = run(call.function.name, call.function.arguments)
             messages.append({"role": "tool", "tool_call_id": call.id, "content": result})
-    print(reply.content)
+    print()

@@ -1,56 +1,8 @@
-"""Each example in examples/, on its real library and against the stand-in provider."""
+"""The examples that need no provider. tests/clients has the agents."""
 
 import json
 
-import pytest
-from harness import Call, Thinking, assert_each_extends
-from harness.programs import ROOT, built, run
-
-FORECAST, POST, SQL = "mcp__weather__get_forecast", "mcp__slack__post_message", "mcp__postgres__query"
-AGENTS = ["python/openai_sdk.py", "python/anthropic_sdk.py", "python/langchain_agent.py", "node/agent.js"]
-
-
-@pytest.mark.parametrize("example", AGENTS)
-def test_an_agent_sends_few_tools_and_reaches_the_rest(provider, example):
-    place, post, query = {"location": "Oslo"}, {"channel": "general", "text": "Rain"}, {"sql": "select 1"}
-    provider.script(
-        [Thinking(), Call(FORECAST, place)],
-        "Rain.",
-        [Thinking(), Call("use_tool", {"name": POST, "arguments": post})],
-        Call("find_tools", {"names": [SQL]}),
-        [Call("use_tool", {"name": SQL, "arguments": query}), Call("use_tool", {"name": "no_such_tool"})],
-        "Posted.",
-    )
-    if example.endswith(".py"):
-        program = built(".venv-examples/bin/python")
-    else:
-        built("examples/node/node_modules")
-        program = "node"
-    env = {
-        "OPENAI_BASE_URL": f"{provider.url}/v1",
-        "OPENAI_API_KEY": "unused",
-        "ANTHROPIC_BASE_URL": provider.url,
-        "ANTHROPIC_API_KEY": "unused",
-        "LANGSMITH_TRACING": "false",
-    }
-    messages = ["What is the weather forecast for Oslo?", "Post a message about it on Slack"]
-    lines = run(program, ROOT / "examples" / example, *messages, env=env).splitlines()
-
-    calls = [line.split(" ", 2)[1:] for line in lines if line.startswith("ran ")]
-    assert [(name, json.loads(text)) for name, text in calls] == [
-        (FORECAST, place),
-        (POST, post),
-        (SQL, query),
-    ]
-    assert lines[-1] == "Posted."
-    first, last = provider.requests[0], provider.last
-    assert FORECAST in first.last_user_text and len(first.tool_names) <= 12
-    assert not {POST, SQL} & set(first.tool_names)
-    assert "postgres" in first.description("find_tools")
-    assert_each_extends(provider.requests)
-    assert POST in last.last_user_text, "the second message reveals its tool"
-    assert [call.name for call in last.calls] == [FORECAST, "use_tool", "find_tools", "use_tool", "use_tool"]
-    assert "\n sql: " in last.results[2].text and "no_such_tool" in last.results[4].text
+from harness.programs import built, run
 
 
 def test_the_rust_host_selects():

@@ -137,7 +137,7 @@ function requireText(value: unknown): void {
 }
 
 /** Our error for what the glue threw, which is either the interface's `error` or a trap. */
-function translate(thrown: unknown): ToolSlimmerError {
+export function translate(thrown: unknown): ToolSlimmerError {
   if (thrown instanceof ToolSlimmerError) return thrown;
   const { payload } = thrown as { payload?: wit.Error };
   if (payload) return new ERRORS[payload.kind](payload.message);

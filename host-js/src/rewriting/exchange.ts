@@ -2,7 +2,7 @@
 
 import { noteFailure } from "../binding/catalog.js";
 import { dumps } from "../binding/documents.js";
-import { describe } from "../errors.js";
+import { describe, InputError } from "../errors.js";
 import { dig, type Json, object, string, without } from "../json.js";
 import type { CallRouter } from "./call-router.js";
 import type { Report } from "./report.js";
@@ -35,8 +35,17 @@ export class Exchange<Request> {
     this.#router = router;
   }
 
-  /** Renames the `use_tool` calls in a whole `response` to the real tools, in place, and returns it. */
+  /**
+   * Renames the `use_tool` calls in a whole `response` to the real tools, in place, and returns it. Rejects
+   * with an `InputError` for a stream.
+   */
   async unwrap<Response>(response: Response): Promise<Response> {
+    if (isStreamed(response)) {
+      throw new InputError(
+        "unwrap needs a whole response, not a stream; pass the one that your SDK assembles, " +
+          "or use createFetch, which rewrites streams",
+      );
+    }
     try {
       await this.#router?.follow(response, this.report);
     } catch (error) {
@@ -71,4 +80,11 @@ export class Exchange<Request> {
   async answer(name: string, args: unknown): Promise<string | undefined> {
     return this.#router?.answer(name, args || {});
   }
+}
+
+/** A fetch response, and a result that has its events under `stream`, count too. */
+function isStreamed(response: unknown): boolean {
+  const given = Object(response) as Json;
+  const iterates = (value: object) => Symbol.asyncIterator in value || "getReader" in value;
+  return Array.isArray(response) || [given, given.body, given.stream].some((each) => iterates(Object(each) as object));
 }

@@ -4,20 +4,24 @@ Each offers `read(request)`, which fills in the neutral view; `whole(request)` a
 render `request.reply`; and `error(status, message)`.
 """
 
-from . import anthropic, bedrock, chat, responses
+from . import anthropic, bedrock, chat, gemini, responses
 
 FORMATS = {
     "chat_completions": chat,
     "anthropic_messages": anthropic,
     "codex_responses": responses,
     "bedrock_converse": bedrock,
+    "gemini": gemini,
 }
-API_MODES = tuple(FORMATS)
+#: Those that Hermes has.
+API_MODES = tuple(mode for mode in FORMATS if mode != "gemini")
 
 _PATH_ENDINGS = {
     "/chat/completions": "chat_completions",
     "/messages": "anthropic_messages",
     "/responses": "codex_responses",
+    ":generateContent": "gemini",
+    ":streamGenerateContent": "gemini",
     "/converse": "bedrock_converse",
     "/converse-stream": "bedrock_converse",
 }
