@@ -14,7 +14,9 @@ request: dict[str, Any] = {
     "max_tokens": 4096,
     "thinking": {"type": "adaptive"},
     "cache_control": {"type": "ephemeral"},
-    "tools": [{"name": t["name"], "description": t["description"], "input_schema": t["parameters"]} for t in TOOLS],
+    "tools": [
+        {"name": t["name"], "description": t["description"], "input_schema": t["parameters"]} for t in TOOLS
+    ],
     "messages": messages,
 }
 
@@ -36,6 +38,8 @@ for text in MESSAGES:
         messages.append({"role": "assistant", "content": (content := ask())})
         if not (calls := [block for block in content if block.type == "tool_use"]):
             break
-        results = [{"type": "tool_result", "tool_use_id": c.id, "content": run(c.name, c.input)} for c in calls]
+        results = [
+            {"type": "tool_result", "tool_use_id": c.id, "content": run(c.name, c.input)} for c in calls
+        ]
         messages.append({"role": "user", "content": results})
     print()

@@ -10,7 +10,9 @@ from tool_slimmer import Transport
 
 client = genai.Client(http_options={"client_args": {"transport": Transport()}})
 functions = [
-    types.FunctionDeclaration(name=t["name"], description=t["description"], parameters_json_schema=t["parameters"])
+    types.FunctionDeclaration(
+        name=t["name"], description=t["description"], parameters_json_schema=t["parameters"]
+    )
     for t in TOOLS
 ]
 config = types.GenerateContentConfig(tools=[types.Tool(function_declarations=functions)])

@@ -22,7 +22,9 @@ model = ChatOpenAI(
 
 
 def tool(name: str, description: str, parameters: dict[str, Any]) -> StructuredTool:
-    return StructuredTool(name=name, description=description, args_schema=parameters, func=lambda **a: run(name, a))
+    return StructuredTool(
+        name=name, description=description, args_schema=parameters, func=lambda **a: run(name, a)
+    )
 
 
 agent: Any = create_agent(model, [tool(**t) for t in TOOLS], checkpointer=InMemorySaver())

@@ -20,7 +20,10 @@ def tool(name: str, description: str, parameters: dict[str, Any]) -> FunctionToo
 
 
 async def main() -> None:
-    agent, session = Agent("Assistant", model="gpt-5-mini", tools=[tool(**t) for t in TOOLS]), SQLiteSession("1")
+    agent, session = (
+        Agent("Assistant", model="gpt-5-mini", tools=[tool(**t) for t in TOOLS]),
+        SQLiteSession("1"),
+    )
     for text in MESSAGES:
         if STREAM:
             async for event in Runner.run_streamed(agent, text, session=session).stream_events():

@@ -31,7 +31,9 @@ async def main() -> None:
     agent = Agent(OpenAIResponsesModel("gpt-5-mini", provider=provider), tools=[tool(**t) for t in TOOLS])
     history: list[ModelMessage] = []
     for text in MESSAGES:
-        result = await agent.run(text, message_history=history, event_stream_handler=show_text if STREAM else None)
+        result = await agent.run(
+            text, message_history=history, event_stream_handler=show_text if STREAM else None
+        )
         history = result.all_messages()
         print("" if STREAM else result.output)
 

@@ -42,7 +42,15 @@ __all__ = [
     "resolve_settings",
 ]
 
-_MODULES = ("errors", "binding", "selector", "rewriting", "relaying", "storage.state.database", "storage.redis_store")
+_MODULES = (
+    "errors",
+    "binding",
+    "selector",
+    "rewriting",
+    "relaying",
+    "storage.state.database",
+    "storage.redis_store",
+)
 
 
 def __getattr__(name: str) -> object:

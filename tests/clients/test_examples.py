@@ -51,7 +51,11 @@ def test_an_agent_keeps_its_prefix_and_never_sees_the_bridge(provider, agent, st
     printed = run(program, ROOT / "examples" / example, *options, *["--stream"][:streams], *messages, env=env)
 
     calls = [line.split(" ", 2)[1:] for line in printed.splitlines() if line.startswith("ran ")]
-    assert [(name, json.loads(text)) for name, text in calls] == [(FORECAST, place), (POST, post), (SQL, query)]
+    assert [(name, json.loads(text)) for name, text in calls] == [
+        (FORECAST, place),
+        (POST, post),
+        (SQL, query),
+    ]
     assert printed.split()[-2:] == ["Posted.", "Bye."]
     assert "find_tools" not in printed and "use_tool" not in printed
     first, last = provider.requests[0], provider.last

@@ -45,7 +45,11 @@ impl Exchange {
     pub fn parse(text: &str) -> Option<Self> {
         let stored = Node::parse(text);
         let one = |each: &Node| {
-            Some(Beside { at: each["at"].number()?, call: each["call"].clone(), result: each["result"].clone() })
+            Some(Beside {
+                at: each["at"].number()?,
+                call: each["call"].clone(),
+                result: each["result"].clone(),
+            })
         };
         Some(Self {
             turn: stored["turn"].number()?,
@@ -144,16 +148,17 @@ fn is_answer(format: &dyn Format, message: &Node) -> bool {
 
 /// Removes the first of `parts` that is a copy of `part`, and says whether there was one.
 fn take_same(parts: &mut Vec<Node>, part: &Node) -> bool {
-    let is_same = |other: &Node| IDENTITIES.iter().any(|&key| !part[key].is_blank() && part[key] == other[key]);
+    let is_same =
+        |other: &Node| IDENTITIES.iter().any(|&key| !part[key].is_blank() && part[key] == other[key]);
     parts.iter().position(is_same).map(|at| parts.remove(at)).is_some()
 }
 
 /// Takes `opening` off the front of `texts`, if they begin with it but for white space.
 fn strip(texts: Vec<&mut Node>, opening: &str) {
     let mut wanted = opening.chars().filter(|c| !c.is_whitespace()).peekable();
-    let mut changes = Vec::new();
+    let (mut changes, mut is_done) = (Vec::new(), wanted.peek().is_none());
     for node in texts {
-        if wanted.peek().is_none() {
+        if is_done {
             break;
         }
         let text = node.str();
@@ -161,6 +166,7 @@ fn strip(texts: Vec<&mut Node>, opening: &str) {
         if !rest.is_empty() && wanted.peek().is_some() {
             return;
         }
+        is_done = !rest.is_empty();
         let rest = Node::from(rest);
         changes.push((node, rest));
     }
@@ -174,5 +180,6 @@ fn prune(message: &mut Node) -> bool {
             parts.retain(|part| part["text"] != "".into() || !part["thoughtSignature"].is_null());
         }
     }
-    message["role"].is_null() || ["content", "parts", "tool_calls"].iter().any(|&key| !message[key].is_blank())
+    message["role"].is_null()
+        || ["content", "parts", "tool_calls"].iter().any(|&key| !message[key].is_blank())
 }

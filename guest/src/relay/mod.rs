@@ -62,7 +62,8 @@ pub struct Relay {
 impl Relay {
     /// Reads a request to `url`.
     pub fn new(url: &str, body: &str) -> Self {
-        let Some((format, keys)) = formats::at(url).and_then(|format| Some((format, json::object(body)?))) else {
+        let Some((format, keys)) = formats::at(url).and_then(|format| Some((format, json::object(body)?)))
+        else {
             return Self { opening: Opening::default(), reply: None };
         };
         let request = Request::read(format, &keys);
@@ -93,7 +94,8 @@ impl Relay {
         let reply = self.reply()?;
         let exchanges: Vec<String> = json::parse(exchanges, "exchanges", "a list of strings")?;
         let Ok(memo) = serde_json::from_str::<Memo>(memo) else { return Ok(String::new()) };
-        let patch = reply.request.restore(&memo, exchanges.iter().map(|text| Exchange::parse(text)).collect());
+        let patch =
+            reply.request.restore(&memo, exchanges.iter().map(|text| Exchange::parse(text)).collect());
         reply.memo = memo;
         Ok(patch.map(|patch| json::write(&patch)).unwrap_or_default())
     }
@@ -138,12 +140,15 @@ impl Relay {
     pub fn fail(&mut self, status: &str, body: &str) -> Result<String, Error> {
         let reply = self.reply()?;
         let given = Node::parse(body);
-        let mut error = object!("message": &*format!("the provider answered {status}"), "code": Node::parse(status));
+        let mut error =
+            object!("message": &*format!("the provider answered {status}"), "code": Node::parse(status));
         error.update(&given["error"]);
         let mut event = object!("type": "error", "error": &error);
         if reply.request.format.layout().name == "responses" {
             let code = Some(error["code"].str()).filter(|code| !code.is_empty()).unwrap_or(status.into());
-            event.update(&object!("code": &*code, "message": &error["message"], "sequence_number": reply.sequence));
+            event.update(
+                &object!("code": &*code, "message": &error["message"], "sequence_number": reply.sequence),
+            );
         }
         let mut output = String::new();
         events::write(&event, reply.request.format.layout().names_events, &mut output);

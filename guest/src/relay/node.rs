@@ -43,7 +43,8 @@ impl Node {
         let opened = match text.as_bytes().first() {
             Some(b'n') => Some(Self::Null),
             Some(b'{') if depth > 0 => json::object(text).map(|members| {
-                let member = |(key, raw): (Cow<str>, &RawValue)| (key.into(), Self::read(raw.get(), depth - 1));
+                let member =
+                    |(key, raw): (Cow<str>, &RawValue)| (key.into(), Self::read(raw.get(), depth - 1));
                 Self::Object(members.into_iter().map(member).collect())
             }),
             Some(b'[') if depth > 0 => json::array(text)

@@ -63,8 +63,9 @@ impl Reply {
             self.round.absorb(event);
             has_read = true;
         }
-        let is_holding = self.round.draft.parts.last().is_some_and(|part| !part.is_whole && part.fate == Fate::Held);
-        if has_read && is_holding && passage.output.is_empty() {
+        let is_holding =
+            self.round.draft.parts.last().is_some_and(|part| !part.is_whole && part.fate == Fate::Held);
+        if has_read && is_holding && !self.round.draft.is_closing && passage.output.is_empty() {
             // A comment, so that the caller does not time out while long arguments are written.
             passage.output.push_str(":\n\n");
         }
@@ -133,13 +134,12 @@ impl Reply {
             self.earlier = response;
             return passage;
         }
-        if awaits_caller {
-            self.exchange.beside = self.answered();
-        }
+        self.exchange.beside = self.answered();
         self.ending = self.ending_of(&response);
         if awaits_us {
-            self.ending.warning =
-                format!("the model was still looking for tools after {MOST_ROUNDS} rounds, so its turn was ended");
+            self.ending.warning = format!(
+                "the model was still looking for tools after {MOST_ROUNDS} rounds, so its turn was ended"
+            );
         }
         if self.is_stream {
             self.show_waiting(Some(Some(&response)), &mut passage.output);
@@ -195,7 +195,8 @@ impl Reply {
         }
         if format.layout().name == "responses" {
             memo.response = response["id"].str().into();
-            memo.unanswered = self.exchange.beside.iter().map(|each| each.call["call_id"].str().into()).collect();
+            memo.unanswered =
+                self.exchange.beside.iter().map(|each| each.call["call_id"].str().into()).collect();
             let ids = [&response["id"], &self.earlier["id"]].into_iter().filter(|id| !id.is_blank());
             let last = response["output"].items().last().filter(|_| request.kept.is_none());
             let by_reference = last.map(|last| key(turns::after_item(request.digest, last)));

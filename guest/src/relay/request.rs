@@ -99,7 +99,8 @@ impl Request {
 
     /// The provider has the earlier rounds, and lacks only our answers in the last.
     fn answer_kept(&mut self, memo: &Memo, last: Option<Exchange>, patch: &mut Patch) {
-        if matches!(&self.kept, Some(Kept::Response(id)) if *id != memo.response && !memo.response.is_empty()) {
+        if matches!(&self.kept, Some(Kept::Response(id)) if *id != memo.response && !memo.response.is_empty())
+        {
             // The caller may have the id that a stream began with.
             patch.add(Pointer::root("request").key("previous_response_id"), &memo.response);
         }

@@ -80,18 +80,24 @@ impl Round {
     /// The response so far, and the calls in it that are due to be judged.
     pub fn question(&self) -> String {
         let parts = &self.draft.parts;
-        let due = parts.iter().filter(|part| self.is_due(part)).filter_map(|part| self.format.call(&part.node));
-        let calls: Vec<_> = due.map(|call| object!("name": &*call.name, "arguments": &*call.arguments)).collect();
+        let due =
+            parts.iter().filter(|part| self.is_due(part)).filter_map(|part| self.format.call(&part.node));
+        let calls: Vec<_> =
+            due.map(|call| object!("name": &*call.name, "arguments": &*call.arguments)).collect();
         let given = parts.iter().map(|part| part.node.clone()).collect();
-        object!("response": self.draft.assemble(self.format.layout().parts, given), "calls": calls).json()
+        let response = self.draft.assemble(self.format.layout().parts, given);
+        let response = if response.members().is_empty() { object!() } else { response };
+        object!("response": response, "calls": calls).json()
     }
 
     /// Takes the `response` of the question as it runs, and our answer to each of its calls.
     pub fn judge(&mut self, response: &Node, answers: &Node) {
-        let due: Vec<_> = (0..self.draft.parts.len()).filter(|&at| self.is_due(&self.draft.parts[at])).collect();
+        let due: Vec<_> =
+            (0..self.draft.parts.len()).filter(|&at| self.is_due(&self.draft.parts[at])).collect();
         for (asked, at) in due.into_iter().enumerate() {
             let (part, answer) = (&mut self.draft.parts[at], &answers[asked]);
-            part.judged = Some(response.dig(self.format.layout().parts)[at].clone()).filter(|node| !node.is_null());
+            part.judged =
+                Some(response.dig(self.format.layout().parts)[at].clone()).filter(|node| !node.is_null());
             part.fate = if answer.is_null() { Fate::Released } else { Fate::Hidden(answer.str().into()) };
         }
     }

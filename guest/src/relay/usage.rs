@@ -12,9 +12,9 @@ pub fn sum(earlier: &Node, latest: &Node) -> Node {
                 _ => latest.clone(),
             },
         },
-        (Node::Object(members), Node::Object(_)) => {
-            members.iter().fold(latest.clone(), |total, (key, value)| total.with(key, sum(value, &latest[&**key])))
-        }
+        (Node::Object(members), Node::Object(_)) => members
+            .iter()
+            .fold(latest.clone(), |total, (key, value)| total.with(key, sum(value, &latest[&**key]))),
         (Node::List(items), Node::List(added)) => {
             let mut total = items.clone();
             for item in added {

@@ -59,7 +59,7 @@ export function createFetch(settings: Partial<Settings> | null = null, options: 
     callers.put(name, caller);
     const betas = headers.get("anthropic-beta")?.match(/[^\s,]+/g) ?? [];
     const situation: Situation = { baseUrl: url.origin + url.pathname, betas };
-    const context: Json = { provider: url.hostname, platform: platform || "library", dry_run: policy.dry_run };
+    const context: Json = { provider: url.hostname, platform: platform || "library", dry_run: policy.dry_run, relayed: true };
     const send = (exchange: Exchange<Json>) => {
       const sent = withoutBodyHeaders(headers);
       for (const [key, value] of Object.entries(exchange.headers)) sent.set(key, value);

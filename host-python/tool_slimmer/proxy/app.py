@@ -58,9 +58,14 @@ class Proxy:
         if body is None:
             return
         passed = _end_to_end(scope["headers"], b"host", b"content-length")
-        request = httpx.Request(scope["method"], url, headers=passed, content=body, extensions={"timeout": _TIMEOUTS})
+        request = httpx.Request(
+            scope["method"], url, headers=passed, content=body, extensions={"timeout": _TIMEOUTS}
+        )
         # All that the client can still send is its disconnection, which must reach the provider.
-        answering, leaving = asyncio.ensure_future(self._answer(request, send)), asyncio.ensure_future(receive())
+        answering, leaving = (
+            asyncio.ensure_future(self._answer(request, send)),
+            asyncio.ensure_future(receive()),
+        )
         leaving.add_done_callback(lambda _: answering.cancel())
         try:
             await answering
@@ -78,7 +83,9 @@ class Proxy:
         except ValueError:
             name = None
         if name not in self.hosts or "@" in host:
-            raise _Refusal(403, "the Host header is not this proxy's; if it is yours, name it in --allow-host")
+            raise _Refusal(
+                403, "the Host header is not this proxy's; if it is yours, name it in --allow-host"
+            )
         if headers.get("origin", f"http://{host}").lower() not in (f"http://{host}", f"https://{host}"):
             raise _Refusal(403, "requests from other sites' pages are refused; send no Origin header")
 
@@ -108,7 +115,9 @@ class Proxy:
         try:
             response = await self.transport.handle_async_request(request)
         except httpx.HTTPError as error:
-            logger.warning("tool-slimmer: %s", cause := f"{self.upstream.host} did not answer ({type(error).__name__})")
+            logger.warning(
+                "tool-slimmer: %s", cause := f"{self.upstream.host} did not answer ({type(error).__name__})"
+            )
             return await _refuse(send, 502, f"{cause}; check --upstream and the network")
         except ToolSlimmerError as error:
             logger.warning("tool-slimmer: %s", describe(error))

@@ -27,7 +27,11 @@ PLATFORM = "proxy"
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 #: The variable from which a provider's SDKs read their base URL, by a word in its host.
-_VARIABLES = {"anthropic": "ANTHROPIC_BASE_URL", "googleapis": "GOOGLE_GEMINI_BASE_URL", "": "OPENAI_BASE_URL"}
+_VARIABLES = {
+    "anthropic": "ANTHROPIC_BASE_URL",
+    "googleapis": "GOOGLE_GEMINI_BASE_URL",
+    "": "OPENAI_BASE_URL",
+}
 
 #: How long the responses under way may take to finish once the proxy is told to stop.
 _GRACE_SECONDS = 10
@@ -104,7 +108,9 @@ def _listen(host: str, port: int) -> socket.socket:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host.strip("[]"), port), family=family)
     except (OSError, OverflowError) as error:
-        raise InputError(f"cannot listen on {host}, port {port} ({error}); choose another --host or --port") from error
+        raise InputError(
+            f"cannot listen on {host}, port {port} ({error}); choose another --host or --port"
+        ) from error
     # Connections inherit it. Without it the first event of a stream waits for the headers to be acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

@@ -15,6 +15,7 @@ from ..rewriting import Record, Rewriter, Store
 from ..rewriting.rewriter import Settings
 from ..rewriting.store import LEARNED
 from ..values import read_object
+from .bodies import Bodies
 
 #: The names of the headers and query parameters that say who is calling.
 _CREDENTIAL = re.compile(r"(authorization|(api|subscription)[-_]?key|(access|auth)[-_]token|^key)$", re.I)
@@ -33,9 +34,12 @@ class Caller:
     that has been said, so that requests which continue the same history cannot disturb each other.
     """
 
-    def __init__(self, name: str, settings: Settings, platform: str, store: Store, hidden_store: Store) -> None:
+    def __init__(
+        self, name: str, settings: Settings, platform: str, store: Store, hidden_store: Store
+    ) -> None:
         self._name, self._store, self._hidden_store = name, store, hidden_store
         self._copies: dict[str, Record] = {}
+        self.bodies = Bodies()
         self.rewriter = Rewriter(settings, platform=platform, store=self)
 
     @contextmanager
@@ -54,7 +58,9 @@ class Caller:
             state, memo, calls = self._store.load(self._key(key))
             if state:
                 known = read_object(memo)
-                exchanges = [self._hidden_store.load(self._key(name)).calls for name in known.get("hidden", ())]
+                exchanges = [
+                    self._hidden_store.load(self._key(name)).calls for name in known.get("hidden", ())
+                ]
                 if edits := relay.resume(memo, dumps(exchanges)):
                     self.save(copy, Record(state, "", calls))
                     return str(known.get("conversation")), edits

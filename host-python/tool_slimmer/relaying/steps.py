@@ -18,7 +18,7 @@ from ..errors import describe
 from ..rewriting import Exchange, Situation, patch
 from ..rewriting.fallback import tools_in
 from ..tool_lists import functions_in
-from ..values import Json, read_object
+from ..values import Json
 from .callers import Caller
 
 logger = logging.getLogger("tool_slimmer")
@@ -58,8 +58,9 @@ class _Refusal(Exception):
 
 def steps(caller: Caller, url: str, betas: str, body: bytes, log: Log) -> Generator[Step, Any, None]:
     """The steps of a request to `url` whose `anthropic-beta` header is `betas`. None if it is not ours."""
-    started, text = time.perf_counter(), body.decode(errors="replace").removeprefix("\ufeff")
-    if not (request := read_object(text)).get("tools"):
+    started = time.perf_counter()
+    request, text = caller.bodies.read(body)
+    if not request:
         return
     listed = [beta.strip() for beta in betas.split(",") if beta.strip()]
     situation = Situation(base_url=url.partition("?")[0], betas=listed)
@@ -79,8 +80,6 @@ def steps(caller: Caller, url: str, betas: str, body: bytes, log: Log) -> Genera
                 raise
             logger.warning("tool-slimmer: hiding no tool from this request: %s", describe(error))
         if rounds:
-            # A stream may stay open for minutes, and should not hold its request three times over.
-            del request, text
             yield from rounds.run()
         else:
             exchange = caller.rewriter.rewrite(request, None, replace(situation, can_recover=False))

@@ -91,7 +91,7 @@ class _Base(_EitherLibrary):  # type: ignore[misc]
 
     def _log(self, caller: Caller, host: str, exchange: Exchange, about: Json, *seconds: float) -> None:
         if self._home:
-            context = {**about, "provider": host, "platform": self._platform or "library"}
+            context = {**about, "provider": host, "platform": self._platform or "library", "relayed": True}
             log_exchange(self._home, caller.rewriter, exchange, context, *seconds)
 
 
@@ -245,7 +245,9 @@ def _outgoing(request: Any, step: Send) -> Any:
     headers = library.Headers([pair for pair in request.headers.raw if pair[0].lower() not in _OF_THE_BYTES])
     # The caller may accept an encoding that this library cannot read.
     headers.update({**step.headers, "accept-encoding": "gzip"})
-    return library.Request("POST", request.url, headers=headers, content=step.body, extensions=request.extensions)
+    return library.Request(
+        "POST", request.url, headers=headers, content=step.body, extensions=request.extensions
+    )
 
 
 def _head_of(response: Any) -> tuple[int, str]:
@@ -255,12 +257,16 @@ def _head_of(response: Any) -> tuple[int, str]:
 def _unbound(request: Any, given: Any) -> Any:
     """A client's response as a transport gives it."""
     response = _library_of(request).Response
-    return response(given.status_code, headers=given.headers, stream=given.stream, extensions=given.extensions)
+    return response(
+        given.status_code, headers=given.headers, stream=given.stream, extensions=given.extensions
+    )
 
 
 def _response(request: Any, head: Any, stream: Any) -> Any:
     headers = [pair for pair in head.headers.raw if pair[0].lower() not in _OF_THE_BYTES]
-    return _library_of(request).Response(head.status_code, headers=headers, stream=stream, extensions=head.extensions)
+    return _library_of(request).Response(
+        head.status_code, headers=headers, stream=stream, extensions=head.extensions
+    )
 
 
 @cache

@@ -13,7 +13,7 @@ from . import ledger
 from .common import number
 from .decisions import Event, misses, read_events, read_log
 from .prices import GivenPrices, price_list
-from .verdict import verdict
+from .verdict import HERMES, verdict
 
 NOTES = [
     "Costs are in input tokens: a cached or an output token counts at its price relative to one.",
@@ -22,6 +22,10 @@ NOTES = [
     "Each look-up of ours counts in full. Where Hermes's own search hides tools, it is taken to need one "
     "look-up in each turn that first uses one of them.",
 ]
+_RELAYED_NOTE = (
+    "Reported figures are the provider's own. Estimated ones compare with the client's own requests, at four "
+    "bytes a token. Each look-up counts in full."
+)
 
 
 def savings(home: Home, days: float | None = None, prices: GivenPrices = None) -> Json:
@@ -43,7 +47,7 @@ def savings(home: Home, days: float | None = None, prices: GivenPrices = None) -
         "unit": "input tokens",
         "prices": asdict(prices_of(real[-1].model if real else "")),
         "prices_by_model": {entry.event.model: asdict(entry.prices) for entry in entries},
-        **verdict(home, entries),
+        **(judged := verdict(home, entries)),
         **ledger.totals(entries),
         "daily": [{"date": day, **ledger.totals(by_day[day])} for day in sorted(by_day)],
         "misses": misses(real),
@@ -56,7 +60,7 @@ def savings(home: Home, days: float | None = None, prices: GivenPrices = None) -
             "no_conversation": _schemas_alone([event for event in logged if not event.session]),
             "no_usage_reported": _schemas_alone(unreported),
         },
-        "notes": NOTES,
+        "notes": NOTES if judged["against"] == HERMES else [NOTES[0], _RELAYED_NOTE],
     }
 
 

@@ -15,17 +15,20 @@ from .ledger import Entry
 #: Room for a wrong guess or two, and a directory of little more than the servers' names.
 _SMALL_UNUSED, _SMALL_DIRECTORY = 500, 200
 
+#: What a saving is measured against: inside Hermes, and through a transport or the proxy.
+HERMES, EVERY_TOOL = "Hermes alone", "sending every tool"
+
 
 def verdict(home: Home, among: list[Entry], *, gain: str = "Saved", loss: str = "Cost") -> Json:
-    """The `summary`, the `unused_reveals`, and a `loss` if there is one."""
+    """The `summary`, what it is `against`, the `unused_reveals`, and a `loss` if there is one."""
     estimated, unused = ledger.totals(among)["estimated"], ledger.unused_reveals(among)
     net, share = estimated["net_saved"], abs(estimated["net_saved_percent"])
     amount = f"about {abs(net):,} input tokens ({share}%)"
-    summary = (
-        f"{gain} {amount} against Hermes alone." if net >= 0 else f"{loss} {amount} more than Hermes alone."
-    )
+    rival = EVERY_TOOL if among and all(entry.event.context.get("relayed") for entry in among) else HERMES
+    summary = f"{gain} {amount} against {rival}." if net >= 0 else f"{loss} {amount} more than {rival}."
     return {
         "summary": summary if among else "No request with usage is logged yet.",
+        "against": rival,
         "unused_reveals": unused,
         "loss": _loss(home, among, estimated, unused) if net < 0 else None,
     }
@@ -45,7 +48,7 @@ def _loss(home: Home, among: list[Entry], estimated: Json, unused: list[Json]) -
         "unused_reveals": f"tools that were revealed and never used, above all {worst}",
         "lookups": "the extra requests in which the model looked for hidden tools",
         "lost_cache": "tool lists that changed, so that the prompt cache was lost",
-        "large_list": "a tool list that is larger than Hermes's own",
+        "large_list": "a tool list that is larger than it would be without Tool Slimmer",
     }[cause]
     advice = "Run `tool-slimmer doctor`, since the settings cannot be read."
     change: Json = {}

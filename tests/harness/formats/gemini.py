@@ -24,7 +24,9 @@ def read(request: Request) -> None:
     request.stream = method == "streamGenerateContent"
     request.tools = [tool for group in body.get("tools") or [] for tool in group["functionDeclarations"]]
     request.tool_names = [tool["name"] for tool in request.tools]
-    request.system_blocks = [Block("system", part) for part in body.get("systemInstruction", {}).get("parts", [])]
+    request.system_blocks = [
+        Block("system", part) for part in body.get("systemInstruction", {}).get("parts", [])
+    ]
     for content in body["contents"]:
         role = "assistant" if content["role"] == "model" else "user"
         for part in content["parts"]:

@@ -38,7 +38,8 @@ impl Format for Anthropic {
     fn said(&self, response: &Node, _is_stored: bool) -> Vec<Node> {
         // The provider refuses a text block with nothing in it, though it may send one.
         let is_empty = |block: &Node| block["type"].str() == "text" && block["text"].str().trim().is_empty();
-        let mut blocks: Vec<_> = response["content"].items().iter().filter(|b| !is_empty(b)).cloned().collect();
+        let mut blocks: Vec<_> =
+            response["content"].items().iter().filter(|b| !is_empty(b)).cloned().collect();
         blocks.iter_mut().for_each(|block| block.remove(PARTIAL));
         vec![object!("role": "assistant", "content": blocks)]
     }
@@ -67,7 +68,9 @@ impl Format for Anthropic {
         let (index, delta) = (event["index"].number(), &event["delta"]);
         match (&*event["type"].str(), draft.find(index)) {
             ("message_start", _) => draft.envelope = event["message"].clone().with("content", Vec::new()),
-            ("content_block_start", _) => return vec![draft.push(event["content_block"].clone(), index, false)],
+            ("content_block_start", _) => {
+                return vec![draft.push(event["content_block"].clone(), index, false)];
+            }
             ("content_block_delta", Some(at)) => {
                 let block = &mut draft.parts[at].node;
                 for (key, value) in delta.members().iter().filter(|(key, _)| key != "type") {
@@ -100,7 +103,8 @@ impl Format for Anthropic {
     }
 
     fn show(&self, mut event: Node, view: &mut View) -> Vec<Node> {
-        let mut shown: Vec<_> = view.released.iter().flat_map(|&(place, call)| announce(call, place)).collect();
+        let mut shown: Vec<_> =
+            view.released.iter().flat_map(|&(place, call)| announce(call, place)).collect();
         let passes = match (&*event["type"].str().into_owned(), view.touched.first(), view.ending) {
             (_, Some(part), _) => part.passing().inspect(|&place| event.set("index", place)).is_some(),
             ("message_start", ..) => !view.is_later(),

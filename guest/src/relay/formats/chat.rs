@@ -97,7 +97,8 @@ impl Format for Chat {
         }
         rest.remove("tool_calls");
         merge(draft.envelope.reach(MESSAGE), &rest);
-        let touched = choice["delta"]["tool_calls"].items().iter().map(|each| absorb_call(each, draft)).collect();
+        let touched =
+            choice["delta"]["tool_calls"].items().iter().map(|each| absorb_call(each, draft)).collect();
         if !choice["finish_reason"].is_blank() {
             draft.envelope.reach(CHOICE).set("finish_reason", &choice["finish_reason"]);
             draft.is_closing = true;
@@ -110,7 +111,8 @@ impl Format for Chat {
         let passing = fragments.filter_map(|(fragment, part)| Some((part.passing()?, fragment)));
         let mut calls: Vec<_> = passing.chain(view.released.iter().copied()).collect();
         calls.sort_by_key(|&(place, _)| place);
-        let calls: Vec<_> = calls.into_iter().map(|(place, call)| call.clone().with("index", place)).collect();
+        let calls: Vec<_> =
+            calls.into_iter().map(|(place, call)| call.clone().with("index", place)).collect();
 
         if view.is_later() && !event["id"].is_blank() {
             event.set("id", &view.earlier["id"]);

@@ -41,14 +41,18 @@ impl Format for Gemini {
 
     fn can_follow(&self, url: &str, request: &json::Object) -> bool {
         let is_several = |key| {
-            either(&option(request, key), ["candidateCount", "candidate_count"]).number().is_some_and(|n| n > 1)
+            either(&option(request, key), ["candidateCount", "candidate_count"])
+                .number()
+                .is_some_and(|n| n > 1)
         };
-        let streams_arguments = option(request, "toolConfig")["functionCallingConfig"]
-            ["streamFunctionCallArguments"]
-            .json()
-            == "true";
+        let streams_arguments =
+            option(request, "toolConfig")["functionCallingConfig"]["streamFunctionCallArguments"].json()
+                == "true";
         let streams_a_list = url.contains(":streamGenerateContent") && !url.contains("alt=sse");
-        !(is_several("generationConfig") || is_several("generation_config") || streams_arguments || streams_a_list)
+        !(is_several("generationConfig")
+            || is_several("generation_config")
+            || streams_arguments
+            || streams_a_list)
     }
 
     fn is_models(&self, message: &json::Object) -> bool {
@@ -57,7 +61,11 @@ impl Format for Gemini {
 
     fn call(&self, part: &Node) -> Option<Call> {
         let function = Some(function_of(part)).filter(|function| !function.is_null())?;
-        Some(Call { id: String::new(), name: function["name"].str().into(), arguments: text_of(&function["args"]) })
+        Some(Call {
+            id: String::new(),
+            name: function["name"].str().into(),
+            arguments: text_of(&function["args"]),
+        })
     }
 
     fn is_cut(&self, response: &Node) -> bool {
@@ -71,7 +79,9 @@ impl Format for Gemini {
             match parts.last_mut().filter(|last| is_plain(last) && is_plain(part)) {
                 Some(last) => last.entry("text").append(&part["text"]),
                 // A summary of thoughts is for the user, and only its signature for the model.
-                None if part["text"].is_string() && !is_spoken(part) && part["thoughtSignature"].is_null() => {}
+                None if part["text"].is_string()
+                    && !is_spoken(part)
+                    && part["thoughtSignature"].is_null() => {}
                 None => parts.push(part.clone()),
             }
         }
@@ -91,7 +101,8 @@ impl Format for Gemini {
     fn forbid_calls(&self, request: Pointer, patch: &mut Patch) {
         patch.add(request.key("tool_config"), &());
         patch.remove(request.key("tool_config"));
-        patch.add(request.key("toolConfig"), &object!("functionCallingConfig": object!("mode": "NONE")).raw());
+        patch
+            .add(request.key("toolConfig"), &object!("functionCallingConfig": object!("mode": "NONE")).raw());
     }
 
     fn present(&self, earlier: &Node, response: &mut Node) {
@@ -116,7 +127,10 @@ impl Format for Gemini {
     fn show(&self, mut event: Node, view: &mut View) -> Vec<Node> {
         let shown = view.touched.iter().filter(|part| part.is_shown());
         let mut parts: Vec<_> = shown.map(|part| part.latest().clone()).collect();
-        parts.iter_mut().filter(|part| is_spoken(part)).for_each(|part| view.break_before(part.entry("text")));
+        parts
+            .iter_mut()
+            .filter(|part| is_spoken(part))
+            .for_each(|part| view.break_before(part.entry("text")));
         if view.is_later() && !event[USAGE].is_null() {
             event.set(USAGE, usage::sum(&view.earlier[USAGE], &event[USAGE]));
         }

@@ -24,13 +24,16 @@ impl Format for Responses {
 
     fn can_follow(&self, _url: &str, request: &json::Object) -> bool {
         let continues = !option(request, "previous_response_id").is_null();
-        option(request, "background").json() != "true" && !(continues && option(request, "store").json() == "false")
+        option(request, "background").json() != "true"
+            && !(continues && option(request, "store").json() == "false")
     }
 
     fn is_models(&self, message: &json::Object) -> bool {
         let kind = json::text_at(message, "type");
         match &*json::text_at(message, "role") {
-            "" => !(kind.ends_with("_output") || kind.ends_with("_response") || kind.starts_with("compaction")),
+            "" => {
+                !(kind.ends_with("_output") || kind.ends_with("_response") || kind.starts_with("compaction"))
+            }
             role => role == "assistant",
         }
     }
@@ -100,10 +103,12 @@ impl Format for Responses {
     }
 
     fn show(&self, mut event: Node, view: &mut View) -> Vec<Node> {
-        let mut shown: Vec<_> = view.released.iter().flat_map(|&(place, call)| announce(call, place)).collect();
+        let mut shown: Vec<_> =
+            view.released.iter().flat_map(|&(place, call)| announce(call, place)).collect();
         let passes = match (view.touched.first(), event.get_mut("response"), view.ending) {
             (Some(part), ..) => {
-                let renumber = |&place: &usize| part.index.into_iter().for_each(|_| event.set("output_index", place));
+                let renumber =
+                    |&place: &usize| part.index.into_iter().for_each(|_| event.set("output_index", place));
                 part.passing().inspect(renumber).is_some()
             }
             (_, Some(response), Some(Some(whole))) => {

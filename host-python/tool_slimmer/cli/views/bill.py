@@ -6,6 +6,7 @@ from rich.text import Text
 
 from ...storage.config import SECTION
 from ...storage.text import to_yaml
+from ...reports.verdict import HERMES
 from ...values import Json
 from ..terminal import Parts, counted, facts, remarks, snippet, table, text
 
@@ -50,14 +51,15 @@ def savings(report: Json) -> Parts:
                 (text("Cost, in input tokens", "bold"), text(reported["cost"], "bold")),
             ],
         )
+        spared = (
+            f"Look-ups that Hermes would make ({estimated['hermes_lookups']:,})",
+            estimated["hermes_lookups_spared"],
+        )
         yield table(
-            ("Estimated, against Hermes alone", ">Saved"),
+            (f"Estimated, against {report['against']}", ">Saved"),
             [
                 ("Schemas not sent", estimated["schemas_saved"]),
-                (
-                    f"Look-ups that Hermes would make ({estimated['hermes_lookups']:,})",
-                    estimated["hermes_lookups_spared"],
-                ),
+                *([spared] if report["against"] == HERMES else []),
                 (f"Our look-ups ({reported['recovery_calls']:,})", -estimated["recovery_cost"]),
                 ("Cache reads lost to slimming", -estimated["cache_loss"]),
                 (text("Net, in input tokens", "bold"), text(estimated["net_saved"], "bold")),

@@ -24,6 +24,7 @@ def log_exchange(
             return
         about = {key: context.get(key) for key in ("provider", "model", "platform", "session_id", "api_mode")}
         about.update(dry_run=settings["dry_run"], schema_count=exchange.report.get("total_tools"))
+        about.update({"relayed": True} if context.get("relayed") else {})
         metrics = {**exchange.report, "selection_ms": round(ours * 1000, 3)}
         log.append(home.decisions, {"timestamp": time.time(), "context": about, "metrics": metrics})
         usage.record(home, context, exchange.report.get("usage"), theirs)
