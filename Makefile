@@ -7,14 +7,14 @@ INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
 # Installs Rust for WebAssembly and wasm-tools where they are missing, and puts them on PATH.
 WITH_RUST := folders="$$($(BIN)/python guest/component.py toolchain)" && PATH="$$folders:$$PATH"
 
-.PHONY: demo check test lint test-guest test-python test-hermes component scenarios packages bench load fuzz clean
+.PHONY: demo check test lint test-guest test-python test-clients test-hermes component scenarios packages bench bench-proxy load fuzz clean
 
 ## demo: select from the example catalog. Needs only Python.
 demo: .venv-demo/ready
 	@.venv-demo/bin/python examples/demo.py
 
 ## test: install what is needed, lint, type-check, build the component and run every test.
-test: lint test-guest test-python
+test: lint test-guest test-python test-clients
 
 ## check: lint and run the unit tests, without Hermes end to end.
 check: lint test-js
@@ -37,7 +37,7 @@ test-guest: .venv/ready
 	TOOL_SLIMMER_COMPONENT=$(CURDIR)/build/selector.wasm $(BIN)/pytest -q host-python/tests/test_selector.py
 
 test-python: .venv/ready $(OLDER_HERMES:%=.venv-hermes-%/ready)
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --ignore tests/clients
 
 ## test-hermes: run the end-to-end tests on another Hermes. HERMES is what pip would install, such as
 ## hermes-agent==0.18.2 or "--editable path". HERMES_PYTHON picks its Python, and TESTS the tests.
@@ -51,6 +51,10 @@ test-hermes: .venv/ready host-js/node_modules/.package-lock.json chromium
 	$(INSTALL) --python .venv-hermes-other/bin/python --editable . \
 		$$(echo '$(HERMES)' | sed -E 's/ *([=<>~@].*)?$$/[anthropic,bedrock,mcp,web]&/')
 	HARNESS_HERMES=$(CURDIR)/.venv-hermes-other $(OFFLINE) $(BIN)/pytest -q $(TESTS)
+
+## test-clients: run the example agents and Codex CLI against the stand-in provider.
+test-clients: .venv-examples/ready host-js/dist/index.js $(addsuffix /node_modules/.package-lock.json,examples/node tests/clients/agent)
+	$(OFFLINE) $(BIN)/pytest -q -n auto tests/clients
 
 ## component: rebuild the committed component from guest/.
 component:
@@ -72,6 +76,10 @@ bench: .venv/ready
 	@test -d "$(DATA)" || { echo "Name the folder of benchmark sets: make bench DATA=path" >&2; exit 2; }
 	$(INSTALL) --python $(BIN)/python --requirements requirements/bench.txt
 	PYTHONPATH=tests $(BIN)/python -m bench "$(DATA)" $(ARGS)
+
+## bench-proxy: time the proxy beside LiteLLM's, and open 200 streams through each.
+bench-proxy: .venv-bench-proxy/ready
+	PYTHONPATH=tests $(OFFLINE) $(BIN)/python -m bench.proxy .venv-bench-proxy/bin/litellm $(ARGS)
 
 ## load: 100,000 requests over 5,000 conversations, from 32 threads in each of 4 processes.
 load: .venv/ready
@@ -96,6 +104,11 @@ clean:
 .venv/ready: pyproject.toml requirements/dev.txt
 	test -x $(BIN)/uv || { $(PYTHON) -m venv .venv && $(BIN)/pip install --quiet --disable-pip-version-check uv; }
 	$(INSTALL) --python $(BIN)/python --editable '.[proxy,semantic]' --requirements requirements/dev.txt
+	@touch $@
+
+.venv-bench-proxy/ready: requirements/litellm.txt | .venv/ready
+	test -d $(@D) || $(BIN)/uv venv --quiet --python $(BIN)/python $(@D)
+	$(INSTALL) --python $(@D)/bin/python --requirements $<
 	@touch $@
 
 .venv-hermes-%/ready: .venv/ready

@@ -19,8 +19,8 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "host-js/README.md", *sorted(ROOT.glob("docs/*.md"))]
 TOOLS = yaml.safe_load((ROOT / "examples/tools.yaml").read_bytes())["tools"]
 
-#: These need a Hermes that has had conversations, or change it. tests/e2e runs them; here they are parsed.
-ONLY_PARSED = {"setup", "replay"}
+#: These need a Hermes that has had conversations, change it, or never end. Other tests run them.
+ONLY_PARSED = {"setup", "replay", "proxy"}
 
 
 def text_of(page):
@@ -88,7 +88,8 @@ def test_the_stated_defaults_are_the_real_ones():
         assert yaml.safe_load(stated) == value, key
 
 
-def test_the_python_examples_run():
+def test_the_python_examples_run(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "unused")
     reply = {"choices": [{"message": {"role": "assistant", "content": "Done."}}]}
     request = {"messages": [{"role": "user", "content": "hello"}], "tools": TOOLS}
     given = {

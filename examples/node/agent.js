@@ -18,7 +18,11 @@ function run(name, input) {
 const tools = {};
 const catalog = parse(readFileSync(new URL("../tools.yaml", import.meta.url), "utf8")).tools;
 for (const { name, description, parameters } of catalog) {
-  tools[name] = tool({ description, inputSchema: jsonSchema(parameters), execute: (input) => run(name, input) });
+  tools[name] = tool({
+    description,
+    inputSchema: jsonSchema(parameters),
+    execute: (input) => run(name, input),
+  });
 }
 
 /** @type {import("ai").ModelMessage[]} */
@@ -27,7 +31,8 @@ for (const content of process.argv.slice(2).filter((word) => !word.startsWith("-
   messages.push({ role: "user", content });
   const options = { model: openai("gpt-5-mini"), messages, tools, stopWhen: stepCountIs(20) };
   const result = process.argv.includes("--stream") ? streamText(options) : await generateText(options);
-  for await (const text of "textStream" in result ? result.textStream : [result.text]) process.stdout.write(text);
+  for await (const text of "textStream" in result ? result.textStream : [result.text])
+    process.stdout.write(text);
   messages.push(...(await result.response).messages);
   console.log();
 }

@@ -296,9 +296,9 @@ def test_the_async_transport_keeps_its_work_off_the_loop(provider):
     threads = set()
 
     class Watched(MemoryStore):
-        def save(self, *given):
-            threads.add(threading.current_thread())
-            super().save(*given)
+        def __getattribute__(self, name):
+            threads.add(threading.current_thread()) if name in ("load", "save", "get", "update") else None
+            return super().__getattribute__(name)
 
     async def ask():
         path, body = request_of("chat_completions", ["hello"], stream=True)

@@ -1,8 +1,8 @@
 """Send a model only the tool schemas that a conversation needs.
 
 `Selector` ranks a catalog for a message. `Rewriter` slims provider requests without losing the prompt
-cache. `Transport` does that inside any httpx client. All are loaded on first use, so
-importing this package costs next to nothing.
+cache. `Transport` does that inside any httpx client. All are loaded on first use, so importing this package
+costs next to nothing.
 """
 
 from __future__ import annotations

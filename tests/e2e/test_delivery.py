@@ -265,3 +265,9 @@ def test_the_other_deliveries_change_the_list_instead(make_hermes, api_mode, del
     assert (second.tools[: len(first.tools)] == first.tools) == (delivery == "grow")
     assert (FORECAST in second.tool_names) == (delivery == "grow")
     assert TODO in found.tool_names and len(servers["github"].calls) == 1
+
+
+def test_a_streamed_call_is_shown_under_its_real_name(make_hermes):
+    session = make_hermes(config={"display.streaming": True}).session()
+    turn = session.say("hello", Call("use_tool", {"name": "todo", "arguments": {"todos": []}}), "Done.")
+    assert "preparing todo" in turn.output and "use_tool" not in turn.output

@@ -11,7 +11,9 @@ ROOT = Path(__file__).resolve().parents[2]
 
 def built(path: str) -> Path:
     """A file that `make test-deps` makes, by its path from the repository's root."""
-    assert (ROOT / path).exists(), f"{path} is missing; run `make test-deps`"
+    assert (ROOT / path).exists(), (
+        f"{path} is missing; run `make test-deps`, or for tests/clients `make test-clients`"
+    )
     return ROOT / path
 
 

@@ -37,7 +37,10 @@ export const LEFT_OUT = {
 /** The parts of a score, in the families that share a colour. */
 export const FAMILIES = {
   words: { title: "the tool's words", parts: ["text", "server", "fuzzy"] },
-  sense: { title: "how people ask", parts: ["phrasing", "role", "subject", "alias", "translation", "meaning"] },
+  sense: {
+    title: "how people ask",
+    parts: ["phrasing", "role", "subject", "alias", "translation", "meaning"],
+  },
   context: { title: "the conversation", parts: ["context", "used"] },
   habit: { title: "habit and related tools", parts: ["prior", "learned", "companion", "toolset"] },
 };

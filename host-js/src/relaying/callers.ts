@@ -13,7 +13,10 @@ const CREDENTIAL = /(authorization|(api|subscription)[-_]?key|(access|auth)[-_]t
 /** The name of whoever sends `headers` to `url`. It cannot be turned back. */
 export async function identify(url: URL, headers: Headers): Promise<string> {
   const credentials = [...headers, ...url.searchParams].filter(([name]) => CREDENTIAL.test(name));
-  const digest = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(dumps([url.host, credentials])));
+  const digest = await crypto.subtle.digest(
+    "SHA-256",
+    new TextEncoder().encode(dumps([url.host, credentials])),
+  );
   return Array.from(new Uint8Array(digest, 0, 16), (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
@@ -44,7 +47,8 @@ export class Caller implements Store {
       const { state, plan: memo, calls } = (await this.store.load(this.#key(key))) ?? NEW_RECORD;
       if (!state) continue;
       const known = readObject(memo) ?? {};
-      const load = async (name: unknown) => (await this.hiddenStore.load(this.#key(string(name))))?.calls ?? "";
+      const load = async (name: unknown) =>
+        (await this.hiddenStore.load(this.#key(string(name))))?.calls ?? "";
       const exchanges = await Promise.all(list(known.hidden).map(load));
       const edits = relay.call((each) => each.resume(memo, dumps(exchanges)));
       if (!edits) continue;

@@ -44,7 +44,10 @@ export interface FetchOptions extends RewriterOptions {
  *
  * `settings` has the keys of `tool_slimmer:`.
  */
-export function createFetch(settings: Partial<Settings> | null = null, options: FetchOptions = {}): typeof fetch {
+export function createFetch(
+  settings: Partial<Settings> | null = null,
+  options: FetchOptions = {},
+): typeof fetch {
   const { store = new MemoryStore(KEPT_RESPONSES), hiddenStore = new MemoryStore(KEPT_EXCHANGES) } = options;
   const { fetch: inner = (...given) => fetch(...given), platform = "" } = options;
   const warn = (message: string) => (options.warn ?? console.warn)(`tool-slimmer: ${message}`);
@@ -52,14 +55,24 @@ export function createFetch(settings: Partial<Settings> | null = null, options: 
   const callers = new LruCache<Caller>(READY_CALLERS);
 
   /** The parts of the response to `request`; none if it is not a model's. */
-  async function* relayed(url: URL, init: RequestInit, body: string, request: Json): AsyncGenerator<Part, void> {
+  async function* relayed(
+    url: URL,
+    init: RequestInit,
+    body: string,
+    request: Json,
+  ): AsyncGenerator<Part, void> {
     const headers = new Headers(init.headers);
     const name = await identify(url, headers);
     const caller = callers.get(name) ?? new Caller(name, settings, options, store, hiddenStore);
     callers.put(name, caller);
     const betas = headers.get("anthropic-beta")?.match(/[^\s,]+/g) ?? [];
     const situation: Situation = { baseUrl: url.origin + url.pathname, betas };
-    const context: Json = { provider: url.hostname, platform: platform || "library", dry_run: policy.dry_run, relayed: true };
+    const context: Json = {
+      provider: url.hostname,
+      platform: platform || "library",
+      dry_run: policy.dry_run,
+      relayed: true,
+    };
     const send = (exchange: Exchange<Json>) => {
       const sent = withoutBodyHeaders(headers);
       for (const [key, value] of Object.entries(exchange.headers)) sent.set(key, value);
@@ -91,7 +104,8 @@ export function createFetch(settings: Partial<Settings> | null = null, options: 
       log(exchange, performance.now() - started);
       const response = await send(exchange);
       yield response;
-      for (let chunk, reader = response.body?.getReader(); (chunk = (await reader?.read())?.value); ) yield chunk;
+      for (let chunk, reader = response.body?.getReader(); (chunk = (await reader?.read())?.value);)
+        yield chunk;
     } finally {
       relay?.close();
       caller.copies.delete(copy);
@@ -105,12 +119,17 @@ export function createFetch(settings: Partial<Settings> | null = null, options: 
     const request = readObject(body) ?? {};
     if (!list(request.tools).length) return inner(input, given);
     if (new Headers(headers).get("authorization")?.startsWith("AWS4-")) {
-      warn("a request that is signed with AWS Signature Version 4 goes out unchanged, with any excluded tools");
+      warn(
+        "a request that is signed with AWS Signature Version 4 goes out unchanged, with any excluded tools",
+      );
       return inner(input, given);
     }
     const leaving = new AbortController();
     const either = signal ? AbortSignal.any([signal, leaving.signal]) : leaving.signal;
-    const url = new URL(source?.url ?? (input as string | URL), (globalThis as { location?: Location }).location?.href);
+    const url = new URL(
+      source?.url ?? (input as string | URL),
+      (globalThis as { location?: Location }).location?.href,
+    );
     const parts = relayed(url, { ...given, method, headers, signal: either }, body, request);
     const { value: head } = await parts.next();
     return head ? respond(head as Response, parts, leaving) : inner(input, given);
@@ -123,6 +142,9 @@ async function textOf(body: RequestInit["body"], source: Request | undefined): P
   if (body instanceof ArrayBuffer || ArrayBuffer.isView(body)) return new TextDecoder().decode(body);
   return !body && source?.headers.get("content-type")?.includes("json") ? source.clone().text() : "";
 }
+
+/** Ends the work of a response that was dropped unread. */
+const abandoned = new FinalizationRegistry<AsyncGenerator<Part, void>>((parts) => void parts.return());
 
 /** A response like `head`, whose body is `parts`. */
 function respond(head: Response, parts: AsyncGenerator<Part, void>, leaving: AbortController): Response {
@@ -138,6 +160,7 @@ function respond(head: Response, parts: AsyncGenerator<Part, void>, leaving: Abo
       await parts.return();
     },
   });
+  abandoned.register(body, parts);
   const { status, statusText } = head;
   const response = new Response(body, { status, statusText, headers: withoutBodyHeaders(head.headers) });
   return Object.defineProperty(response, "url", { value: head.url });

@@ -41,7 +41,7 @@ export class Rounds {
   /** `edits` restore what was hidden of the `given` request's history. */
   async *run(given: Json, edits: string): AsyncGenerator<Part, void> {
     const { caller, copy, situation, send, log } = this.around;
-    for (let request = given, again = edits; again; ) {
+    for (let request = given, again = edits; again;) {
       const started = performance.now();
       request = apply({ request }, JSON.parse(again) as Edit[]).request;
       const exchange = await caller.rewriter.rewrite(request, copy, situation);
@@ -64,25 +64,35 @@ export class Rounds {
     const [status, message] = [response.status, await response.text()];
     exchange.report.request_failed = true;
     if (exchange.shouldRetry({ status, message })) return { output: "", question: "", again: "[]" };
-    const output = this.#isStreaming ? this.relay.call((relay) => relay.fail(String(status), message)) : message;
+    const output = this.#isStreaming
+      ? this.relay.call((relay) => relay.fail(String(status), message))
+      : message;
     return { output, question: "", again: "" };
   }
 
   /** Reads a response, and returns the end of its round. */
   async *#follow(exchange: Exchange<Json>, response: Response): AsyncGenerator<Part, Passage> {
     const listed = dumps(functionsIn(toolsIn(exchange.request).tools).map(({ name }) => name));
-    const isStream = this.relay.call((relay) => relay.begin(listed, response.headers.get("content-type") ?? ""));
+    const isStream = this.relay.call((relay) =>
+      relay.begin(listed, response.headers.get("content-type") ?? ""),
+    );
     if (isStream && !this.#isStreaming) {
       this.#isStreaming = true;
       yield response;
     }
     const [reader, decoder] = [response.body?.getReader(), new TextDecoder()];
-    for (let chunk; (chunk = (await reader?.read())?.value); ) {
+    for (let chunk; (chunk = (await reader?.read())?.value);) {
       const text = decoder.decode(chunk, { stream: true });
-      const { output } = await this.#settle(exchange, this.relay.call((relay) => relay.read(text)));
+      const { output } = await this.#settle(
+        exchange,
+        this.relay.call((relay) => relay.read(text)),
+      );
       if (output) yield output;
     }
-    const passage = await this.#settle(exchange, this.relay.call((relay) => relay.end()));
+    const passage = await this.#settle(
+      exchange,
+      this.relay.call((relay) => relay.end()),
+    );
     if (!passage.again) await this.#keep();
     return passage;
   }
@@ -93,7 +103,10 @@ export class Rounds {
     const { response, calls } = JSON.parse(passage.question) as Question;
     const answers = await Promise.all(calls.map((call) => exchange.answer(call.name, call.arguments)));
     const runs = dumps(await exchange.unwrap(response));
-    const rest = await this.#settle(exchange, this.relay.call((relay) => relay.judge(runs, dumps(answers))));
+    const rest = await this.#settle(
+      exchange,
+      this.relay.call((relay) => relay.judge(runs, dumps(answers))),
+    );
     return { ...rest, output: passage.output + rest.output };
   }
 

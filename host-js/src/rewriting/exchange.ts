@@ -86,5 +86,8 @@ export class Exchange<Request> {
 function isStreamed(response: unknown): boolean {
   const given = Object(response) as Json;
   const iterates = (value: object) => Symbol.asyncIterator in value || "getReader" in value;
-  return Array.isArray(response) || [given, given.body, given.stream].some((each) => iterates(Object(each) as object));
+  return (
+    Array.isArray(response) ||
+    [given, given.body, given.stream].some((each) => iterates(Object(each) as object))
+  );
 }

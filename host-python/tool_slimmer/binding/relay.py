@@ -25,6 +25,9 @@ class _Shared:
 
 _shared = _Shared()
 
+#: Within it, if it gives true, no call of a relay waits for another thread's.
+if_idle = _shared.lock.if_free
+
 
 class Relay:
     """Its methods are those that `wit/relaying.wit` specifies. After a trap it is of no more use."""

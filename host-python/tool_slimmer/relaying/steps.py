@@ -44,7 +44,14 @@ class Write(NamedTuple):
     reads: bool = False
 
 
-Step = Send | Respond | Write
+class Slow(NamedTuple):
+    """The way to the next step may take a while, or wait for a store. All others take microseconds."""
+
+
+Step = Send | Respond | Write | Slow
+
+#: The most of a stream that is read without being slow.
+_QUICK_BYTES = 8 << 10
 
 #: Takes an exchange, what is known of its request, and the seconds that it took here and at the provider.
 Log = Callable[[Exchange, Json, float, float], None]
@@ -104,6 +111,7 @@ class _Rounds:
     def run(self) -> Generator[Step, Any, None]:
         goes_on = True
         while goes_on:
+            yield Slow()
             exchange = self.caller.rewriter.rewrite(self.request, self.copy, self.situation)
             sent = time.perf_counter()
             try:
@@ -125,6 +133,7 @@ class _Rounds:
         body = b""
         while chunk := (yield Write(reads=True)):
             body += chunk
+        yield Slow()
         if status in (400, 422) and exchange.should_retry(_Refusal(status, body)):
             return True, b""
         if self.is_streaming:
@@ -139,7 +148,12 @@ class _Rounds:
             yield Respond()
         decoder, output = codecs.getincrementaldecoder("utf-8")("replace"), b""
         while chunk := (yield Write(output, reads=True)):
-            output = encode(self._settle(exchange, self.relay.read(decoder.decode(chunk))).output)
+            if len(chunk) > _QUICK_BYTES:
+                yield Slow()
+            if (passage := self.relay.read(decoder.decode(chunk))).question:
+                yield Slow()
+            output = encode(self._settle(exchange, passage).output)
+        yield Slow()
         passage = self._settle(exchange, self.relay.end())
         if passage.again:
             self.request = _edited(self.request, passage.again)

@@ -16,7 +16,8 @@ from ..storage.home import Home
 from ..storage.state.decisions import log_exchange
 from ..values import Json
 from .callers import Caller, identify
-from .steps import Respond, Send, Step, steps
+from .steps import Respond, Send, Slow, Step, steps
+from .work import Work
 
 logger = logging.getLogger("tool_slimmer")
 
@@ -31,24 +32,6 @@ _OF_THE_BYTES = (b"content-length", b"content-encoding", b"transfer-encoding")
 
 #: For a type checker, which then takes a transport for one of either library.
 _EitherLibrary: Any = object
-
-
-class _Work:
-    """The steps of one request. Any thread may take the next, or end them."""
-
-    def __init__(self, given: Generator[Step, Any, None]) -> None:
-        self._steps, self._lock = given, threading.Lock()
-
-    def next(self, reply: object) -> Step | None:
-        with self._lock:
-            try:
-                return self._steps.send(reply)
-            except StopIteration:
-                return None
-
-    def close(self) -> None:
-        with self._lock:
-            self._steps.close()
 
 
 class _Base(_EitherLibrary):  # type: ignore[misc]
@@ -80,6 +63,7 @@ class _Base(_EitherLibrary):  # type: ignore[misc]
             return self._clients[library.__name__]
 
     def _steps(self, request: Any) -> Generator[Step, Any, None]:
+        yield Slow()
         headers, url = request.headers, request.url
         name = identify(url.netloc.decode(), [*headers.items(), *url.params.multi_items()])
         with self._lock:
@@ -132,7 +116,7 @@ class Transport(_Base):
 
     def _run(self, request: Any) -> Generator[Any, None, None]:
         """The response whose status and headers the caller gets, then the chunks of its body."""
-        work, chunks = _Work(self._steps(request)), iter(())
+        work, chunks = Work(self._steps(request)), iter(())
         response: Any = None
         reply: object = None
         try:
@@ -156,7 +140,7 @@ class Transport(_Base):
 
 
 class AsyncTransport(_Base):
-    """As `Transport`, for an async client. All its work but the sending is done in worker threads."""
+    """As `Transport`, for an async client. Whatever may take long or wait is done in worker threads."""
 
     async def __aenter__(self) -> AsyncTransport:
         return self
@@ -190,14 +174,13 @@ class AsyncTransport(_Base):
 
     async def _run(self, request: Any) -> AsyncGenerator[Any, None]:
         from anyio import CancelScope
-        from anyio.to_thread import run_sync
 
-        work = _Work(self._steps(request))
+        work = Work(self._steps(request))
         response: Any = None
         chunks: Any = None
         reply: object = None
         try:
-            while (step := await run_sync(work.next, reply)) is not None:
+            while (step := await work.next_async(reply)) is not None:
                 if isinstance(step, Send):
                     if response:
                         await response.aclose()
@@ -216,7 +199,7 @@ class AsyncTransport(_Base):
                 if response:
                     await response.aclose()
                     await chunks.aclose()
-                await run_sync(work.close)
+                await work.aclose()
 
 
 def _library_of(request: Any) -> Any:

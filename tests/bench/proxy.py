@@ -1,0 +1,286 @@
+"""What the proxy adds to a stream's first byte, and how it holds many streams, beside LiteLLM's proxy.
+
+    make bench-proxy
+
+The provider and the clients are one event loop here, and each proxy is a process with its default settings.
+It reads memory from /proc, so it needs Linux.
+"""
+
+from __future__ import annotations
+
+import argparse
+import asyncio
+import json
+import os
+import re
+import socket
+import statistics
+import subprocess
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from harness.clients import events_in, request_of
+from harness.proxy import Proxy
+
+from . import table
+
+TOOLS, MESSAGES, STREAMS, EVENTS = 300, 100, 200, 20
+MOST_MILLISECONDS = 10
+#: Memory counts as flat if the last wave leaves it within this share of where the second did.
+MOST_GROWTH = 0.05
+MARK = re.compile(rb"mark-\d+-")
+ANSWER = "It will rain in the morning and clear up later. " * 8
+ASKS = [
+    "Post that on Slack",
+    "Open an issue about it",
+    "Book a meeting for it",
+    "Export the document as a PDF",
+]
+
+
+def history():
+    """All but the last message: turns of a question, a call, its result and an answer."""
+    messages = [{"role": "system", "content": "You are a careful assistant. " * 100}]
+    for turn in range((MESSAGES - 4) // 4):
+        call = {"name": "get_forecast", "arguments": json.dumps({"region": "north", "city": f"Town {turn}"})}
+        messages += [
+            f"What is the forecast for town {turn}? I plan to walk there and would like to stay dry.",
+            {
+                "role": "assistant",
+                "tool_calls": [{"id": f"call_{turn}", "type": "function", "function": call}],
+            },
+            {
+                "role": "tool",
+                "tool_call_id": f"call_{turn}",
+                "content": "06:00 rain, 4 mm, wind 5 m/s\n" * 70,
+            },
+            {"role": "assistant", "content": ANSWER},
+        ]
+    return [*messages, "And tomorrow?", {"role": "assistant", "content": ANSWER}]
+
+
+def event(finish=None, **delta):
+    choice = {"index": 0, "delta": delta, "finish_reason": finish}
+    head = {"id": "chatcmpl-1", "object": "chat.completion.chunk", "created": 1, "model": "stand-in"}
+    return chunk(f"data: {json.dumps({**head, 'choices': [choice]})}\n\n".encode())
+
+
+def chunk(data):
+    return b"%x\r\n%s\r\n" % (len(data), data)
+
+
+class Provider:
+    """Answers at once. A request with a mark gets every mark in it back, once a whole wave is open."""
+
+    def __init__(self):
+        self.open, self.most_open, self.is_full = 0, 0, asyncio.Event()
+
+    async def serve(self, reader, writer):
+        try:
+            while True:
+                head = await reader.readuntil(b"\r\n\r\n")
+                if not head.startswith(b"POST"):
+                    writer.write(b"HTTP/1.1 404 Not Found\r\ncontent-length: 0\r\n\r\n")
+                    continue
+                body = await reader.readexactly(int(re.search(rb"(?i)content-length: (\d+)", head)[1]))
+                writer.write(
+                    b"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\ntransfer-encoding: chunked\r\n\r\n"
+                )
+                await self._answer(body, writer)
+                writer.write(chunk(b"data: [DONE]\n\n") + chunk(b""))
+        except (asyncio.IncompleteReadError, ConnectionError, asyncio.CancelledError):
+            writer.close()
+
+    async def _answer(self, body, writer):
+        if b"mark-" not in body:
+            return writer.write(event(role="assistant", content=ANSWER) + event("stop"))
+        marks = b"".join(sorted(set(MARK.findall(body)))).decode()
+        if b'"find_tools"' in body and b"call_hidden" not in body:
+            function = {"name": "find_tools", "arguments": json.dumps({"query": f"send a message {marks}"})}
+            call = {"index": 0, "id": "call_hidden", "type": "function", "function": function}
+            return writer.write(event(tool_calls=[call]) + event("tool_calls"))
+        self.open += 1
+        self.most_open = max(self.most_open, self.open)
+        if self.open == STREAMS:
+            self.is_full.set()
+        writer.write(event(role="assistant", content=marks))
+        await self.is_full.wait()
+        for _ in range(EVENTS - 1):
+            await asyncio.sleep(0.02)
+            writer.write(event(content=marks))
+        writer.write(event("stop"))
+        self.open -= 1
+
+
+class Connection:
+    """A client that costs next to nothing, so that the times are the proxies'."""
+
+    def __init__(self, port):
+        self.port, self.streams = port, None
+
+    async def ask(self, body):
+        """The seconds until the first byte of the body, and the text of the answer."""
+        self.streams = self.streams or await asyncio.open_connection("127.0.0.1", self.port)
+        reader, writer = self.streams
+        head = b"POST /chat/completions HTTP/1.1\r\nhost: localhost\r\nauthorization: Bearer sk-bench\r\n"
+        request = head + b"content-type: application/json\r\ncontent-length: %d\r\n\r\n%s" % (len(body), body)
+        started, first, stream = time.perf_counter(), None, b""
+        writer.write(request)
+        status = await reader.readuntil(b"\r\n\r\n")
+        assert status.startswith(b"HTTP/1.1 200"), status + await reader.read(1000)
+        while size := int(await reader.readline(), 16):
+            first = first or time.perf_counter() - started
+            stream += (await reader.readexactly(size + 2))[:-2]
+        await reader.readline()
+        deltas = (choice["delta"] for each in events_in(stream.decode()) for choice in each["choices"])
+        return first, "".join(delta.get("content") or "" for delta in deltas)
+
+    def close(self):
+        self.streams[1].close()
+
+
+def body_of(messages):
+    request = request_of("chat_completions", messages, stream=True, size=TOOLS)[1]
+    return json.dumps({**request, "model": "stand-in"}).encode()
+
+
+async def first_bytes(ports, count):
+    """The milliseconds of each of `count` requests, which take turns among `ports`. Each is a new message."""
+    earlier, times = history(), {name: [] for name in ports}
+    connections = {name: Connection(port) for name, port in ports.items()}
+    template = body_of([*earlier, "ASK"])
+    for connection in connections.values():
+        await connection.ask(body_of(earlier[:-1]))
+        connection.close()
+        connection.streams = None
+    for number in range(-10, count):
+        body = template.replace(b"ASK", f"{ASKS[number % len(ASKS)]}, take {number}".encode())
+        for name, connection in connections.items():
+            seconds, text = await connection.ask(body)
+            assert text == ANSWER, (name, text)
+            times[name] += [seconds * 1000] * (number >= 0)
+            # A proxy may go on working after its answer, which must not count against the next one.
+            await asyncio.sleep(0.02)
+    for connection in connections.values():
+        connection.close()
+    return times, len(template)
+
+
+async def wave(provider, port, number):
+    """Open all the streams at once. Returns how many got anything but their own mark."""
+    template = body_of([*history(), "Post MARK on Slack"])
+    provider.is_full.clear()
+
+    async def is_wrong(mark):
+        connection = Connection(port)
+        _, text = await connection.ask(template.replace(b"MARK", mark.encode()))
+        connection.close()
+        return text != mark * EVENTS
+
+    streams = (is_wrong(f"mark-{number * STREAMS + each}-") for each in range(STREAMS))
+    return sum(await asyncio.wait_for(asyncio.gather(*streams), 120))
+
+
+def megabytes(process):
+    return int(re.search(r"VmRSS:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]) // 1024
+
+
+@contextmanager
+def litellm(program, folder, upstream):
+    """Its process and port. It is told to fetch and report nothing."""
+    parameters = {"model": "openai/stand-in", "api_base": upstream, "api_key": "unused"}
+    config = {"model_list": [{"model_name": "stand-in", "litellm_params": parameters}]}
+    (folder / "litellm.yaml").write_text(
+        json.dumps({**config, "general_settings": {"master_key": "sk-bench"}})
+    )
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    command = [program, "--config", folder / "litellm.yaml", "--host", "127.0.0.1", "--port", str(port)]
+    env = {"PATH": os.environ["PATH"], "HOME": str(folder), "LITELLM_LOCAL_MODEL_COST_MAP": "True"}
+    env.update(LITELLM_TELEMETRY="False", LITELLM_MODE="PRODUCTION", LITELLM_LOG="ERROR", DO_NOT_TRACK="1")
+    with (folder / "litellm.log").open("w") as log:
+        process = subprocess.Popen(command, env=env, cwd=folder, stdout=log, stderr=log)
+    try:
+        while True:
+            assert process.poll() is None, (folder / "litellm.log").read_text()
+            with socket.socket() as probe:
+                if probe.connect_ex(("127.0.0.1", port)) == 0:
+                    break
+            time.sleep(0.2)
+        yield process, port
+    finally:
+        process.kill()
+        process.wait()
+
+
+async def compare(options, folder):
+    provider = Provider()
+    server = await asyncio.start_server(provider.serve, "127.0.0.1", 0, backlog=4 * STREAMS, limit=1 << 20)
+    direct = server.sockets[0].getsockname()[1]
+    upstream = f"http://127.0.0.1:{direct}"
+    with Proxy(folder, upstream) as ours, litellm(options.litellm.absolute(), folder, upstream) as theirs:
+        proxies = {"Tool Slimmer": (ours.process, int(ours.url.rpartition(":")[2])), "LiteLLM": theirs}
+        ports = {"No proxy": direct, **{name: port for name, (_, port) in proxies.items()}}
+        times, size = await first_bytes(ports, options.requests)
+        added = {
+            name: statistics.median(each) - statistics.median(times["No proxy"])
+            for name, each in times.items()
+        }
+        table.show(
+            f"First byte in ms: {TOOLS} tools, {MESSAGES} messages, {size // 1000} kB",
+            ["Through", "Median", "95th percentile", "Added", "Added, over LiteLLM's"],
+            (
+                [
+                    name,
+                    statistics.median(each),
+                    statistics.quantiles(each, n=20)[-1],
+                    added[name],
+                    added[name] / added["LiteLLM"],
+                ]
+                for name, each in times.items()
+            ),
+        )
+        rows = []
+        for name, (process, port) in proxies.items():
+            provider.most_open, wrong, seconds, memory = 0, 0, [], [megabytes(process)]
+            # One wave through LiteLLM takes longer than all of ours.
+            for number in range(options.waves if process is ours.process else 1):
+                started = time.perf_counter()
+                wrong += await wave(provider, port, number)
+                seconds.append(time.perf_counter() - started)
+                memory.append(megabytes(process))
+            rows.append([name, provider.most_open, wrong, statistics.median(seconds), memory])
+        table.show(
+            f"Waves of {STREAMS} streams, each with a look-up where there is a bridge",
+            [
+                "Through",
+                "Open at once",
+                "With another's data",
+                "Seconds a wave",
+                "MB, before and after each wave",
+            ],
+            rows,
+        )
+    _, most_open, wrong, _, memory = rows[0]
+    targets = {
+        f"At most {MOST_MILLISECONDS} ms added:": added["Tool Slimmer"] <= MOST_MILLISECONDS,
+        f"{STREAMS} streams kept apart:": most_open == STREAMS and not wrong,
+        "Flat memory:": memory[-1] <= memory[2] * (1 + MOST_GROWTH),
+    }
+    print("", *(table.verdict(target, met) for target, met in targets.items()), sep="\n")
+    server.close()
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="make bench-proxy", description=__doc__.partition("\n")[0])
+    parser.add_argument("litellm", type=Path, help="LiteLLM's program")
+    parser.add_argument("--requests", type=int, default=150, help="how many first bytes to time")
+    parser.add_argument("--waves", type=int, default=4, choices=range(3, 1000), metavar="N", help="3 or more")
+    with tempfile.TemporaryDirectory() as folder:
+        asyncio.run(compare(parser.parse_args(), Path(folder)))
+
+
+if __name__ == "__main__":
+    main()
