@@ -28,11 +28,19 @@ pub fn for_list(catalog: &Catalog, choice: &Choice, seen: &[bool], budget: usize
 }
 
 /// The picks whose cards pay for themselves, when each chance is multiplied by `trust`.
-pub fn paying(catalog: &Catalog, choice: &Choice, seen: &[bool], stakes: Stakes, trust: f32) -> Vec<ToolId> {
+pub fn paying(
+    catalog: &Catalog,
+    choice: &Choice,
+    seen: &[bool],
+    stakes: Stakes,
+    trust: f32,
+    size: fn(&Tool) -> usize,
+) -> Vec<ToolId> {
     let best = choice.scores.best();
-    let is_explained = catalog.pins.iter().any(|&(id, _)| choice.scores.values[id] == best);
+    let mut kept = catalog.pins.iter().map(|pin| &pin.0).chain(&catalog.core);
+    let is_explained = kept.any(|&id| choice.scores.values[id] == best);
     let pays = |&(id, chance): &(ToolId, f32)| {
-        let cards = unseen(catalog, [id], seen).into_iter().map(|id| catalog.tools[id].card_tokens());
+        let cards = unseen(catalog, [id], seen).into_iter().map(|id| size(&catalog.tools[id]));
         // A pick that this message does not need is about as likely as not to be needed by a later one.
         !is_explained
             && stakes.favour(chance * trust * catalog.twin_factor(id, seen), cards.sum::<usize>() / 2)
