@@ -187,6 +187,25 @@ def test_look_ups_leave_memory_only_by_choice_and_their_loss_is_no_error(
     assert (b"zebra" in stored) == provider.last.extends(provider.requests[1]) == (kept == "everything")
 
 
+def test_geminis_first_call_is_signed_with_or_without_the_look_up_before_it(provider, connect):
+    provider.script([FIND, USE])
+    history = (client := connect("gemini")).go_on(["hello"])
+    for each, signed in ((client, [True, False]), (connect("gemini"), [True])):
+        each.go_on(history)
+        assert ["thoughtSignature" in part for part in provider.last.body["contents"][1]["parts"]] == signed
+
+
+def test_native_additions_pass_through_a_relay(provider, connect):
+    provider.script(FIND, Call("send_message", POST), "Sent.")
+    client = connect("anthropic_messages", {"delivery": "native", "native_hosts": ["127.0.0.1"]})
+    client.go_on(client.go_on(["hello"], model="claude-opus-5"), model="claude-opus-5")
+    assert_each_extends(provider.requests)
+    assert (
+        "send_message" in provider.last.added_names
+        and "inline-tools" in provider.last.headers["anthropic-beta"]
+    )
+
+
 def test_items_that_the_provider_keeps_may_be_sent_by_reference(connect):
     look, call = ({"type": "function_call", "id": f"fc_{c.name}", "call_id": c.name} for c in (FIND, USE))
     thought = {"type": "reasoning", "id": "rs_1", "summary": []}

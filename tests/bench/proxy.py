@@ -31,6 +31,7 @@ MOST_MILLISECONDS = 10
 #: Memory counts as flat if the last wave leaves it within this share of where the second did.
 MOST_GROWTH = 0.05
 MARK = re.compile(rb"mark-\d+-")
+HEAD = b"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\ntransfer-encoding: chunked\r\n\r\n"
 ANSWER = "It will rain in the morning and clear up later. " * 8
 ASKS = [
     "Post that on Slack",
@@ -85,9 +86,7 @@ class Provider:
                     writer.write(b"HTTP/1.1 404 Not Found\r\ncontent-length: 0\r\n\r\n")
                     continue
                 body = await reader.readexactly(int(re.search(rb"(?i)content-length: (\d+)", head)[1]))
-                writer.write(
-                    b"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\ntransfer-encoding: chunked\r\n\r\n"
-                )
+                writer.write(HEAD)
                 await self._answer(body, writer)
                 writer.write(chunk(b"data: [DONE]\n\n") + chunk(b""))
         except (asyncio.IncompleteReadError, ConnectionError, asyncio.CancelledError):

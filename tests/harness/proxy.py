@@ -9,7 +9,7 @@ from pathlib import Path
 
 
 class Proxy:
-    """A proxy on a free port, with its files in `home`. Once it has stopped, `printed` is all that it wrote."""
+    """A proxy on a free port, with its files in `home`. Once stopped, `printed` is all that it wrote."""
 
     def __init__(self, home: Path, upstream: str, *options: object) -> None:
         command = [sys.executable, "-m", "tool_slimmer", "proxy", "--upstream", upstream, "--port", "0"]

@@ -134,6 +134,14 @@ impl Exchange {
             (Some(key), Some(last)) => turn[last].entry(key).list(),
             _ => turn,
         };
+        let is_lent = |key: &&str| self.beside.iter().any(|each| each.at == 0 && !each.call[*key].is_null());
+        if let Some(key) = format.layout().signature.filter(is_lent) {
+            parts
+                .iter_mut()
+                .find(|part| format.awaits_caller(part))
+                .into_iter()
+                .for_each(|call| call.remove(key));
+        }
         for each in &self.beside {
             let mut calls = (0..parts.len()).filter(|&at| format.awaits_caller(&parts[at]));
             let at = calls.nth(each.at).unwrap_or(parts.len());

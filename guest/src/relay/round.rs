@@ -62,6 +62,19 @@ impl Round {
             let is_held = name.is_some_and(|name| is_bridge_name(&name) || !self.listed.contains(&name));
             part.fate = if is_held { Fate::Held } else { Fate::Passes };
         }
+        self.lend_signature();
+    }
+
+    /// Gives the caller's first call the signature of a hidden one before it, in case that one gets lost.
+    fn lend_signature(&mut self) {
+        let Some(key) = self.format.layout().signature else { return };
+        let mut calls = self.draft.parts.iter_mut().filter(|part| self.format.awaits_caller(&part.node));
+        let Some(first) = calls.next().filter(|part| !part.is_shown() && !part.node[key].is_null()) else {
+            return;
+        };
+        if let Some(part) = calls.find(|part| part.is_shown()).filter(|part| part.latest()[key].is_null()) {
+            part.judged = Some(part.latest().clone().with(key, &first.node[key]));
+        }
     }
 
     /// Whether the model came to its own end.
@@ -100,6 +113,7 @@ impl Round {
                 Some(response.dig(self.format.layout().parts)[at].clone()).filter(|node| !node.is_null());
             part.fate = if answer.is_null() { Fate::Released } else { Fate::Hidden(answer.str().into()) };
         }
+        self.lend_signature();
     }
 
     /// The response with only the parts that `stays` accepts, as they run.

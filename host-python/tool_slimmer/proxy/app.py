@@ -101,11 +101,13 @@ class Proxy:
 
     async def _body(self, headers: httpx.Headers, receive: Receive) -> bytes | None:
         """`None` if the client leaves before it has sent all."""
-        chunks, size, message = [], 0, dict[str, Any](more_body=True)
+        chunks: list[bytes] = []
+        message: Message = {"more_body": True}
+        size = 0
         while max(size, int(headers.get("content-length", 0))) <= self.most_megabytes << 20:
             if not message.get("more_body"):
                 return b"".join(chunks)
-            if (message := dict(await receive()))["type"] == "http.disconnect":
+            if (message := await receive())["type"] == "http.disconnect":
                 return None
             chunks.append(message["body"])
             size += len(chunks[-1])

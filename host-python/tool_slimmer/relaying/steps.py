@@ -38,7 +38,7 @@ class Respond(NamedTuple):
 
 
 class Write(NamedTuple):
-    """Give the caller `output`. If it `reads`, reply with more of the latest body; with nothing at its end."""
+    """Give the caller `output`. If it `reads`, reply with more of the latest body, or none at its end."""
 
     output: bytes = b""
     reads: bool = False
@@ -48,7 +48,8 @@ class Slow(NamedTuple):
     """The way to the next step may take a while, or wait for a store. All others take microseconds."""
 
 
-Step = Send | Respond | Write | Slow
+Action = Send | Respond | Write
+Step = Action | Slow
 
 #: The most of a stream that is read without being slow.
 _QUICK_BYTES = 8 << 10

@@ -7,7 +7,7 @@ from collections.abc import Generator
 from typing import Any
 
 from ..binding.relay import if_idle
-from .steps import Slow, Step
+from .steps import Action, Slow, Step
 
 
 class Work:
@@ -18,13 +18,13 @@ class Work:
         #: A task that is cancelled leaves its thread running.
         self._lock = threading.Lock()
 
-    def next(self, reply: object) -> Step | None:
+    def next(self, reply: object) -> Action | None:
         with self._lock:
             while isinstance(step := self._take(reply), Slow):
                 reply = None
             return step
 
-    async def next_async(self, reply: object) -> Step | None:
+    async def next_async(self, reply: object) -> Action | None:
         """Going to a thread and back costs several times what one event of a stream does."""
         from anyio.to_thread import run_sync
 

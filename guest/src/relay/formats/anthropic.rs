@@ -19,6 +19,7 @@ impl Format for Anthropic {
             usage: "usage",
             calls: Some("content"),
             results: Some("content"),
+            signature: None,
             names_events: true,
         }
     }

@@ -27,6 +27,7 @@ impl Format for Chat {
             usage: "usage",
             calls: Some("tool_calls"),
             results: None,
+            signature: None,
             names_events: false,
         }
     }

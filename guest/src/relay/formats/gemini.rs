@@ -35,6 +35,7 @@ impl Format for Gemini {
             usage: USAGE,
             calls: Some("parts"),
             results: Some("parts"),
+            signature: Some("thoughtSignature"),
             names_events: false,
         }
     }

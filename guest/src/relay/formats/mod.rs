@@ -23,6 +23,8 @@ pub struct Layout {
     /// The list in a message that holds its calls, unless each is a message itself. Likewise for results.
     pub calls: Option<&'static str>,
     pub results: Option<&'static str>,
+    /// The key of a signature that the first call of a response has, and that a history must not lack.
+    pub signature: Option<&'static str>,
     /// Whether an event has a name besides its data.
     pub names_events: bool,
 }

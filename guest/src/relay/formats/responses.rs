@@ -18,6 +18,7 @@ impl Format for Responses {
             usage: "usage",
             calls: None,
             results: None,
+            signature: None,
             names_events: true,
         }
     }

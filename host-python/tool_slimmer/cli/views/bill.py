@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from rich.text import Text
 
+from ...reports.verdict import HERMES
 from ...storage.config import SECTION
 from ...storage.text import to_yaml
-from ...reports.verdict import HERMES
 from ...values import Json
 from ..terminal import Parts, counted, facts, remarks, snippet, table, text
 
