@@ -12,9 +12,11 @@ from fastapi.testclient import TestClient
 from harness import flat_catalog
 
 from tool_slimmer import dashboard
+from tool_slimmer.reports import index, select
 from tool_slimmer.reports.common import settings_of
 from tool_slimmer.storage.home import Home
-from tool_slimmer.storage.state import log
+from tool_slimmer.storage.inputs import Tools
+from tool_slimmer.storage.state import log, snapshots
 
 CONFIG = """\
 # Mine.
@@ -26,6 +28,9 @@ tool_slimmer:
     telegram_bot: {top_k: 4, always_include: [memory], always_exclude: [todo]}
     default: {top_k: 6}
 """
+VALVE = "mcp__shed__open_valve"
+BRIDGE = ("find_tools", "use_tool")
+NAMES = ("terminal", "memory", "todo", "cronjob", "browser", "vision", VALVE, *BRIDGE)
 
 
 def mounted():
@@ -43,9 +48,14 @@ def home(tmp_path, monkeypatch):
     return Home.find()
 
 
-@pytest.fixture
-def client(home):
+@pytest.fixture(scope="module")
+def app():
     return mounted()
+
+
+@pytest.fixture
+def client(home, app):
+    return app
 
 
 def ok(response):
@@ -59,9 +69,31 @@ def refused(response, status):
     return response.json()["detail"]["message"]
 
 
-def note(home, session, **metrics):
+def note(home, session, age=0, **metrics):
     context = {"session_id": session, "platform": "cli"}
-    log.append(home.decisions, {"timestamp": time.time(), "context": context, "metrics": metrics})
+    log.append(home.decisions, {"timestamp": time.time() - age, "context": context, "metrics": metrics})
+
+
+def tools_named(*names):
+    """Long enough for hiding them to pay."""
+    return [{"name": name, "description": f"It does {name}. " * 100} for name in names]
+
+
+def offer(home, platform="cli", names=NAMES, **context):
+    """Record the tools of a live request."""
+    toolsets = {name: "mcp-" + name.split("__")[1] if "__" in name else "own" for name in names}
+    toolsets.update({name: "tool-slimmer" for name in BRIDGE if name in names})
+    tools = Tools(tools_named(*names), toolsets, "live_request")
+    snapshots.record(home, tools, {"session_id": "s", "platform": platform, **context})
+
+
+def configure(home, **settings):
+    config = {"plugins": {"enabled": ["tool-slimmer"]}, "mcp_servers": {"shed": {"command": "shed"}}}
+    home.config.write_text(yaml.safe_dump({**config, "tool_slimmer": settings}))
+
+
+def standings(client, platform):
+    return {tool["name"]: tool["standing"] for tool in ok(client.get(f"/tools?platform={platform}"))["tools"]}
 
 
 def test_the_older_plugins_routes_keep_their_fields(client, home):
@@ -174,6 +206,151 @@ def test_a_tools_standing_takes_effect_whatever_it_was(client, home):
     assert after("ranked") == (["memory"], [])
     assert after("excluded") == (["memory"], ["todo"])
     assert settings_of(home, "cli")["disabled_tools"] == []
+
+
+@pytest.mark.parametrize(
+    ("settings", "tool", "standing", "said", "as_asked"),
+    [
+        (
+            {},
+            "terminal",
+            "excluded",
+            "terminal is excluded on cli. The change applies to every platform.",
+            True,
+        ),
+        ({"dry_run": True}, "terminal", "excluded", "dry run (`dry_run: true`), so the model still", False),
+        ({"profiles": {"cli": {"enabled": False}}}, "terminal", "excluded", "switched off", False),
+        ({"disabled_tools": ["TODO"]}, "todo", "pinned", "is no longer excluded, and is pinned on cli", True),
+        ({"disabled_tools": ["t*"]}, "todo", "pinned", "still never sent on cli: `disabled_tools`", False),
+        ({"disabled_servers": ["shed"]}, VALVE, "pinned", "its server is switched off", False),
+        ({"always_include": ["open_valve"]}, VALVE, "ranked", "when a message calls for it", True),
+        ({"always_include": ["mcp__shed__*"]}, VALVE, "ranked", "a pattern in `always_include`", False),
+        ({"always_include": ["memory"]}, "memory", "ranked", "one of the `ambient_tools`", False),
+        ({"profiles": {"cli": {"always_include": []}}}, "todo", "pinned", "applies to cli only", True),
+        ({"profiles": {"slack": {"always_include": []}}}, "todo", "pinned", "every platform but slack", True),
+        ({}, "nothing", "pinned", "not among the tools known on cli", False),
+    ],
+)
+def test_a_notice_follows_from_the_settings_as_they_now_resolve(
+    client, home, settings, tool, standing, said, as_asked
+):
+    configure(home, **settings)
+    offer(home)
+    edit = ok(client.post("/tools/standing", json={"tool": tool, "standing": standing, "platform": "cli"}))
+    assert said in edit["message"]
+    assert edit["as_asked"] == as_asked
+    if as_asked:
+        assert standings(client, "cli")[tool] == standing
+
+
+def test_a_mode_that_hermes_overrules_is_not_reported_as_in_force(client, home):
+    home.config.write_text(CONFIG + "agent: {tool_search: {enabled: true}}\n")
+    edit = ok(client.post("/settings", json={"values": {"mode": "keyword"}}))
+    assert "still anthropic_tool_search" in edit["message"] and not edit["as_asked"]
+
+
+def test_a_miss_is_pinned_on_the_platform_that_missed_it(client, home):
+    configure(home, profiles={"cli": {"always_include": ["terminal"]}}, disabled_tools=["vision"])
+    offer(home)
+    for session in "abc":
+        note(home, session, missed=["todo", "vision"])
+    todo, vision = ok(client.get("/savings"))["misses"]
+    assert (todo["platform"], todo["standing"], vision["standing"]) == ("cli", "ranked", "excluded")
+
+    def advice():
+        return [item for item in ok(client.get("/advisor"))["advisor"]["recommendations"] if "pin" in item]
+
+    assert [(item["platform"], item["pin"]) for item in advice()] == [("cli", ["todo"])]
+    ok(client.post("/settings", json={"platform": "cli", "values": {"pin": ["todo", "vision"]}}))
+    assert [miss["standing"] for miss in ok(client.get("/savings"))["misses"]] == ["pinned", "excluded"]
+    assert ok(client.get("/tools"))["platform"] == "cli"
+    assert standings(client, "slack")["todo"] == "ranked"
+    assert not advice()
+
+
+def test_pins_are_saved_as_changes(client, home):
+    ok(client.post("/tools/standing", json={"tool": "cronjob", "standing": "pinned", "platform": "telegram"}))
+    body = {"platform": "telegram", "values": {"pin": ["browser"], "unpin": ["memory", "terminal"]}}
+    assert ok(client.post("/settings", json={**body, "dry_run": True}))["platforms"] == ["telegram_bot"]
+    ok(client.post("/settings", json=body))
+    assert settings_of(home, "telegram")["always_include"] == ["cronjob", "browser"]
+    assert "terminal" in settings_of(home, "cli")["always_include"]
+
+
+def test_only_a_pin_that_the_user_can_mend_is_warned_of(client, home):
+    def check():
+        return client.get("/status").json()["doctor"]["checks"]["always_include"]
+
+    configure(home)
+    offer(home)
+    for tool, standing in (("terminal", "excluded"), ("todo", "pinned"), ("todo", "excluded")):
+        ok(client.post("/tools/standing", json={"tool": tool, "standing": standing, "platform": "cli"}))
+        assert check()["status"] == "pass"
+    configure(home, always_include=["open_*", "TODO"], disabled_servers=["shed"])
+    assert "excluded: open_*; remove that from always_include" in check()["message"]
+
+
+def test_an_empty_period_can_be_told_from_an_empty_log_and_a_failure_from_silence(client, home):
+    configure(home, profiles={"slack": {"log_decisions": False, "dry_run": True}})
+    cli, slack = ok(client.get("/platforms"))["platforms"]
+    assert (cli["log_decisions"], cli["idle"], slack["log_decisions"]) == (True, "", False)
+    assert "dry run" in ok(client.get("/preview?platform=slack"))["idle"]
+    assert ok(client.get("/savings"))["last_request_at"] is None
+    note(home, "old", age=40 * 86_400, selected=["a"])
+    savings = ok(client.get("/savings"))
+    assert savings["last_request_at"] and not savings["recent"]
+
+    note(home, "new", request_failed=True)
+    savings = ok(client.get("/savings"))
+    assert [savings["left_out"][key]["requests"] for key in ("failed", "no_usage_reported")] == [1, 0]
+    assert savings["recent"][0]["failed"]
+
+
+def test_the_index_follows_whole_requests_of_one_platform(client, home):
+    def indexed():
+        return ok(client.get("/index"))["index"]["checksum"], set(standings(client, "cli"))
+
+    offer(home, names=("todo",), narrowed=True)
+    offer(home)
+    whole = indexed()
+    assert whole[1] == set(NAMES)
+    offer(home, names=("todo",), narrowed=True)
+    offer(home, "telegram", (*NAMES, "send_message"))
+    assert indexed() == whole
+    offer(home, names=NAMES[1:])
+    assert indexed()[0] != whole[0] and "terminal" not in indexed()[1]
+
+
+def test_the_checksum_does_not_depend_on_the_format():
+    flat = {"name": "a", "description": "b", "parameters": {"type": "object", "properties": {}}}
+    schema = dict(reversed(flat["parameters"].items()))
+    lists = [
+        [{"type": "function", "function": flat}],
+        [{"name": "a", "description": "b", "input_schema": schema, "cache_control": {"type": "ephemeral"}}],
+        [
+            {"toolSpec": {"name": "a", "description": "b", "inputSchema": {"json": schema}}},
+            {"cachePoint": {}},
+        ],
+    ]
+    assert {snapshots.checksum(Tools(tools)) for tools in lists} == {snapshots.checksum(Tools([flat]))}
+    assert snapshots.checksum(Tools([flat])) != snapshots.checksum(Tools([{**flat, "description": "c"}]))
+
+
+def test_a_rebuild_may_shrink_the_index_and_keeps_only_a_silent_servers_tools(client, home, monkeypatch):
+    configure(home)
+    offer(home, names=(*NAMES, "mcp__gone__old"))
+    listed = Tools(tools_named("terminal"), {"terminal": "own"}, "hermes")
+    monkeypatch.setattr(index, "list_tools", lambda root, connect: listed)
+    first, second = (ok(client.post("/index/rebuild")) for _ in range(2))
+    assert set(standings(client, "cli")) == {"terminal", VALVE}
+    assert "mcp__gone__old" in first["removed"] and first["unlisted_servers"] == {"shed": 1}
+    assert [each["preserved_existing_index"] for each in (first, second)] == [False, True]
+    assert first["index"] == second["index"]
+
+
+def test_two_pass_mode_is_tried_with_the_tool_that_hermes_has_only_in_that_mode(home):
+    offer(home)
+    assert select(home, "open the valve", mode="two_pass")["reason"] == "two_pass"
 
 
 def test_requests_are_grouped_by_conversation_and_counted_by_tool(client, home):

@@ -74,6 +74,9 @@ def test_encodings_and_line_endings_change_nothing(read, save):
         + "\n".join(
             json.dumps({"jsonrpc": "2.0", "result": {"tools": [tool], "nextCursor": "2"}}) for tool in TOOLS
         ),
+        json.dumps({"tools": [{"functionDeclarations": TOOLS}]}),
+        json.dumps({"function_declarations": TOOLS}),
+        f"event: message\ndata: {json.dumps({'jsonrpc': '2.0', 'result': {'tools': TOOLS}})}\n\n",
         yaml.dump_all(TOOLS),
         "base: &base {description: Plan}\ntools:\n- {name: ' get_forecast', description: Wetter für morgen}\n"
         "-\n- {name: cronjob, <<: *base}\n",

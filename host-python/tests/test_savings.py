@@ -91,7 +91,7 @@ def test_dry_runs_and_events_without_a_conversation_or_usage_stay_out_of_the_hea
     request_of(0, 0)
     report = run("savings").json
     assert (report["requests"], report["estimated"]["net_saved"]) == (0, 0)
-    assert [part["requests"] for part in report["left_out"].values()] == [1, 1, 1]
+    assert [part["requests"] for part in report["left_out"].values()] == [1, 1, 1, 0]
     assert "1 request in a dry run" in run("savings", "--table").words
 
 

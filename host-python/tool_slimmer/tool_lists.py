@@ -29,6 +29,13 @@ def name_in(tool: object) -> str | None:
     return name if isinstance(name, str) and name else None
 
 
+def essence_of(tool: object) -> list[Any]:
+    """The name, description and parameters of a tool in any format."""
+    keys = definition_of(tool)
+    schema = keys.get("parameters") or keys.get("input_schema") or keys.get("inputSchema")
+    return [keys.get("name"), keys.get("description"), members_of(schema).get("json", schema)]
+
+
 def names_of(tools: Sequence[Any]) -> list[str | None]:
     """The name of each tool, or `None` where it has none."""
     try:

@@ -50,16 +50,22 @@ def suite(data: Path, mode: str, name: str, beside: str | None = None, learning:
     places = {name: at for at, name in enumerate(sorted({tool["name"] for tool in own.tools + added}))}
 
     cases, learned = [], ""
-    for session in own.sessions[:: max(len(own.sessions) // MOST_SESSIONS["mixed" if beside else "alone"], 1)]:
+    for session in own.sessions[
+        :: max(len(own.sessions) // MOST_SESSIONS["mixed" if beside else "alone"], 1)
+    ]:
         for at, case in enumerate(sets.turns(session)):
             context: Json = {"history": case.history[-16:]}
             if embedder:
-                context["vectors"] = embedder.vectors(catalog.message_passages(case.message, json.dumps(context)))
+                context["vectors"] = embedder.vectors(
+                    catalog.message_passages(case.message, json.dumps(context))
+                )
             gold = [sorted(places[name] for name in names if name in places) for names in case.gold]
             cases.append({"message": case.message, "context": json.dumps(context), "gold": gold})
             cases[-1]["learned"] = learned if learning and not at else None
         if learning:
-            learned = catalog.learn(learned, json.dumps([{"tools": turn["gold"]} for turn in session["turns"]]))
+            learned = catalog.learn(
+                learned, json.dumps([{"tools": turn["gold"]} for turn in session["turns"]])
+            )
     return {
         "name": name + (f" + {beside}" if beside else ", learning" if learning else ""),
         "catalog": SAME_CATALOG.get(name, name),
@@ -76,7 +82,9 @@ def main(folder: str, mode: str, out: str) -> None:
     suites = [suite(data, mode, name) for name in sets.names_in(data) if name != sets.LARGE]
     suites += [suite(data, mode, name, learning=True) for name in (sets.WORKDAYS, *sets.WRITTEN)]
     suites += [suite(data, mode, name, sets.MCP) for name in (sets.NATIVE, sets.SESSIONS)]
-    suites += [suite(data, mode, name, sets.NATIVE) for name in (sets.MCP, "bfcl-live", "tooltalk", "metatool")]
+    suites += [
+        suite(data, mode, name, sets.NATIVE) for name in (sets.MCP, "bfcl-live", "tooltalk", "metatool")
+    ]
     Path(out).write_text(json.dumps(suites), encoding="utf-8")
 
 

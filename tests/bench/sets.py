@@ -49,7 +49,9 @@ class Set:
     def cases(self) -> list[Case]:
         """The messages that need a tool which is not pinned."""
         every = (case for session in self.sessions for case in turns(session))
-        hidden = (replace(case, gold=[need for need in case.gold if need.isdisjoint(self.pins)]) for case in every)
+        hidden = (
+            replace(case, gold=[need for need in case.gold if need.isdisjoint(self.pins)]) for case in every
+        )
         return [case for case in hidden if case.gold]
 
 
@@ -59,7 +61,12 @@ def turns(session: Json) -> Iterator[Case]:
         tags = [value for key in ("tag", "lang") if (value := turn.get(key) or session.get(key))]
         if len(session["turns"]) > 1:
             tags.append("later turn" if history else "first turn")
-        yield Case(turn["user"], [{name, *turn.get("alts", {}).get(name, ())} for name in turn["gold"]], history, tags)
+        yield Case(
+            turn["user"],
+            [{name, *turn.get("alts", {}).get(name, ())} for name in turn["gold"]],
+            history,
+            tags,
+        )
         reply = {"role": "assistant", "content": turn.get("assistant", ""), "tools": turn["gold"]}
         history = [*history, {"role": "user", "content": turn["user"]}, reply]
 

@@ -1,13 +1,13 @@
 """The tab in the real `hermes dashboard`, driven in Chromium between real conversations."""
 
 import json
-import shutil
 
 import httpx
-from harness import Call, mcp_tool
+import yaml
+from harness import Call, HttpError, mcp_tool
 from harness.dashboard import dashboard
 from harness.programs import built, run
-from harness.slimmer import NO_SEARCH, TODO, readable
+from harness.slimmer import NO_SEARCH, PINS, TODO, readable
 
 from tool_slimmer.binding import component_path
 from tool_slimmer.dashboard import editing, reading
@@ -23,6 +23,7 @@ def test_what_is_previewed_and_pinned_is_what_the_next_conversation_sends(make_h
     semantic = {"base_url": f"{provider.url}/v1", "model": "stand-in", "timeout_seconds": 60}
     # Learning would change the ranking between the two turns that are compared with the preview.
     settings = {"semantic": semantic, "learning": {"enabled": False}}
+    settings["profiles"] = {"cli": {"always_include": [*PINS]}, "telegram": {"always_include": ["memory"]}}
     hermes = make_hermes(
         config={**NO_SEARCH, "tool_slimmer": settings}, env={"HERMES_DASHBOARD_SESSION_TOKEN": TOKEN}
     )
@@ -30,18 +31,28 @@ def test_what_is_previewed_and_pinned_is_what_the_next_conversation_sends(make_h
     hermes.add_mcp("notes", [mcp_tool("ornament", MARKUP)])
     hermes.run("setup", "--yes", program="tool-slimmer")
     (fresh := hermes.home / "profiles" / "fresh").mkdir(parents=True)
-    shutil.copy(hermes.config_path, fresh)
+    config = hermes.config
+    config["tool_slimmer"]["disabled_servers"] = ["notes"]
+    (fresh / "config.yaml").write_text(yaml.safe_dump(config))
 
     session = hermes.session()
     before = session.say("hello", Call(TODO, {}), "Hello.").requests[0]
     assert not {TODO, "session_search"} & set(before.tool_names)
     session.another().say(MESSAGE, Call(hermes.mcp_name("github", "create_issue"), {"title": "x"}), "Filed.")
+    # A chat with narrowed toolsets, whose tools must not become the catalog.
+    session.another(toolsets="todo,tool-slimmer").say("hello", HttpError(400))
 
     forecast = hermes.root / "forecast.json"
     with dashboard(hermes) as url:
         _assert_guarded_by_hermes(f"{url}/api/plugins/tool-slimmer")
         given = {"url": url, "config": str(hermes.config_path), "forecast": str(forecast), "markup": MARKUP}
-        given.update(message=MESSAGE, followUp=FOLLOW_UP, reply=REPLY, todo=TODO)
+        given.update(
+            message=MESSAGE,
+            followUp=FOLLOW_UP,
+            reply=REPLY,
+            todo=TODO,
+            freshConfig=str(fresh / "config.yaml"),
+        )
         script = "host-js/dashboard/test/tab.js"
         run("node", "--test-reporter=spec", script, env={"DASHBOARD": json.dumps(given)})
 

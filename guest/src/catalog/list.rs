@@ -90,7 +90,10 @@ pub fn read(document: &str, warnings: &mut Vec<String>) -> Result<(Vec<Tool>, Li
             Some((key, members)) if key != "tools" || json::text_at(&fields, "type") == "namespace" => {
                 let namespace = json::text_at(&fields, "name");
                 for (member, text) in members.into_iter().enumerate() {
-                    add(text, &json::object(text).unwrap_or_default(), Some(member), &namespace);
+                    if !add(text, &json::object(text).unwrap_or_default(), Some(member), &namespace) {
+                        let place = format!("function number {} of entry {}", member + 1, entry + 1);
+                        warnings.push(format!("{place} has no name, so it is not ranked"));
+                    }
                 }
                 Kind::Group { key, has_more: key != "tools" && fields.len() > 1 }
             }

@@ -105,14 +105,18 @@ impl<'a> Policy<'a> {
         }
     }
 
+    /// For each entry of `list`, the tools that it means.
+    pub fn named(&self, list: &[String], tools: &[Tool]) -> Vec<Vec<ToolId>> {
+        let names: Vec<_> = tools.iter().map(|tool| self.names(tool)).collect();
+        let meant =
+            |entry: &Entry| (0..tools.len()).filter(|&id| entry.fits(&tools[id], &names[id])).collect();
+        Entry::all(list).iter().map(meant).collect()
+    }
+
     /// The permitted tools that every selection holds, each with the cause.
     pub fn pins(&self, tools: &[Tool]) -> Vec<(ToolId, &'static str)> {
-        let names: Vec<_> = tools.iter().map(|tool| self.names(tool)).collect();
-        let mut pins = Vec::new();
-        for entry in Entry::all(&self.settings.always_include) {
-            let named = (0..tools.len()).filter(|&id| entry.fits(&tools[id], &names[id]));
-            pins.extend(named.map(|id| (id, "always_include")));
-        }
+        let named = self.named(&self.settings.always_include, tools).into_iter().flatten();
+        let mut pins: Vec<_> = named.map(|id| (id, "always_include")).collect();
         pins.extend(find(tools, own_tools::FULL_TOOLS).map(|id| (id, "recovery_tool")));
         pins.extend((0..tools.len()).filter(|&id| tools[id].opaque).map(|id| (id, "provider_tool")));
         let mut seen = vec![false; tools.len()];

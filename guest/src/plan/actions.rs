@@ -6,18 +6,20 @@ use serde_json::value::RawValue;
 use super::baseline::Baseline;
 use super::bridge::{self, Definition, Schemas};
 use super::deferral::Search;
+use super::grounds::{Grounds, Judge, Question};
 use super::planner::Planner;
 use super::report::{self, Facts, Report};
-use super::reveal::{self, Attachment};
+use super::reveal::{self, Attachment, Delivered};
 use super::state::{Head, State};
 use super::support::Endpoint;
 use super::{head, prefix};
-use crate::catalog::ToolId;
 use crate::json;
 
 /// What planning a request came to, besides the state.
 pub struct Outcome {
-    pub revealed: Vec<ToolId>,
+    pub delivered: Delivered,
+    pub explain: Option<Question>,
+    pub is_new_head: bool,
     pub head_change: Option<&'static str>,
     pub baseline: Baseline,
     pub endpoint: Endpoint,
@@ -42,6 +44,8 @@ pub struct Actions {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub search: Option<Search>,
     pub report: Box<RawValue>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub grounds: Option<Grounds>,
 }
 
 /// The list of a conversation in which nothing is hidden, and the definition it needs if it is empty.
@@ -92,13 +96,16 @@ impl Actions {
             false => prefix::stale_thinking(state, 0, transcript, &[]),
         };
 
+        let grounds = outcome.explain.map(|question| {
+            Judge::new(planner, state, &visible, &outcome.delivered, outcome.is_new_head).answer(&question)
+        });
         let later = reveal::shown_bytes(catalog, transcript, state, &attach);
         let own = system.len() + if define.is_empty() { 0 } else { defined.len() };
         let listed: usize = visible.iter().filter_map(given).map(|tool| tool.bytes).sum();
         let facts = Facts {
             reason: &state.reason,
             sent: &visible,
-            revealed: outcome.revealed,
+            revealed: outcome.delivered.tools,
             head_change: outcome.head_change,
             baseline: outcome.baseline,
             bytes: listed + own + later,
@@ -119,6 +126,7 @@ impl Actions {
                 .as_ref()
                 .and_then(|head| Search::new(catalog, head, transcript, &outcome.endpoint)),
             report: json::raw(&Report::new(catalog, facts)),
+            grounds,
         }
     }
 }

@@ -9,6 +9,7 @@ pub mod calls;
 pub mod deferral;
 mod directory;
 mod find;
+mod grounds;
 mod head;
 mod message_parts;
 mod pick;

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::directory::Listing;
 use super::message_parts;
-use super::reveal::{self, Revealer};
+use super::reveal::{self, Delivered, Revealer};
 use super::state::{Head, State};
 use super::transcript::Transcript;
 use super::{bridge, head, pick};
@@ -181,7 +181,7 @@ impl Planner<'_> {
         needs: &[ToolId],
         skills: &str,
         is_new_head: bool,
-    ) -> Vec<ToolId> {
+    ) -> Delivered {
         let (catalog, transcript) = (self.catalog, &self.transcript);
         let is_whole = state.head.is_none();
         joined.extend(state.forget(|at| is_whole || !transcript.holds(at)));

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use super::actions::{Actions, Outcome};
 use super::baseline::Baseline;
 use super::bridge::Schemas;
+use super::grounds::Question;
 use super::planner::{Planner, Strategy};
 use super::router::{Reply, Route};
 use super::servers::Servers;
@@ -46,6 +47,7 @@ pub struct Request {
     pub endpoint: Option<Endpoint>,
     pub route: Option<Reply>,
     pub vectors: Option<BTreeMap<String, String>>,
+    pub explain: Option<Question>,
 }
 
 pub fn plan(catalog: &Catalog, state: &mut State, request: Request) -> Result<Planned<Actions>, Error> {
@@ -121,11 +123,13 @@ pub fn plan(catalog: &Catalog, state: &mut State, request: Request) -> Result<Pl
             (Prices::of(&request.model, &settings.prices), reveal::carried_bytes(catalog, transcript, state));
         state.stakes = Stakes::new(catalog, prices, carried / 4, transcript.items.len());
     }
-    let revealed =
+    let delivered =
         planner.deliver(state, joined, &resolve(&request.needs), &request.skills, remake.is_some());
     (state.turn, state.items) = (turn, transcript.items.len());
     let outcome = Outcome {
-        revealed,
+        delivered,
+        explain: request.explain,
+        is_new_head: remake.is_some(),
         head_change: remake.or((listed_before != listed(state)).then_some("tools_changed")),
         baseline: Baseline::new(catalog, transcript, request.baseline_bytes, request.deferred_from),
         endpoint: request.endpoint.unwrap_or_default(),

@@ -26,6 +26,14 @@ pub struct Attachment {
     pub text: String,
 }
 
+/// What one request delivers beyond the head.
+#[derive(Default)]
+pub struct Delivered {
+    pub tools: Vec<ToolId>,
+    /// Those that its message calls for, and that the budgets have no room for.
+    pub over_budget: Vec<ToolId>,
+}
+
 /// The delivery of further tools in one request.
 pub struct Revealer<'a> {
     catalog: &'a Catalog,
@@ -33,8 +41,7 @@ pub struct Revealer<'a> {
     state: &'a mut State,
     /// One flag a tool: whether the model can read its schema.
     seen: Vec<bool>,
-    /// The tools delivered by this request.
-    delivered: Vec<ToolId>,
+    delivered: Delivered,
 }
 
 impl<'a> Revealer<'a> {
@@ -47,7 +54,7 @@ impl<'a> Revealer<'a> {
                 state.reveals.iter().flat_map(|reveal| &reveal.tools).filter_map(|name| catalog.find(name));
             revealed.chain(found(catalog, transcript, 0)).for_each(|id| seen[id] = true);
         }
-        Self { catalog, transcript, state, seen, delivered: Vec::new() }
+        Self { catalog, transcript, state, seen, delivered: Delivered::default() }
     }
 
     /// Delivers the tools that the latest user message names and, `with_picks`, those that it is likely to
@@ -74,6 +81,8 @@ impl<'a> Revealer<'a> {
             if let Some(rest) = left.checked_sub(tokens(&ids)).filter(|_| !self.seen[id]) {
                 left = rest;
                 self.deliver(at, ids, usize::MAX);
+            } else if !self.seen[id] {
+                self.delivered.over_budget.push(id);
             }
         }
     }
@@ -170,7 +179,7 @@ impl<'a> Revealer<'a> {
             return;
         }
         fitting.iter().for_each(|&id| self.seen[id] = true);
-        self.delivered.extend(&fitting);
+        self.delivered.tools.extend(&fitting);
         match &mut self.state.head {
             Some(head) if !bridge::is_in_use(catalog) => head.add(catalog, fitting),
             _ => self.state.reveal_at(&self.transcript.anchors[at]).tools.extend(catalog.names_of(fitting)),
@@ -186,7 +195,7 @@ impl<'a> Revealer<'a> {
     }
 
     /// Records which hidden tools the model can read, and returns those delivered by this request.
-    pub fn finish(self) -> Vec<ToolId> {
+    pub fn finish(self) -> Delivered {
         let listed = self.state.head.as_ref().map(|head| head.flags(self.catalog));
         let is_shown = |&id: &ToolId| self.seen[id] && listed.as_ref().is_some_and(|listed| !listed[id]);
         self.state.shown = self.catalog.names_of(self.catalog.permitted().filter(is_shown));

@@ -84,7 +84,7 @@ impl Catalog {
         })
     }
 
-    fn why_dropped(&self, choice: &Choice, id: ToolId) -> &'static str {
+    pub(crate) fn why_dropped(&self, choice: &Choice, id: ToolId) -> &'static str {
         match choice.scores.values[id] {
             _ if choice.reason == Reason::LowInformationQuery => "small_talk",
             _ if !self.rankable[id] => "not_ranked",
@@ -94,10 +94,15 @@ impl Catalog {
         }
     }
 
+    /// The names of a tool's roles.
+    pub(crate) fn roles_of(&self, id: ToolId) -> impl Iterator<Item = &'static str> {
+        let cast = self.roles.castings.iter().filter(move |casting| casting.tool == id);
+        cast.map(|casting| ROLES[usize::from(casting.role)].name)
+    }
+
     fn report(&self, choice: &Choice, id: ToolId, verdict: Verdict, why: &'static str) -> ToolReport {
         let (tool, breakdown) = (&self.tools[id], &choice.scores.breakdowns[id]);
-        let cast = self.roles.castings.iter().filter(|casting| casting.tool == id);
-        let roles = cast.map(|casting| format!("role:{}", ROLES[usize::from(casting.role)].name));
+        let roles = self.roles_of(id).map(|role| format!("role:{role}"));
         let scored = verdict != Verdict::Excluded;
         ToolReport {
             name: tool.name.clone(),

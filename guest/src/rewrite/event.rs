@@ -61,5 +61,6 @@ pub fn new(
         model,
         route: facts.route,
         vectors: facts.vectors,
+        explain: None,
     }
 }

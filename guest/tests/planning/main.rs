@@ -6,6 +6,7 @@ mod common;
 mod conversation;
 mod deferral;
 mod delivery;
+mod grounds;
 mod report;
 mod router;
 mod two_pass;

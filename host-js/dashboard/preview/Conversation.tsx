@@ -5,19 +5,26 @@ import type { Turn } from "./types.js";
 
 const EXAMPLES = ["ping me at 7 about the bins", "which PRs still need review?", "thanks!"];
 
-interface Props {
+export interface Talk {
   turns: Turn[];
   message: string;
-  /** The tools that each turn brought, beyond the pins. */
-  brought: string[][];
-  onChange: (turns: Turn[], message: string) => void;
+  /** The earlier turn that the user has asked to see again. */
+  reopened?: number;
 }
 
-export function Conversation({ turns, message, brought, onChange }: Props) {
+interface Props extends Talk {
+  /** The turn that is explained. */
+  shown: number;
+  /** The tools that each turn brought. */
+  brought: string[][];
+  onChange: (talk: Talk) => void;
+}
+
+export function Conversation({ turns, message, reopened, shown, brought, onChange }: Props) {
   const box = useRef<HTMLTextAreaElement>(null);
 
   function moveOn(to: Turn[], text: string) {
-    onChange(to, text);
+    onChange({ turns: to, message: text });
     box.current?.focus();
   }
   const nextTurn = () => moveOn([...turns, { message, reply: "", called: "" }], "");
@@ -35,7 +42,13 @@ export function Conversation({ turns, message, brought, onChange }: Props) {
         aria-label={`${label}, turn ${at + 1}`}
         value={turn[key]}
         placeholder={placeholder}
-        onChange={({ target }) => onChange(turns.with(at, { ...turn, [key]: target.value }), message)}
+        onChange={({ target }) =>
+          onChange({
+            turns: turns.with(at, { ...turn, [key]: target.value }),
+            message,
+            reopened: key === "message" ? at : reopened,
+          })
+        }
       />
     </label>
   );
@@ -47,13 +60,18 @@ export function Conversation({ turns, message, brought, onChange }: Props) {
       aside={turns.length > 0 && <Link onClick={() => moveOn([], "")}>Start again</Link>}
     >
       {turns.map((turn, at) => (
-        <div key={at} className="ts-turn">
+        <div key={at} className="ts-turn" aria-current={at === shown}>
           {field(turn, at, "message", "User")}
           {field(turn, at, "reply", "Reply", "optional")}
           {field(turn, at, "called", "Called", "tool names, optional")}
           <div>
             <span>Brought</span>
             <Names names={brought[at] ?? []} first={2} />
+          </div>
+          <div className="ts-actions">
+            <Link label={`Explain turn ${at + 1}`} onClick={() => onChange({ turns, message, reopened: at })}>
+              Explain
+            </Link>
             <Link label={`Remove turn ${at + 1}`} onClick={() => moveOn(turns.toSpliced(at, 1), message)}>
               Remove
             </Link>
@@ -67,7 +85,7 @@ export function Conversation({ turns, message, brought, onChange }: Props) {
         rows={2}
         placeholder={turns.length ? "The next message…" : "Type what you would ask…"}
         value={message}
-        onChange={({ target }) => onChange(turns, target.value)}
+        onChange={({ target }) => onChange({ turns, message: target.value })}
         onKeyDown={onKeyDown}
       />
       <div className="ts-hint ts-line">

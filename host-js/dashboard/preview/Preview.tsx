@@ -1,90 +1,119 @@
 /** Shows, at each keystroke, what the component would send. The tab and the static page both use it. */
 
-import { type ReactNode, useEffect, useMemo, useRef, useState } from "react";
+import { useEffect, useMemo, useRef, useState } from "react";
 
 import { sentence } from "../ui/format.js";
 import { Button } from "../ui/kit.js";
 import { Blank, Panel, Tag, Waiting } from "../ui/parts.js";
-import { Conversation } from "./Conversation.js";
-import { changesIn, type Draft, draftOf } from "./draft.js";
+import { parseAliases } from "./aliases.js";
+import { Conversation, type Talk } from "./Conversation.js";
+import { changed, changesIn, draftOf, type Edits, rebased } from "./draft.js";
 import { type Embed, Engine, type Progress } from "./engine.js";
+import { namesWith } from "./names.js";
 import { Outcome } from "./Outcome.js";
+import { Difference, Totals } from "./Totals.js";
 import { Tuning } from "./Tuning.js";
-import type { Source, Tunable, Turn } from "./types.js";
+import type { Changes, Question, Source, Tunable } from "./types.js";
+
+const MOST_SOUGHT = 5;
 
 interface Props {
   source: Source;
   embed?: Embed;
-  /** Stands beside the outcome's title. */
-  aside?: ReactNode;
+  /** Why requests go out unchanged, if they do. */
+  idle?: string;
   /** The button that keeps the changes, and what it does. */
   keepLabel: string;
-  onKeep: (changes: Partial<Tunable>, saved: Tunable) => void;
+  onKeep: (changes: Changes, settings: Partial<Tunable>) => void;
 }
 
-export function Preview({ source, embed, aside, keepLabel, onKeep }: Props) {
-  const [{ turns, message }, setTalk] = useState<{ turns: Turn[]; message: string }>({
-    turns: [],
-    message: "",
-  });
-  const [edits, setEdits] = useState<Partial<Draft>>({});
+export function Preview({ source, embed, idle = "", keepLabel, onKeep }: Props) {
+  const [talk, setTalk] = useState<Talk>({ turns: [], message: "" });
+  const [edits, setEdits] = useState<Edits>({});
+  const [query, setQuery] = useState("");
   const [{ opened, answer, answered, error, vectors }, setProgress] = useState<Progress>({});
   const engine = useRef<Engine>(null);
-  const saved = opened?.settings;
-  const changes = useMemo(() => (saved ? changesIn(edits, saved) : {}), [edits, saved]);
-  const question = useMemo(() => ({ turns, message, changes }), [turns, message, changes]);
+  const sought = useMemo(() => namesWith(query, opened?.names ?? []).slice(0, MOST_SOUGHT), [query, opened]);
+
+  const question = useMemo((): Question | undefined => {
+    if (!opened) return undefined;
+    const { turns, message, reopened } = talk;
+    // Once Enter has ended a turn, its explanation stays until another message is typed.
+    const shown = reopened ?? (message.trim() ? turns.length : Math.max(turns.length - 1, 0));
+    const settings = changed(opened.settings, changesIn(edits, opened.settings));
+    const names = [...(settings.always_include ?? opened.settings.always_include), ...sought];
+    return { turns, message, shown, settings, names };
+  }, [talk, edits, opened, sought]);
 
   useEffect(() => {
     const started = new Engine(source, embed, (news) => {
       setProgress((known) => ({ ...known, ...news }));
-      // Once the edits are saved they are no longer edits, and an undo must not bring them back.
       const settings = news.opened?.settings;
-      if (settings) setEdits((held) => (Object.keys(changesIn(held, settings)).length ? held : {}));
+      if (settings) setEdits((held) => rebased(held, settings));
     });
     engine.current = started;
     return () => started.close();
   }, [source, embed]);
-  useEffect(() => engine.current?.ask(question), [question]);
+  useEffect(() => question && engine.current?.ask(question), [question]);
 
-  if (!opened) {
+  if (!opened || !question) {
     return error ? (
       <Blank failed title="The preview cannot start" text={sentence(error)} />
     ) : (
       <Waiting>Indexing the tools…</Waiting>
     );
   }
-  const draft = { ...draftOf(opened.settings), ...edits };
+  const draft = draftOf(opened.settings, edits);
+  const changes = changesIn(edits, opened.settings);
   const isChanged = Object.keys(changes).length > 0;
-  const edit = (change: Partial<Draft>) => setEdits({ ...edits, ...change });
-  const brought = answer?.forecast.brought.map((names) => names.filter((name) => !draft.pins.includes(name)));
+  const aliasFault = edits.aliases && parseAliases(edits.aliases.text).fault;
+  const pin = (name: string, on = true) => setEdits({ ...edits, pins: { ...edits.pins, [name]: on } });
+
+  const search = (
+    <>
+      <input
+        type="search"
+        aria-label="Look up a tool"
+        placeholder="Look up any tool by name, to see why it is sent or not"
+        value={query}
+        onChange={({ target }) => setQuery(target.value)}
+      />
+      {query.trim() && !sought.length && <p className="ts-hint ts-warn">No tool has that in its name.</p>}
+    </>
+  );
 
   return (
     <div className="ts-preview" aria-busy={answered !== question}>
       <Conversation
-        turns={turns}
-        message={message}
-        brought={brought ?? []}
-        onChange={(turns, message) => setTalk({ turns, message })}
+        {...talk}
+        shown={question.shown}
+        brought={answer?.forecast.brought ?? []}
+        onChange={setTalk}
       />
       <Panel
-        title="What the model gets"
+        title={idle ? "What the model would get" : "What the model gets"}
         className="ts-outcome"
         aside={
           <div className="ts-line">
+            {answer && talk.turns.length > 0 && <Tag tone="good">turn {answer.forecast.turn + 1}</Tag>}
             <Tag>tokens are estimates</Tag>
-            {aside}
           </div>
         }
       >
         {error ? (
           <Blank failed title="This cannot be previewed" text={sentence(error)} />
         ) : answer ? (
-          <Outcome
-            {...answer}
-            total={opened.names.length}
-            isEmpty={!message.trim()}
-            onPin={(name) => edit({ pins: [...new Set([...draft.pins, name])] })}
-          />
+          <>
+            <Totals forecast={answer.forecast} total={opened.names.length} idle={idle} />
+            {answer.saved && <Difference forecast={answer.forecast} saved={answer.saved} />}
+            <Outcome
+              forecast={answer.forecast}
+              isEmpty={!(talk.turns[question.shown] ?? talk).message.trim()}
+              search={search}
+              sought={sought}
+              onPin={pin}
+            />
+          </>
         ) : (
           <Waiting>Ranking…</Waiting>
         )}
@@ -92,14 +121,23 @@ export function Preview({ source, embed, aside, keepLabel, onKeep }: Props) {
       <Tuning
         draft={draft}
         names={opened.names}
+        grounds={answer?.forecast}
         modeNote={draft.mode === "semantic" ? vectors : undefined}
+        aliasFault={aliasFault}
         isChanged={isChanged}
-        onChange={edit}
+        onChange={(change) => setEdits({ ...edits, ...change })}
+        onPin={pin}
+        onAliases={(text) =>
+          setEdits({ ...edits, aliases: { text, original: edits.aliases?.original ?? draft.aliases } })
+        }
       >
         <Button outlined disabled={!Object.keys(edits).length} onClick={() => setEdits({})}>
           Reset
         </Button>
-        <Button disabled={!isChanged || Boolean(error)} onClick={() => onKeep(changes, opened.settings)}>
+        <Button
+          disabled={!isChanged || Boolean(error ?? aliasFault)}
+          onClick={() => onKeep(changes, question.settings)}
+        >
           {keepLabel}
         </Button>
       </Tuning>

@@ -1,7 +1,9 @@
-import { type ReactNode, useId, useState } from "react";
+import type { ReactNode } from "react";
 
-import { Link, Name, Panel, Tag } from "../ui/parts.js";
-import type { Draft } from "./draft.js";
+import { Panel, Prose, Tag } from "../ui/parts.js";
+import type { Draft, Edits } from "./draft.js";
+import { Pins } from "./Pins.js";
+import type { Grounds } from "./types.js";
 
 const MODES: Record<Draft["mode"], string> = {
   hybrid: "Matches words, and reads misspelt ones.",
@@ -13,21 +15,25 @@ const MODES: Record<Draft["mode"], string> = {
   eager: "Sends every permitted tool.",
 };
 
-const SUGGESTIONS = 12;
-
 interface Props {
   draft: Draft;
   /** Every tool in the catalog. */
   names: string[];
+  grounds?: Grounds;
   /** Takes the place of the mode's own description. */
   modeNote?: string;
+  aliasFault?: string;
   isChanged: boolean;
-  onChange: (change: Partial<Draft>) => void;
+  onChange: (change: Edits) => void;
+  onPin: (name: string, on: boolean) => void;
+  onAliases: (text: string) => void;
   /** The buttons that keep or drop the changes. */
   children: ReactNode;
 }
 
-export function Tuning({ draft, names, modeNote, isChanged, onChange, children }: Props) {
+export function Tuning(props: Props) {
+  const { draft, names, grounds, modeNote, aliasFault, isChanged, onChange, onPin, onAliases, children } =
+    props;
   return (
     <Panel title="Settings" className="ts-tuning" aside={isChanged && <Tag tone="warn">not saved</Tag>}>
       <div className="ts-field-pair">
@@ -53,7 +59,7 @@ export function Tuning({ draft, names, modeNote, isChanged, onChange, children }
         </label>
         <p className="ts-hint">{modeNote ?? MODES[draft.mode]}</p>
       </div>
-      <Pins pins={draft.pins} names={names} onChange={(pins) => onChange({ pins })} />
+      <Pins pins={draft.pins} names={names} grounds={grounds} onPin={onPin} />
       <label className="ts-field">
         Aliases, one a line
         <textarea
@@ -62,68 +68,14 @@ export function Tuning({ draft, names, modeNote, isChanged, onChange, children }
           spellCheck={false}
           placeholder="standup: calendar, meeting"
           value={draft.aliases}
-          onChange={({ target }) => onChange({ aliases: target.value })}
+          onChange={({ target }) => onAliases(target.value)}
+          aria-invalid={Boolean(aliasFault)}
         />
       </label>
+      <p className="ts-hint ts-warn" role="status">
+        <Prose>{aliasFault ?? ""}</Prose>
+      </p>
       <div className="ts-actions">{children}</div>
     </Panel>
-  );
-}
-
-function Pins({
-  pins,
-  names,
-  onChange,
-}: {
-  pins: string[];
-  names: string[];
-  onChange: (pins: string[]) => void;
-}) {
-  const id = useId();
-  const [typed, setTyped] = useState("");
-  const part = typed.trim().toLowerCase();
-  const matches = names.filter((name) => name.toLowerCase().includes(part) && !pins.includes(name));
-
-  function add(name: string | undefined) {
-    if (!name) return;
-    onChange([...pins, name]);
-    setTyped("");
-  }
-
-  return (
-    <form
-      className="ts-field"
-      onSubmit={(event) => {
-        event.preventDefault();
-        if (part) add(matches.find((name) => name.toLowerCase() === part) ?? matches[0]);
-      }}
-    >
-      <label htmlFor={id}>Pins, always sent</label>
-      <span className="ts-chips">
-        {pins.map((pin) => (
-          <span key={pin} className="ts-chip">
-            <Name>{pin}</Name>
-            {!names.includes(pin) && <span className="ts-warn">absent</span>}
-            <Link label={`Unpin ${pin}`} onClick={() => onChange(pins.filter((other) => other !== pin))}>
-              ×
-            </Link>
-          </span>
-        ))}
-      </span>
-      <input
-        id={id}
-        list={`${id}-names`}
-        autoComplete="off"
-        placeholder="Add a tool by name, then Enter"
-        value={typed}
-        onChange={({ target }) => setTyped(target.value)}
-      />
-      <datalist id={`${id}-names`}>
-        {matches.slice(0, SUGGESTIONS).map((name) => (
-          <option key={name} value={name} />
-        ))}
-      </datalist>
-      {part && !matches.length && <p className="ts-hint ts-warn">No other tool has that in its name.</p>}
-    </form>
   );
 }

@@ -19,6 +19,17 @@ export interface Progress {
 /** More rounds than a short conversation can need. It ends the asking if a vector never comes. */
 const MOST_ROUNDS = 64;
 
+/** What the component makes of `source`, without any question asked. */
+export function inspect(source: Source): Promise<Opened> {
+  return new Promise((resolve, reject) => {
+    const engine = new Engine(source, undefined, ({ opened, error }) => {
+      engine.close();
+      if (opened) resolve(opened);
+      else reject(new Error(error));
+    });
+  });
+}
+
 export class Engine {
   readonly #url = URL.createObjectURL(new Blob([WORKER_SOURCE], { type: "text/javascript" }));
   readonly #worker = new Worker(this.#url);

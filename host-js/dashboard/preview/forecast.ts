@@ -2,91 +2,76 @@
 
 import type { Catalog } from "../../src/binding/index.js";
 import { commaList } from "../ui/format.js";
-import type { Forecast, Question } from "./types.js";
+import { FOR_MESSAGE } from "../ui/words.js";
+import type { Forecast, Grounds, Question } from "./types.js";
 
-const RUNNERS_UP = 12;
+/** The tools with the best scores that are explained, whether sent or not. */
+const LEADERS = 24;
 
 type Item = { role: "user" | "assistant"; text: string } | { role: "tool"; id: string; name: string };
 
 /** The actions of a `request` event, as far as the preview reads them. */
 interface Actions {
   wants?: { vectors: string[] };
-  send: string[];
   define: { name: string }[];
-  search?: { defer: string[] };
-  report: {
-    reason: string;
-    skipped: boolean;
-    revealed: string[];
-    approx_tokens_before: number;
-    approx_tokens_after: number;
-  };
+  grounds: Grounds;
+  report: { reason: string; skipped: boolean; approx_tokens_before: number; approx_tokens_after: number };
 }
 
 export type VectorsOf = (texts: string[]) => Record<string, string>;
 
+const sentIn = ({ grounds }: Actions) => grounds.tools.filter(({ sent, why }) => sent && why !== "bridge");
+
 export function forecast(
   catalog: Catalog,
   facts: object,
-  question: Question,
+  { turns, message, shown, names }: Question,
   vectorsOf: VectorsOf,
 ): Forecast {
   const transcript: Item[] = [];
-  const brought: string[][] = [];
-  const revealed = new Set<string>();
-  let sent = new Set<string>();
+  const said: Actions[] = [];
   let state = "";
 
-  function request(vectors?: Record<string, string>): Actions {
+  function request(explain?: object, vectors?: Record<string, string>): Actions {
     // The router's classifier is a model, which a keystroke must not call.
-    const event = { request: { ...facts, transcript, vectors, route: { failure: "unavailable" } } };
+    const event = { request: { ...facts, transcript, explain, vectors, route: { failure: "unavailable" } } };
     const step = catalog.plan(state, JSON.stringify(event));
     const actions = JSON.parse(step.actions) as Actions;
-    if (actions.wants) return request(vectorsOf(actions.wants.vectors));
+    if (actions.wants) return request(explain, vectorsOf(actions.wants.vectors));
     state = step.state;
-    for (const name of actions.report.revealed) revealed.add(name);
-    const apart = new Set([...actions.define.map(({ name }) => name), ...(actions.search?.defer ?? [])]);
-    sent = new Set([...actions.send.filter((name) => !apart.has(name)), ...revealed]);
     return actions;
   }
 
-  function say(text: string): Actions {
-    const before = sent;
+  function say(text: string) {
     transcript.push({ role: "user", text });
-    const actions = request();
-    brought.push([...sent].filter((name) => !before.has(name)));
-    return actions;
+    said.push(request(said.length === shown ? { best: LEADERS, names } : {}));
   }
 
-  for (const { message, reply, called } of question.turns) {
-    say(message);
-    for (const name of commaList(called)) {
+  for (const turn of turns) {
+    say(turn.message);
+    for (const name of commaList(turn.called)) {
       transcript.push({ role: "assistant", text: "" }, { role: "tool", id: `${transcript.length}`, name });
       request();
     }
-    transcript.push({ role: "assistant", text: reply });
+    transcript.push({ role: "assistant", text: turn.reply });
   }
+  if (shown === turns.length) say(message);
 
-  const history = transcript.map((item) =>
-    item.role === "tool"
-      ? { role: "assistant", tools: [item.name] }
-      : { role: item.role, content: item.text },
-  );
-  const { define, report } = say(question.message);
-  const vectors = vectorsOf(catalog.messagePassages(question.message, JSON.stringify({ history })));
-  const { tools } = catalog.explain(
-    question.message,
-    JSON.stringify({ history, vectors, limit: RUNNERS_UP }),
-  );
-  const scored = tools.filter(({ score, why }) => why === "named" || (score > 0 && why !== "not_ranked"));
+  const actions = said[shown] as Actions;
+  const isForMessage = ({ why }: { why: string }) => FOR_MESSAGE.includes(why);
   return {
-    reason: report.reason,
-    whole: report.skipped,
-    sent: [...sent],
-    brought,
-    bridge: define.map(({ name }) => name),
-    tokensBefore: report.approx_tokens_before,
-    tokensAfter: report.approx_tokens_after,
-    reports: scored.sort((a, b) => b.score - a.score).slice(0, 5 * RUNNERS_UP),
+    ...actions.grounds,
+    turn: shown,
+    reason: actions.report.reason,
+    whole: actions.report.skipped,
+    sent: sentIn(actions).map(({ name }) => name),
+    brought: said.map((each) =>
+      sentIn(each)
+        .filter(isForMessage)
+        .map(({ name }) => name),
+    ),
+    bridge: actions.define.map(({ name }) => name),
+    tokensBefore: actions.report.approx_tokens_before,
+    tokensAfter: actions.report.approx_tokens_after,
   };
 }

@@ -1,6 +1,6 @@
 /** What the preview and its worker say to each other. */
 
-import type { Settings, ToolReport } from "../../src/binding/index.js";
+import type { Settings } from "../../src/binding/index.js";
 
 /** The inputs that stay the same from one keystroke to the next. */
 export interface Source {
@@ -23,15 +23,49 @@ export interface Turn {
 
 export type Tunable = Pick<Settings, "mode" | "top_k" | "always_include" | "aliases">;
 
+/** A change of the settings, as `POST /settings` takes it. An alias with no words is removed. */
+export interface Changes extends Partial<Omit<Tunable, "always_include">> {
+  pin?: string[];
+  unpin?: string[];
+}
+
 export interface Question {
   turns: Turn[];
   message: string;
+  /** The turn to explain. That of `message` comes after the last of `turns`. */
+  shown: number;
   /** The settings that differ from the saved ones. */
-  changes: Partial<Tunable>;
+  settings: Partial<Tunable>;
+  /** Tools to explain, whatever their scores. */
+  names: string[];
+}
+
+/** The component's account of one tool. docs/planning.md describes each key. */
+export interface ToolGrounds {
+  name: string;
+  sent: boolean;
+  why: string;
+  tokens: number;
+  roles: string[];
+  ranking: {
+    place: number;
+    score: number;
+    chance: number;
+    parts: Record<string, number>;
+    matches: string[];
+  } | null;
+}
+
+export interface Grounds {
+  /** The best score first. */
+  tools: ToolGrounds[];
+  /** The tools that each of the question's `names` means. */
+  names: Partial<Record<string, string[]>>;
 }
 
 /** What the request for a message would carry. */
-export interface Forecast {
+export interface Forecast extends Grounds {
+  turn: number;
   reason: string;
   /** Whether nothing is hidden. */
   whole: boolean;
@@ -42,8 +76,6 @@ export interface Forecast {
   bridge: string[];
   tokensBefore: number;
   tokensAfter: number;
-  /** The grounds for the best tools, whether sent or not. */
-  reports: ToolReport[];
 }
 
 export interface Answer {
@@ -54,7 +86,10 @@ export interface Answer {
 
 export interface Opened {
   settings: Settings;
+  /** The tools, without those that only reach hidden ones. */
   names: string[];
+  /** What the component found wrong with them, one sentence each. */
+  warnings: string[];
 }
 
 /** Texts that must be embedded before a question can be answered. */

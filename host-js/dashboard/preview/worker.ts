@@ -2,6 +2,7 @@
 
 import { Catalog, load, resolveSettings, type Settings } from "../../src/binding/index.js";
 import { LruCache } from "../../src/lru-cache.js";
+import { BRIDGE_TOOLS } from "../../src/rewriting/tool-lists.js";
 import { messageOf } from "../ui/format.js";
 import { forecast } from "./forecast.js";
 import type { Calls, Forecast, Question, Reply, Source, Wanted } from "./types.js";
@@ -19,7 +20,8 @@ const toolVectors = new LruCache<string>(2);
 const messageVectors = new LruCache<string>(1_000);
 
 function catalogUnder(changes: Partial<Settings>): Catalog {
-  const settings = JSON.stringify({ ...source.settings, ...changes, dry_run: false });
+  // Where Tool Slimmer is switched off, the page says so and shows what it would do.
+  const settings = JSON.stringify({ ...source.settings, ...changes, enabled: true });
   const catalog = catalogs.get(settings) ?? catalogs.put(settings, new Catalog(source.catalog, settings));
   catalog.setLearned(source.learned);
   return catalog;
@@ -50,14 +52,19 @@ const calls: Calls = {
     const { settings } = resolveSettings(given.settings);
     source = { ...given, settings };
     const catalog = catalogUnder({});
-    return { settings, names: catalog.tools().map(({ name }) => name) };
+    const names = catalog.tools().map(({ name }) => name);
+    return {
+      settings,
+      names: names.filter((name) => !BRIDGE_TOOLS.includes(name)),
+      warnings: catalog.summary.warnings,
+    };
   },
 
   ask(question, embeds) {
     try {
-      const isChanged = Object.keys(question.changes).length > 0;
+      const isChanged = Object.keys(question.settings).length > 0;
       const saved = isChanged ? forecastUnder({}, question, embeds) : undefined;
-      return { forecast: forecastUnder(question.changes, question, embeds), saved };
+      return { forecast: forecastUnder(question.settings, question, embeds), saved };
     } catch (error) {
       if (error instanceof Lacking) return error.wanted;
       throw error;

@@ -1,11 +1,12 @@
-import { type KeyboardEvent, useEffect, useState } from "react";
+import { type KeyboardEvent, useEffect, useLayoutEffect, useState } from "react";
 
 import { Button } from "../ui/kit.js";
 import { Tag } from "../ui/parts.js";
 import { ActionsProvider } from "./actions.js";
+import { forgetProfile } from "./api.js";
 import { Boundary } from "./Boundary.js";
 import { Decisions } from "./Decisions.js";
-import type { Status } from "./documents.js";
+import type { Platform, Status } from "./documents.js";
 import { FreshnessProvider, useFreshness, useLoading } from "./loading.js";
 import { Overview } from "./Overview.js";
 import { PreviewView } from "./PreviewView.js";
@@ -17,6 +18,7 @@ type View = (typeof VIEWS)[number];
 const viewInAddress = () => VIEWS.find((view) => location.hash === `#${view}`) ?? "overview";
 
 export function App() {
+  useLayoutEffect(forgetProfile, []);
   return (
     <div className="ts">
       <Boundary>
@@ -37,7 +39,13 @@ function Views() {
   const [hasPreview, setHasPreview] = useState(false);
   if (view === "preview" && !hasPreview) setHasPreview(true);
   const status = useLoading<Status>("/status");
-  const config = status.value?.config;
+  const listing = useLoading<{ platforms: Platform[] }>("/platforms");
+  const platforms = listing.value?.platforms ?? [];
+  // That of the latest request at first. It then stays, so that a later request never moves an edit elsewhere.
+  const [chosen, setChosen] = useState<string>();
+  if (chosen === undefined && platforms[0]) setChosen(platforms[0].name);
+  const platform = platforms.find(({ name }) => name === chosen);
+  const place = chosen ?? (listing.error ? "" : undefined);
 
   useEffect(() => {
     const follow = () => setView(viewInAddress());
@@ -77,13 +85,17 @@ function Views() {
           ))}
         </div>
         <div className="ts-line">
-          {config === null && <Tag tone="bad">settings broken</Tag>}
-          {config?.enabled === false && <Tag tone="warn">switched off</Tag>}
-          {config?.dry_run && <Tag tone="warn">dry run</Tag>}
-          {config?.enabled && (
-            <span className="ts-hint">
-              {config.mode} · {config.delivery}
-            </span>
+          {status.value?.config === null && <Tag tone="bad">settings broken</Tag>}
+          {platform && <State {...platform} />}
+          {platforms.length > 1 && (view === "preview" || view === "tools") && (
+            <select aria-label="Platform" value={chosen} onChange={({ target }) => setChosen(target.value)}>
+              {platforms
+                .map(({ name }) => name)
+                .sort()
+                .map((name) => (
+                  <option key={name}>{name}</option>
+                ))}
+            </select>
           )}
           <Button outlined onClick={refresh}>
             {pending ? "Loading…" : "Refresh"}
@@ -91,15 +103,29 @@ function Views() {
         </div>
       </div>
       <div role="tabpanel" aria-labelledby={`ts-tab-${view}`} className="ts-view">
-        {view === "overview" && <Overview status={status.value} onPreview={() => show("preview")} />}
-        {hasPreview && (
+        {view === "overview" && (
+          <Overview status={status.value} platforms={platforms} onPreview={() => show("preview")} />
+        )}
+        {hasPreview && place !== undefined && (
           <div className="ts-view" hidden={view !== "preview"}>
-            <PreviewView />
+            <PreviewView platform={place} />
           </div>
         )}
-        {view === "decisions" && <Decisions />}
-        {view === "tools" && <Tools status={status} />}
+        {view === "decisions" && <Decisions platforms={platforms} />}
+        {view === "tools" && place !== undefined && <Tools status={status} platform={place} />}
       </div>
+    </>
+  );
+}
+
+function State({ is_loaded, enabled, dry_run, mode, delivery }: Platform) {
+  if (!is_loaded || !enabled) return <Tag tone="warn">{is_loaded ? "switched off" : "not set up"}</Tag>;
+  return (
+    <>
+      {dry_run && <Tag tone="warn">dry run</Tag>}
+      <span className="ts-hint">
+        {mode} · {delivery}
+      </span>
     </>
   );
 }

@@ -4,24 +4,18 @@ import { count, milliseconds, moment, whole, wordsFor } from "../ui/format.js";
 import { Button, Card } from "../ui/kit.js";
 import { Blank, Fact, Names, Tag, type Tone } from "../ui/parts.js";
 import { HEAD_CHANGES, REASONS } from "../ui/words.js";
-import type { Conversation, Miss, Request } from "./documents.js";
+import type { Conversation, Miss, Platform, Request } from "./documents.js";
 import { Loaded, useLoading } from "./loading.js";
 import { Misses } from "./Misses.js";
+import { NothingLogged } from "./NothingLogged.js";
 
 const PAGE = 10;
 
-export function Decisions() {
+export function Decisions({ platforms }: { platforms: Platform[] }) {
   return (
     <Loaded from={useLoading<{ conversations: Conversation[] }>("/conversations")} what="the decisions">
       {({ conversations }) =>
-        conversations.length ? (
-          <Conversations all={conversations} />
-        ) : (
-          <Blank
-            title="No decisions yet"
-            text="Each request that Hermes makes shows here, by conversation, while `log_decisions` is true."
-          />
-        )
+        conversations.length ? <Conversations all={conversations} /> : <NothingLogged platforms={platforms} />
       }
     </Loaded>
   );
@@ -73,7 +67,6 @@ function Entry({
   model,
   dry_run,
   head,
-  pins,
   revealed,
   misses,
   total_requests,
@@ -89,6 +82,7 @@ function Entry({
           <span className="ts-hint">{[platform, model, id].filter(Boolean).join(" · ")}</span>
           {dry_run && <Tag tone="warn">dry run</Tag>}
           {requests.some(({ error }) => error) && <Tag tone="bad">error</Tag>}
+          {requests.some(({ failed }) => failed) && <Tag tone="bad">request failed</Tag>}
         </div>
         <span className="ts-hint">
           {whole(last.approx_tokens_after)} of {whole(last.approx_tokens_before)} tool tokens, estimated
@@ -107,7 +101,7 @@ function Entry({
           {misses.length > 0 && (
             <Fact term="Missed">
               <div className="ts-misses">
-                <Misses misses={misses} pins={pins} platform={platform} describe={how} />
+                <Misses misses={misses} describe={how} />
               </div>
             </Fact>
           )}
@@ -148,6 +142,9 @@ function Requests({ requests }: { requests: Request[] }) {
             <td className="ts-faint ts-number">{moment(request.timestamp)}</td>
             <td className="ts-events">
               {request.error ? <p className="ts-bad">{request.error}</p> : <Head {...request} />}
+              {request.failed && (
+                <p className="ts-bad">The provider refused this request, or no answer came.</p>
+              )}
               {named("Revealed", request.revealed, "good")}
               {named("Looked up", request.found, "warn")}
               {named(

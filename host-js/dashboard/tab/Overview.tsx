@@ -3,17 +3,26 @@ import { type ReactNode, useState } from "react";
 import { Chart, type Column } from "../ui/Chart.js";
 import { count, milliseconds, moment, short, signed, whole } from "../ui/format.js";
 import { Button, Card } from "../ui/kit.js";
-import { Blank, Fact, Panel, Tag } from "../ui/parts.js";
-import type { Miss, Request, Savings, Status } from "./documents.js";
+import { Blank, Fact, Name, Panel, Prose, Tag } from "../ui/parts.js";
+import type { Miss, Platform, Request, Savings, Status } from "./documents.js";
+import { Fix } from "./Fix.js";
 import { Loaded, useLoading } from "./loading.js";
 import { Misses } from "./Misses.js";
+import { NothingLogged, unlogged } from "./NothingLogged.js";
 import { Problems } from "./Problems.js";
 
-const PERIODS = [7, 30, 90];
+const PERIODS = [7, 30, 90, 365];
 const DAY = 86_400_000;
 const FEWEST_DAYS = 7;
+const MOST_ROWS = 5;
 
-export function Overview({ status, onPreview }: { status?: Status; onPreview: () => void }) {
+interface Props {
+  status?: Status;
+  platforms: Platform[];
+  onPreview: () => void;
+}
+
+export function Overview({ status, platforms, onPreview }: Props) {
   const [days, setDays] = useState(30);
   const loading = useLoading<Savings>(`/savings?days=${days}`);
   return (
@@ -23,7 +32,9 @@ export function Overview({ status, onPreview }: { status?: Status; onPreview: ()
         {(savings) => (
           <>
             <div className="ts-line ts-spread">
-              <p className="ts-hint">{scope(savings)}</p>
+              <p className="ts-hint">
+                {scope(savings)} {savings.last_request_at && <Prose>{unlogged(platforms)}</Prose>}
+              </p>
               <select
                 aria-label="Period"
                 value={days}
@@ -36,15 +47,10 @@ export function Overview({ status, onPreview }: { status?: Status; onPreview: ()
                 ))}
               </select>
             </div>
-            {savings.recent.length ? (
-              <Figures savings={savings} pins={status?.config?.always_include ?? []} />
+            {savings.requests || savings.recent.length ? (
+              <Figures savings={savings} />
             ) : (
-              <Blank
-                title="Nothing slimmed yet"
-                text="Talk to Hermes, and what each request saved shows here."
-              >
-                <Button onClick={onPreview}>Try a message in the preview</Button>
-              </Blank>
+              <NoFigures savings={savings} platforms={platforms} onPreview={onPreview} />
             )}
           </>
         )}
@@ -53,11 +59,33 @@ export function Overview({ status, onPreview }: { status?: Status; onPreview: ()
   );
 }
 
+/** Stands in for the figures of a period in which nothing was slimmed. */
+function NoFigures({ savings, platforms, onPreview }: { savings: Savings } & Omit<Props, "status">) {
+  const { days, left_out, last_request_at: last } = savings;
+  if (left_out.dry_run.requests) {
+    const text = "These requests went out unchanged. Set `dry_run` to false to start saving.";
+    return <Blank title="Only a dry run so far" text={text} />;
+  }
+  if (last) {
+    return (
+      <Blank
+        title={`Nothing logged in the last ${days} days`}
+        text={`The latest request is from ${moment(last)}.`}
+      />
+    );
+  }
+  return (
+    <NothingLogged platforms={platforms}>
+      <Button onClick={onPreview}>Try a message in the preview</Button>
+    </NothingLogged>
+  );
+}
+
 /** What the figures count, and what they leave out. */
 function scope({
   requests,
   conversations,
-  left_out: { dry_run: dry, no_usage_reported: silent },
+  left_out: { dry_run: dry, no_usage_reported: silent, failed },
 }: Savings): string {
   const removed = (tokens: number) => `about ${whole(tokens)} schema tokens`;
   return [
@@ -67,13 +95,15 @@ function scope({
     silent.requests &&
       `Not priced, as the provider reported no usage: ${count(silent.requests, "request")}, ` +
         `with ${removed(silent.estimated_schema_tokens_removed)} removed.`,
+    failed.requests &&
+      `Not priced, as the provider refused or did not answer: ${count(failed.requests, "request")}.`,
   ]
     .filter(Boolean)
     .join(" ");
 }
 
-function Figures({ savings, pins }: { savings: Savings; pins: string[] }) {
-  const { estimated, reported, misses, overhead_ms: overhead } = savings;
+function Figures({ savings }: { savings: Savings }) {
+  const { estimated, reported, misses, loss, unused_reveals: unused, overhead_ms: overhead } = savings;
   const missed = misses.reduce((sum, miss) => sum + miss.misses, 0);
   const isPriced = savings.requests > 0;
   const spread = (miss: Miss) =>
@@ -82,10 +112,17 @@ function Figures({ savings, pins }: { savings: Savings; pins: string[] }) {
       : `${whole(miss.misses)} times in ${count(miss.conversations, "conversation")}`;
   return (
     <>
+      {loss && (
+        <Panel title="Why it cost more" className="ts-problems" aside={<Fix {...loss} />}>
+          <p>
+            <Prose>{`${savings.summary} ${loss.message}`}</Prose>
+          </p>
+        </Panel>
+      )}
       <div className="ts-tiles">
         <Tile title="Net saving" basis="estimate" value={isPriced ? short(estimated.net_saved) : "–"}>
           {isPriced
-            ? `input tokens, ${whole(estimated.net_saved_percent)}% of Hermes alone`
+            ? `input tokens, ${whole(Math.abs(estimated.net_saved_percent))}% ${loss ? "more" : "less"} than Hermes alone`
             : "needs reported usage"}
         </Tile>
         <Tile
@@ -117,6 +154,7 @@ function Figures({ savings, pins }: { savings: Savings; pins: string[] }) {
           >
             <span className="ts-key ts-value">sent</span>
             <span className="ts-key ts-against">Hermes alone</span>
+            {savings.recent.some(({ failed }) => failed) && <span className="ts-key ts-loss">failed</span>}
           </Chart>
         </Panel>
         <Panel title="How the saving adds up" aside={<Tag>estimate</Tag>}>
@@ -136,15 +174,39 @@ function Figures({ savings, pins }: { savings: Savings; pins: string[] }) {
         </Panel>
         <Panel title="Most missed">
           {missed ? (
-            <Misses misses={misses.slice(0, 5)} pins={pins} describe={spread} />
+            <Misses misses={misses.slice(0, MOST_ROWS)} describe={spread} />
           ) : (
             <p className="ts-hint">
               A tool is listed here when the model has to look it up, or calls it unseen.
             </p>
           )}
         </Panel>
+        {unused.length > 0 && <Unused reveals={unused} />}
       </div>
     </>
+  );
+}
+
+function Unused({ reveals }: { reveals: Savings["unused_reveals"] }) {
+  const cost = reveals.reduce((sum, reveal) => sum + reveal.cost, 0);
+  return (
+    <Panel title="Revealed and never used" className="ts-wide" aside={<Tag>estimate</Tag>}>
+      <p className="ts-hint">
+        {count(reveals.length, "tool")} cost {whole(cost)} input tokens in this way. The saving above allows
+        for that.
+      </p>
+      <ul className="ts-rows">
+        {reveals.slice(0, MOST_ROWS).map(({ tool, conversations, cost }) => (
+          <li key={tool}>
+            <div className="ts-line">
+              <Name>{tool}</Name>
+              <span className="ts-hint">in {count(conversations, "conversation")}</span>
+            </div>
+            {whole(cost)} tokens
+          </li>
+        ))}
+      </ul>
+    </Panel>
   );
 }
 
@@ -189,11 +251,17 @@ function byDay({ daily, today }: Savings): Column[] {
   });
 }
 
-function byRequest({ timestamp, approx_tokens_before: before, approx_tokens_after: after }: Request): Column {
+function byRequest({
+  timestamp,
+  failed,
+  approx_tokens_before: before,
+  approx_tokens_after: after,
+}: Request): Column {
   return {
     label: moment(timestamp),
     value: after,
     against: before,
-    reading: `${whole(after)} of ${whole(before)} tokens`,
+    isBad: failed,
+    reading: `${whole(after)} of ${whole(before)} tokens${failed ? "; refused or not answered" : ""}`,
   };
 }

@@ -1,6 +1,3 @@
-import { useState } from "react";
-
-import { aliasChanges } from "../preview/draft.js";
 import type { Embed } from "../preview/engine.js";
 import { Preview } from "../preview/Preview.js";
 import type { Source } from "../preview/types.js";
@@ -12,42 +9,25 @@ import { NoTools } from "./Rebuild.js";
 
 async function read(path: string) {
   const [inputs, bytes] = await Promise.all([get<PreviewInputs>(path), component()]);
-  const { platform, platforms, catalog, settings, learned, request } = inputs;
+  const { platform, idle, catalog, settings, learned, request } = inputs;
   const source: Source = { component: bytes, catalog: JSON.stringify(catalog), settings, learned, request };
   const embed: Embed = ({ texts, ofTools }) => post("/vectors", { texts, of_tools: ofTools, platform });
-  return { platform, platforms, source, embed, hasTools: catalog.tools.length > 0 };
+  return { platform, idle, source, embed, hasTools: catalog.tools.length > 0 };
 }
 
-export function PreviewView() {
+export function PreviewView({ platform }: { platform: string }) {
   const { propose } = useActions();
-  const [chosen, setChosen] = useState("");
-  const loading = useLoading(`/preview?platform=${encodeURIComponent(chosen)}`, read);
+  const loading = useLoading(`/preview?platform=${encodeURIComponent(platform)}`, read);
   return (
     <Loaded from={loading} what="the preview">
-      {({ platform, platforms, source, embed, hasTools }) =>
+      {({ platform, idle, source, embed, hasTools }) =>
         hasTools ? (
           <Preview
             source={source}
             embed={embed}
-            aside={
-              platforms.length > 1 && (
-                <select
-                  aria-label="Platform"
-                  value={platform}
-                  onChange={({ target }) => setChosen(target.value)}
-                >
-                  {platforms.map((name) => (
-                    <option key={name}>{name}</option>
-                  ))}
-                </select>
-              )
-            }
+            idle={idle}
             keepLabel="Review and save"
-            onKeep={(changes, saved) => {
-              const aliases = changes.aliases && aliasChanges(saved.aliases, changes.aliases);
-              setChosen(platform);
-              propose("/settings", { platform, values: { ...changes, aliases } });
-            }}
+            onKeep={(values) => propose("/settings", { platform, values })}
           />
         ) : (
           <NoTools />

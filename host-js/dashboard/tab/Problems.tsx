@@ -1,16 +1,17 @@
 import { sentence } from "../ui/format.js";
-import { Button } from "../ui/kit.js";
 import { Panel, Prose, Tag } from "../ui/parts.js";
-import { useActions } from "./actions.js";
 import type { Advice, Status } from "./documents.js";
+import { Fix } from "./Fix.js";
 import { useLoading } from "./loading.js";
 
 /** Set-up advice. It takes no room while nothing is wrong. */
 export function Problems({ status }: { status: Status }) {
-  const { propose } = useActions();
   const { value } = useLoading<{ advisor: { recommendations: Advice[] } }>("/advisor");
-  const advice = value?.advisor.recommendations.filter(({ severity }) => severity === "warn") ?? [];
-  const checks = Object.entries(status.doctor.checks);
+  // The figures below explain a loss, for the period that they show.
+  const advice =
+    value?.advisor.recommendations.filter(({ id, severity }) => severity === "warn" && id !== "mend_loss") ??
+    [];
+  const checks = Object.entries(status.doctor.checks).filter(([name]) => name !== "bill");
   // A failure causes warnings of its own, which would bury it.
   const worst = checks.some(([, check]) => check.status === "fail") ? "fail" : "warn";
   const faults = checks.filter(([, check]) => check.status === worst);
@@ -27,17 +28,13 @@ export function Problems({ status }: { status: Status }) {
             </p>
           </li>
         ))}
-        {advice.map(({ id, message, settings }) => (
-          <li key={id}>
+        {advice.map((item) => (
+          <li key={item.id}>
             <Tag tone="warn">advice</Tag>
             <p>
-              <Prose>{message}</Prose>
+              <Prose>{item.message}</Prose>
             </p>
-            {Object.keys(settings).length > 0 && (
-              <Button outlined onClick={() => propose("/advisor/apply", { recommended_config: settings })}>
-                Review the fix
-              </Button>
-            )}
+            <Fix {...item} />
           </li>
         ))}
       </ul>

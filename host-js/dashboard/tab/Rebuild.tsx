@@ -7,15 +7,26 @@ import { useActions } from "./actions.js";
 import { post } from "./api.js";
 import type { Index } from "./documents.js";
 
+interface Rebuilt {
+  index: Index;
+  preserved_existing_index: boolean;
+  added: string[];
+  removed: string[];
+  /** The servers that listed no tools, each with the number that it keeps. */
+  unlisted_servers: Record<string, number>;
+}
+
 async function rebuild() {
-  const done = await post<{ index: Index; preserved_existing_index: boolean }>("/index/rebuild");
+  const done = await post<Rebuilt>("/index/rebuild", { connect: true });
   const tools = count(done.index.total_tools, "tool");
-  return {
-    text: done.preserved_existing_index
-      ? `The index keeps its ${tools}, as Hermes lists fewer without its MCP servers running. ` +
-        "`tool-slimmer index rebuild --connect` starts them."
-      : `The index is rebuilt, with ${tools}.`,
-  };
+  const outcome = done.preserved_existing_index
+    ? `The index already has today's ${tools}.`
+    : `The index is rebuilt, with ${tools}: ${done.added.length} new, ${done.removed.length} gone.`;
+  const silent = Object.entries(done.unlisted_servers).map(
+    ([name, kept]) =>
+      `The server ${name} listed no tools${kept ? `, so it keeps the ${kept} that it had` : ""}; try \`hermes mcp test ${name}\`.`,
+  );
+  return { text: [outcome, ...silent].join(" "), tone: silent.length ? ("warn" as const) : undefined };
 }
 
 export function Rebuild() {
@@ -38,7 +49,7 @@ export function NoTools() {
   return (
     <Blank
       title="No tools are known yet"
-      text="Your next message to Hermes records them all. Or list its own tools now:"
+      text="Your next message to Hermes records them. Or list them now, which starts your MCP servers for a moment:"
     >
       <Rebuild />
     </Blank>

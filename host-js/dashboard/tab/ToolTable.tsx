@@ -1,22 +1,26 @@
-import { useMemo, useState } from "react";
+import { useEffect, useMemo, useRef, useState } from "react";
 
-import { count, whole } from "../ui/format.js";
+import { count, whole, wordsFor } from "../ui/format.js";
 import { Button } from "../ui/kit.js";
-import { Blank, Name } from "../ui/parts.js";
-import { type Standing, useActions } from "./actions.js";
-import type { Tool } from "./documents.js";
+import { Blank, Name, Prose } from "../ui/parts.js";
+import { WHY } from "../ui/words.js";
+import { useActions } from "./actions.js";
+import type { Standing, Tool, ToolUse } from "./documents.js";
 
 const FIRST_ROWS = 15;
 const MORE_ROWS = 100;
 const COLUMNS = { name: "Tool", tokens: "Tokens", sent: "Sent", called: "Called", missed: "Missed" };
 const STANDINGS: Record<Standing, string> = { pinned: "Always", ranked: "As needed", excluded: "Never" };
 
+/** The causes that need no words beside the menu. */
+const SHOWN_BY_MENU = ["", "always_include", "disabled_tools", "bridge", "recovery_tool", "nothing_hidden"];
+
 type Key = keyof typeof COLUMNS;
 
 const classOf = (key: Key) =>
   ({ name: "ts-grow", tokens: "ts-number" })[key as string] ?? "ts-number ts-roomy";
 
-export function ToolTable({ tools, requests }: { tools: Tool[]; requests: number }) {
+export function ToolTable({ platform, tools, requests }: Pick<ToolUse, "platform" | "tools" | "requests">) {
   const [query, setQuery] = useState("");
   const [order, setOrder] = useState<Key>("called");
   const [shown, setShown] = useState(FIRST_ROWS);
@@ -67,7 +71,7 @@ export function ToolTable({ tools, requests }: { tools: Tool[]; requests: number
           </thead>
           <tbody>
             {found.slice(0, shown).map(({ tool }) => (
-              <Row key={tool.name} tool={tool} />
+              <Row key={`${platform} ${tool.name}`} tool={tool} platform={platform} />
             ))}
           </tbody>
         </table>
@@ -92,7 +96,7 @@ export function ToolTable({ tools, requests }: { tools: Tool[]; requests: number
   );
 }
 
-function Row({ tool }: { tool: Tool }) {
+function Row({ tool, platform }: { tool: Tool; platform: string }) {
   return (
     <tr>
       <td className="ts-grow">
@@ -103,6 +107,11 @@ function Row({ tool }: { tool: Tool }) {
           </summary>
           <p className="ts-hint">{tool.description}</p>
         </details>
+        {!SHOWN_BY_MENU.includes(tool.why) && (
+          <p className="ts-why">
+            <Prose>{wordsFor(WHY, tool.why)}</Prose>
+          </p>
+        )}
       </td>
       {(["tokens", "sent", "called", "missed"] as const).map((key) => (
         <td key={key} className={`${classOf(key)} ${tool[key] ? "" : "ts-faint"}`}>
@@ -110,34 +119,39 @@ function Row({ tool }: { tool: Tool }) {
         </td>
       ))}
       <td>
-        <StandingOf tool={tool} />
+        <StandingOf tool={tool} platform={platform} />
       </td>
     </tr>
   );
 }
 
-function StandingOf({ tool }: { tool: Tool }) {
-  const { setStanding } = useActions();
-  const [pending, setPending] = useState<{ of: Tool; standing: Standing }>();
-  if (tool.bridge) return <span className="ts-hint">built in</span>;
-  if (tool.excluded_by && tool.excluded_by !== "disabled_tools") {
-    return (
-      <span className="ts-hint ts-warn" title={`Excluded by ${tool.excluded_by}`}>
-        switched off
-      </span>
-    );
+function StandingOf({ tool, platform }: { tool: Tool; platform: string }) {
+  const { write } = useActions();
+  // What was chosen is shown until the tools are read again after the last write.
+  const [pending, setPending] = useState<Standing>();
+  const writing = useRef(0);
+  useEffect(() => {
+    if (!writing.current) setPending(undefined);
+  }, [tool]);
+
+  async function choose(standing: Standing) {
+    setPending(standing);
+    writing.current++;
+    const body = { tool: tool.name, standing, platform };
+    const isSaved = await write("/tools/standing", body, `standing ${platform} ${tool.name}`);
+    if (!--writing.current && !isSaved) setPending(undefined);
   }
-  const saved = tool.excluded_by ? "excluded" : tool.pinned ? "pinned" : "ranked";
+
+  if (tool.bridge) return <span className="ts-hint">built in</span>;
+  if (tool.standing === "excluded" && tool.why !== "disabled_tools") {
+    return <span className="ts-hint ts-warn">switched off</span>;
+  }
   return (
     <select
       aria-label={`Include ${tool.name}`}
-      data-standing={saved}
-      value={pending?.of === tool ? pending.standing : saved}
-      onChange={({ target }) => {
-        const standing = target.value as Standing;
-        setPending({ of: tool, standing });
-        void setStanding(tool.name, standing);
-      }}
+      data-standing={tool.standing}
+      value={pending ?? tool.standing}
+      onChange={({ target }) => void choose(target.value as Standing)}
     >
       {Object.entries(STANDINGS).map(([standing, label]) => (
         <option key={standing} value={standing}>

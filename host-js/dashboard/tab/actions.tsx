@@ -1,93 +1,117 @@
 /** Writing to the server: the diff before an edit, the notice after it, and its undo. */
 
-import { createContext, type ReactNode, useContext, useRef, useState } from "react";
+import { createContext, type ReactNode, useContext, useEffect, useRef, useState } from "react";
 
 import { Dialog } from "../ui/Dialog.js";
 import { messageOf, sentence } from "../ui/format.js";
 import { Button } from "../ui/kit.js";
-import { Link, Prose } from "../ui/parts.js";
+import { Link, Prose, type Tone } from "../ui/parts.js";
 import { post } from "./api.js";
 import type { Edit } from "./documents.js";
 import { useFreshness } from "./loading.js";
 
-export type Standing = "pinned" | "ranked" | "excluded";
+/** The backup that Undo restores, and the config that it may replace. */
+interface Undo {
+  backup_path: string;
+  revision: string;
+  /** What the edit was about. Edits of one subject in a row are undone together. */
+  subject: string;
+}
 
 interface Notice {
   text: string;
-  failed?: boolean;
-  /** The edit that can be undone. */
-  edit?: Edit;
+  tone?: Tone;
+  undo?: Undo;
+  /** Whether `undo` is for an edit before the action that `text` speaks of. */
+  isOfEarlier?: boolean;
 }
 
 interface Actions {
-  /** Runs `task`, says how it went, and has everything read again. */
-  run: (task: () => Promise<Notice>) => Promise<void>;
+  /** Runs `task`, says how it went, and has everything read again. Tells whether it succeeded. */
+  run: (task: () => Promise<Notice>) => Promise<boolean>;
+  /** Makes an edit of the config. The server says what has come of it. */
+  write: (path: string, body: object, subject?: string) => Promise<boolean>;
   /** Shows the diff of an edit, and makes it if the user agrees. */
   propose: (path: string, body: object) => void;
-  setStanding: (tool: string, standing: Standing, platform?: string) => Promise<void>;
-}
-
-const STANDINGS: Record<Standing, string> = {
-  pinned: "is pinned. New conversations will always have it.",
-  ranked: "is now sent when a message calls for it.",
-  excluded: "is excluded. The model can no longer see or call it.",
-};
-
-/** Takes the focus if the control that had it is gone, which puts Undo one Tab away. */
-function catchFocus(notice: HTMLElement | null) {
-  if (document.activeElement === document.body) notice?.focus();
 }
 
 const Context = createContext<Actions | null>(null);
 
 export const useActions = () => useContext(Context) as Actions;
 
+function undoOf({ backup_path, revision, earlier_revision }: Edit, subject: string, last?: Undo) {
+  const follows = last?.revision === earlier_revision;
+  if (follows && subject && last.subject === subject) return { ...last, revision };
+  return backup_path ? { backup_path, revision, subject } : undefined;
+}
+
 export function ActionsProvider({ children }: { children: ReactNode }) {
-  const { refresh } = useFreshness();
+  const { refresh, pending } = useFreshness();
   const [notice, setNotice] = useState<Notice>();
   const [proposal, setProposal] = useState<{ path: string; body: object; edit: Edit }>();
-  const queue = useRef(Promise.resolve());
-  const fail = (error: unknown) => setNotice({ text: sentence(messageOf(error)), failed: true });
+  const queue = useRef(Promise.resolve(true));
+  /** The notice as the next task in the queue must find it, which may be before it is rendered. */
+  const latest = useRef<Notice>(undefined);
+  const box = useRef<HTMLDivElement>(null);
+  const tell = (next?: Notice) => setNotice((latest.current = next));
+
+  // The notice takes the focus if the control that had it is gone, which puts Undo one Tab away.
+  useEffect(() => {
+    if (document.activeElement === document.body) box.current?.focus({ preventScroll: true });
+  }, [notice, pending]);
+
+  function fail(error: unknown) {
+    tell({ text: sentence(messageOf(error)), tone: "bad", undo: latest.current?.undo, isOfEarlier: true });
+    return false;
+  }
 
   const actions: Actions = {
-    // In turn, so that the notice that stays is that of the last edit made.
-    run: (task) => (queue.current = queue.current.then(task).then(setNotice, fail).then(refresh)),
+    run(task) {
+      // In turn, so that the notice that stays is that of the last edit made.
+      const told = queue.current.then(task).then(tell);
+      return (queue.current = told.then(() => true, fail).finally(refresh));
+    },
+    write: (path, body, subject = "") =>
+      actions.run(async () => {
+        const edit = await post<Edit>(path, body);
+        const [last, text] = [latest.current, edit.message];
+        const tone = edit.as_asked === false ? "warn" : "good";
+        if (edit.changed) return { text, tone, undo: undoOf(edit, subject, last?.undo) };
+        if (last?.undo?.revision !== edit.revision) return { text, tone };
+        const isRepeat = subject && subject === last.undo.subject && !last.isOfEarlier;
+        return isRepeat ? last : { text, tone, undo: last.undo, isOfEarlier: true };
+      }),
     propose(path, body) {
       post<Edit>(path, { ...body, dry_run: true }).then((edit) => setProposal({ path, body, edit }), fail);
     },
-    setStanding: (tool, standing, platform = "") =>
-      write("/tools/standing", { tool, standing, platform }, `${tool} ${STANDINGS[standing]}`),
   };
 
-  function write(path: string, body: object, text: string): Promise<void> {
+  async function undo(): Promise<Notice> {
+    const last = latest.current?.undo;
+    // A second click finds nothing left to undo.
+    if (last) await post("/advisor/rollback", last);
+    return { text: "Undone. The config is as it was." };
+  }
+
+  function save({ path, body }: { path: string; body: object }) {
     setProposal(undefined);
-    return actions.run(async () => ({ text, edit: await post<Edit>(path, body) }));
+    void actions.write(path, body);
   }
 
-  function undo({ backup_path, revision }: Edit) {
-    setNotice(undefined);
-    void actions.run(async () => {
-      await post("/advisor/rollback", { backup_path, revision });
-      return { text: "Undone. The config is as it was." };
-    });
-  }
-
-  const undoable = notice?.edit?.backup_path ? notice.edit : undefined;
   return (
     <Context.Provider value={actions}>
       <div role="status" aria-label="Notice" className="ts-notices">
         {notice && (
-          <div
-            key={notice.text}
-            ref={catchFocus}
-            tabIndex={-1}
-            className={`ts-notice ${notice.failed ? "ts-failed" : ""}`}
-          >
+          <div ref={box} tabIndex={-1} className="ts-notice" data-tone={notice.tone}>
             <p>
               <Prose>{notice.text}</Prose>
             </p>
-            {undoable && <Button onClick={() => undo(undoable)}>Undo</Button>}
-            <Link label="Dismiss" onClick={() => setNotice(undefined)}>
+            {notice.undo && (
+              <Button onClick={() => void actions.run(undo)}>
+                {notice.isOfEarlier ? "Undo the last edit" : "Undo"}
+              </Button>
+            )}
+            <Link label="Dismiss" onClick={() => tell()}>
               ×
             </Link>
           </div>
@@ -98,14 +122,9 @@ export function ActionsProvider({ children }: { children: ReactNode }) {
         <Dialog
           title="Save these changes?"
           onClose={() => setProposal(undefined)}
-          action={
-            <Button
-              onClick={() => void write(proposal.path, proposal.body, "Saved. New conversations use it.")}
-            >
-              Save
-            </Button>
-          }
+          action={<Button onClick={() => save(proposal)}>Save</Button>}
         >
+          <p>{proposal.edit.message}</p>
           <p className="ts-hint">
             Only these lines of <code>{proposal.edit.path}</code> change. A backup is made first.
           </p>

@@ -17,10 +17,21 @@ function authedFetch(path: string, init: RequestInit): Promise<Response> {
   return fetch((window.__HERMES_BASE_PATH__ ?? "").replace(/\/$/, "") + path, { ...init, headers });
 }
 
+/** The Hermes profile that the tab was opened in. */
+let profile: string | null = null;
+
+/**
+ * Hermes mounts the tab anew for each profile, and names that in the address. A click on the tab's own link
+ * takes the name out of the address and changes nothing, so it is remembered until the next mount.
+ */
+export function forgetProfile(): void {
+  profile = null;
+}
+
 async function call(path: string, init: RequestInit = {}): Promise<Response> {
   // Hermes puts the profile that its switcher shows in the address, but only after our effects have run.
   await Promise.resolve();
-  const profile = new URLSearchParams(location.search).get("profile");
+  profile ??= new URLSearchParams(location.search).get("profile") ?? "";
   const scope = profile ? `${path.includes("?") ? "&" : "?"}profile=${encodeURIComponent(profile)}` : "";
   const response = await authedFetch(ROOT + path + scope, init).catch((cause: unknown) => {
     throw new Error("The dashboard's server does not answer. Is `hermes dashboard` still running?", {

@@ -13,13 +13,32 @@ export interface Status {
   doctor: { checks: Record<string, Check> };
 }
 
-export interface Advice {
+export interface Platform {
+  name: string;
+  /** Why its requests go out unchanged, if they do. */
+  idle: string;
+  is_loaded: boolean;
+  enabled: boolean;
+  dry_run: boolean;
+  log_decisions: boolean;
+  mode: string;
+  delivery: string;
+}
+
+export interface Remedy {
+  message: string;
+  /** The change that follows it, if there is one. Where that is more pins, they are also in `pin`. */
+  settings: object;
+  pin?: string[];
+  platform?: string;
+}
+
+export interface Advice extends Remedy {
   id: string;
   severity: "info" | "warn";
-  message: string;
-  /** The change that follows it, if there is one. */
-  settings: object;
 }
+
+export type Standing = "pinned" | "ranked" | "excluded";
 
 export interface Miss {
   tool: string;
@@ -27,10 +46,13 @@ export interface Miss {
   looked_up: number;
   called_unseen: number;
   conversations: number;
+  platform: string;
+  standing: Standing | "absent" | "unknown";
 }
 
 export interface Request {
   timestamp: number;
+  failed: boolean;
   mode: string;
   reason: string;
   skip_reason: string;
@@ -67,12 +89,16 @@ export interface Totals {
 export interface Savings extends Totals {
   days: number;
   today: string;
+  last_request_at: number | null;
+  summary: string;
+  loss: Remedy | null;
+  unused_reveals: { tool: string; conversations: number; cost: number }[];
   daily: (Totals & { date: string })[];
   recent: Request[];
   misses: Miss[];
   overhead_ms: { median: number | null; p95: number | null };
   left_out: Record<
-    "dry_run" | "no_usage_reported",
+    "dry_run" | "no_usage_reported" | "failed",
     { requests: number; estimated_schema_tokens_removed: number }
   >;
   notes: string[];
@@ -84,7 +110,6 @@ export interface Conversation {
   model: string;
   dry_run: boolean;
   head: string[];
-  pins: string[];
   revealed: string[];
   misses: Miss[];
   total_requests: number;
@@ -96,8 +121,9 @@ export interface Tool {
   toolset: string;
   description: string;
   tokens: number;
-  excluded_by: string;
-  pinned: boolean;
+  standing: Standing;
+  /** Why it is in every conversation or in none, if it is. */
+  why: string;
   bridge: boolean;
   sent: number;
   called: number;
@@ -113,6 +139,8 @@ export interface Index {
 }
 
 export interface ToolUse {
+  platform: string;
+  idle: string;
   index: Index;
   requests: number;
   tools: Tool[];
@@ -135,7 +163,7 @@ export interface Privacy {
 
 export interface PreviewInputs {
   platform: string;
-  platforms: string[];
+  idle: string;
   catalog: { tools: unknown[] };
   settings: Settings;
   learned: string;
@@ -148,4 +176,8 @@ export interface Edit {
   backup_path: string | null;
   diff: string;
   revision: string;
+  earlier_revision: string;
+  /** What has come of it, and whether that is what was wanted. */
+  message: string;
+  as_asked?: boolean;
 }

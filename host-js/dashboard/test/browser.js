@@ -30,6 +30,7 @@ export function finders(page) {
     field: (label) => page.getByLabel(label, { exact: true }),
     /** Waits until `place` shows `text`. */
     shows: (place, text) => place.filter({ hasText: text }).waitFor(),
+    focused: () => page.evaluate(() => document.activeElement.tagName),
     /** Waits until the preview has answered all that was typed. */
     settled: () => page.locator('.ts-preview[aria-busy="false"]').waitFor(),
   };

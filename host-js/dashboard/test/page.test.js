@@ -2,10 +2,12 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
+import { load } from "js-yaml";
+
 import { finders, newPage } from "./browser.js";
 
 const page = await newPage();
-const { button, region, field, shows, settled } = finders(page);
+const { button, region, field, shows, settled, focused } = finders(page);
 const sent = region("Sent for this message");
 const totals = field("Totals");
 await page.goto(new URL("../../../build/preview.html", import.meta.url).href);
@@ -31,11 +33,52 @@ const filler = (count) =>
 test("it starts on the example catalog, and a follow-up keeps its tool", async () => {
   await field("Message").fill("Remind me every Friday at 4pm to submit my timesheet");
   await shows(sent, "cronjob");
+  const explanation = await sent.innerText();
   await field("Message").press("Enter");
+  await settled();
+  assert.equal(await sent.innerText(), explanation);
   await field("Called, turn 1").fill("cronjob");
   await field("Message").fill("yes do it");
   await shows(sent, /cronjob.*already sent/);
+  await button("Explain turn 1").click();
+  await settled();
+  assert.equal(await sent.innerText(), explanation);
   await button("Start again").click();
+});
+
+test("any tool can be looked up, and every part on screen is explained", async () => {
+  await field("Message").fill("Remind me every Friday to serch the web for wether");
+  await field("Look up a tool").fill("CRON");
+  await shows(region("Any tool"), /cronjob.*\d+%.*rank \d/);
+  const labels = await page.locator(".ts-parts .ts-key").allTextContents();
+  const glossary = await region("How to read a score").getByRole("listitem").allTextContents();
+  const firstWords = (texts) => new Set(texts.map((text) => text.split(" ")[0]));
+  assert.deepEqual(firstWords(glossary), firstWords(labels));
+
+  await field("Message").fill("thanks!");
+  await shows(region("Any tool"), "the message asks for no tool");
+  await button("Pin cronjob").press("Enter");
+  await shows(region("Any tool"), "pinned");
+  assert.notEqual(await focused(), "BODY");
+  await button("Unpin cronjob").press("Enter");
+  assert.notEqual(await focused(), "BODY");
+  await field("Look up a tool").fill("");
+});
+
+test("an alias line is understood or refused, and Copy gives the focus back", async () => {
+  const aliases = page.getByLabel("Aliases");
+  await aliases.fill("a = b\nc: [d, 'e']\nf g\n");
+  await shows(region("Settings"), "Line 3 is not an alias");
+  assert.ok(await button("Show as YAML").isDisabled());
+  await aliases.fill("a = b\nc: [d, 'e']\na: f\n");
+  await button("Show as YAML").press("Enter");
+  const written = load(await page.getByRole("dialog").locator("pre").innerText());
+  assert.deepEqual(written, { tool_slimmer: { aliases: { a: ["b", "f"], c: ["d", "e"] } } });
+  await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
+  await button("Copy").press("Enter");
+  await page.getByRole("dialog").waitFor({ state: "detached" });
+  assert.equal(await page.locator(":focus").innerText(), "Show as YAML");
+  await button("Reset").click();
 });
 
 test("every mode can be previewed", async () => {
@@ -72,5 +115,19 @@ test("YAML is read too, and a file of something else is refused without losing t
   await shows(page.getByRole("alert"), "torn.json: it is neither JSON nor YAML");
   await drop("notes.txt", "milk, eggs");
   await shows(page.getByRole("alert"), "notes.txt: it holds no tools");
+  await drop("people.json", '[{"title": "one"}]');
+  await shows(page.getByRole("alert"), "people.json: none of its entries is a tool");
   await shows(totals, "of 2 tools");
+});
+
+test("Gemini's lists and a reply saved as events are read, and dropped entries are reported", async () => {
+  await drop("gemini.json", JSON.stringify({ tools: [{ functionDeclarations: [...filler(3), {}] }] }));
+  await shows(totals, "of 3 tools");
+  await page.getByText("Function number 4 of entry 1 has no name").waitFor();
+  await drop("bare.json", JSON.stringify({ function_declarations: filler(4) }));
+  await shows(totals, "of 4 tools");
+  const reply = JSON.stringify({ jsonrpc: "2.0", id: 1, result: { tools: [...filler(5), ...filler(1)] } });
+  await drop("reply.txt", `event: message\r\ndata: ${reply}\r\n\r\n`);
+  await shows(totals, "of 5 tools");
+  await page.getByText("ledger_0 is defined more than once").waitFor();
 });

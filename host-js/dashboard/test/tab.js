@@ -6,9 +6,11 @@ import { test } from "node:test";
 
 import { finders, newPage } from "./browser.js";
 
-const { url, config, markup, message, followUp, reply, forecast, todo } = JSON.parse(process.env.DASHBOARD);
+const { url, config, freshConfig, markup, message, followUp, reply, forecast, todo } = JSON.parse(
+  process.env.DASHBOARD,
+);
 const page = await newPage(url);
-const { button, region, tab, field, shows, settled } = finders(page);
+const { button, region, tab, field, shows, settled, focused } = finders(page);
 const notice = page.getByRole("status", { name: "Notice" });
 const sent = region("Sent for this message");
 const written = () => readFileSync(config, "utf8");
@@ -32,14 +34,25 @@ function step(name, body) {
 async function save() {
   await button("Review and save").click();
   await button("Save").click();
-  await shows(notice, "Saved");
+  await shows(notice, "The change applies to");
   await page.getByText("not saved").waitFor({ state: "detached" });
+}
+
+/** Does `act` while the server cannot be reached, and waits until the page has said so. */
+async function whileDown(act) {
+  await page.route("**/api/plugins/**", (route) => route.abort());
+  await act();
+  await shows(notice, "does not answer");
+  await page.getByRole("alert").first().waitFor();
+  await button("Refresh").waitFor();
+  await page.unroute("**/api/plugins/**");
 }
 
 step("the overview counts the conversations, and gives no advice while nothing is wrong", async () => {
   await page.goto(url);
   await page.getByRole("link", { name: "Tool Slimmer" }).click();
   await page.getByText("4 requests in 2 conversations").waitFor();
+  await page.getByText("the provider refused or did not answer: 1 request").waitFor();
   await shows(page.getByRole("group", { name: "Misses" }).locator("strong"), /^1$/);
   await button("Refresh").waitFor();
   assert.equal(await region("Needs attention").count(), 0);
@@ -58,7 +71,7 @@ step("the preview follows each keystroke without calling the server", async () =
   await shows(sent.getByRole("listitem").first(), /get_forecast.*text \d/);
   await field("top_k").fill("0");
   await shows(region("Difference"), "Drop");
-  await shows(region("Just missed"), "beyond top_k");
+  await shows(region("Just missed"), "ranks below top_k");
   await field("top_k").fill("-1");
   await shows(page.getByRole("alert"), "top_k");
   assert.ok(await button("Review and save").isDisabled());
@@ -70,6 +83,12 @@ step("the preview follows each keystroke without calling the server", async () =
 step("semantic mode takes its vectors from the server", async () => {
   await page.getByRole("combobox", { name: "Mode" }).selectOption("semantic");
   await shows(sent, /meaning \d/);
+});
+
+step("two-pass mode is forecast as itself", async () => {
+  await page.getByRole("combobox", { name: "Mode" }).selectOption("two_pass");
+  await shows(region("Just missed"), "the model must ask for it");
+  await shows(region("What the model gets"), "tool_slimmer_hydrate_tools");
   await button("Reset").click();
 });
 
@@ -91,21 +110,72 @@ step("a change is shown as a diff, saved and undone", async () => {
   assert.equal(written(), before);
 });
 
-step("a tool is pinned in the preview", async () => {
+step("a missed tool is pinned where it was missed, and a double click keeps Undo and the focus", async () => {
   await field("Pins, always sent").fill("session_se");
   await page.keyboard.press("Enter");
+  const before = written();
+  await tab("decisions").click();
+  await shows(region(/^Conversation \d/), "request failed");
+  await field("Only with misses").check();
+  await button(`Pin ${todo}`).dblclick();
+  await shows(region(/^Conversation \d/), /todo.*pinned/);
+  await button("Refresh").waitFor();
+  await shows(notice, "applies to cli only");
+  assert.notEqual(await focused(), "BODY");
+  await button("Undo").dblclick();
+  await shows(notice, "Undone");
+  assert.equal(written(), before);
+  await button(`Pin ${todo}`).click();
+  await shows(notice, "is pinned on cli");
+});
+
+step("a pin from the preview keeps the one made meanwhile, and carries no other to Telegram", async () => {
+  await tab("preview").click();
+  await field("Platform").selectOption("telegram");
+  await button("Unpin terminal").waitFor({ state: "detached" });
+  await button("Review and save").click();
+  await shows(page.getByRole("dialog"), /applies to telegram only.*session_search/s);
+  assert.doesNotMatch(await page.getByRole("dialog").innerText(), /terminal/);
+  await page.keyboard.press("Escape");
+  await field("Platform").selectOption("cli");
+  await button(`Unpin ${todo}`).waitFor();
   await save();
 });
 
-step("a missed tool is pinned in one click", async () => {
-  await tab("decisions").click();
-  await field("Only with misses").check();
-  await button(`Pin ${todo}`).click();
-  await shows(region(/^Conversation \d/), /todo.*pinned/);
+step("a walk through the Include menu is one edit, whose Undo outlasts a failure", async () => {
+  const [before, menu] = [written(), field("Include terminal")];
+  await tab("tools").click();
+  await field("Search the tools").fill("terminal");
+  await menu.press("ArrowDown");
+  await menu.press("ArrowDown");
+  await shows(notice, "terminal is excluded on cli");
+  await whileDown(() => button("Undo").click());
+  await button("Undo the last edit").click();
+  await shows(notice, "Undone");
+  assert.equal(written(), before);
+
+  await button("Refresh").waitFor();
+  await whileDown(() => menu.selectOption("Never"));
+  assert.equal(await menu.inputValue(), "pinned");
+});
+
+step("a dry run claims no exclusion and no saving", async (context) => {
+  const before = written();
+  context.after(() => writeFileSync(config, before));
+  writeFileSync(config, before.replace(/^tool_slimmer:\n/m, "$&  dry_run: true\n"));
+  await field("Include terminal").selectOption("Never");
+  await shows(notice, "the model still sees and can call every tool");
+  await tab("preview").click();
+  await shows(field("Totals"), /\b0% 0 saved/);
+});
+
+step("a rebuild changes nothing while the tools are the same", async () => {
+  await tab("tools").click();
+  await button("Rebuild From Hermes Tools").click();
+  await shows(notice, /^The index already has today's \d+ tools.×$/);
 });
 
 step("the index is searched, and a description's markup stays text", async () => {
-  await tab("tools").click();
   await field("Search the tools").fill("decorated");
   await shows(region("Tool index"), "1 of 1 tool.");
   await region("Tool index").locator("summary").click();
@@ -117,9 +187,12 @@ step("a server is switched off", async () => {
   await page.getByRole("switch", { name: "notes", checked: true }).press("Space");
   await page.getByRole("switch", { name: "notes", checked: false }).waitFor();
   await shows(region("Tool index"), "switched off");
+  await tab("preview").click();
+  await field("Look up a tool").fill("ornament");
+  await shows(region("Any tool"), "its server is switched off");
 });
 
-step("a narrow window needs no sideways scrolling", async () => {
+step("a narrow window needs no sideways scrolling, and has targets that a finger can hit", async () => {
   await page.setViewportSize({ width: 360, height: 800 });
   for (const view of ["overview", "decisions", "tools", "preview"]) {
     await tab(view).click();
@@ -129,6 +202,14 @@ step("a narrow window needs no sideways scrolling", async () => {
       .locator(".ts")
       .evaluate((root) => root.getBoundingClientRect().left + root.scrollWidth);
     assert.ok(edge <= 360, `${view} reaches ${edge}`);
+    const small = await page
+      .locator(".ts :is(button, select, summary):visible")
+      .evaluateAll((targets) =>
+        targets
+          .filter(({ offsetWidth, offsetHeight }) => Math.min(offsetWidth, offsetHeight) < 44)
+          .map(({ outerHTML }) => outerHTML),
+      );
+    assert.deepEqual(small, []);
   }
 });
 
@@ -138,10 +219,8 @@ step("a conversation is previewed, for the next real one to be compared with", a
   for (const text of [message, followUp]) {
     await field("Message").fill(text);
     await settled();
-    const more = region("What the model gets").getByRole("button", { name: "more" });
-    if (await more.count()) await more.click();
     const names = region("What the model gets").locator(
-      ":is(.ts-scores:not(.ts-missed), .ts-ruled) .ts-name",
+      ':is([aria-label="Sent for this message"], .ts-facts) .ts-name',
     );
     turns.push(await names.allTextContents());
     await field("Message").press("Enter");
@@ -170,9 +249,20 @@ step("the tab follows Hermes's profile switcher, and an empty profile says what 
   await page.setViewportSize({ width: 1400, height: 900 });
   await page.goto(`${url}/plugins?profile=fresh`);
   await page.getByRole("link", { name: "Tool Slimmer" }).first().click();
-  await page.getByText("Nothing slimmed yet").waitFor();
+  await page.getByText("No requests yet").waitFor();
+  // The second click takes the profile out of the address.
+  await page.getByRole("link", { name: "Tool Slimmer" }).first().click();
+  await page.waitForURL((address) => !address.search);
   await button("Try a message in the preview").click();
   await button("Rebuild From Hermes Tools").click();
   await field("Message").fill("remember that I prefer metric units");
   await shows(sent, "memory");
+
+  const before = written();
+  await field("Pins, always sent").fill("ornament");
+  await page.keyboard.press("Enter");
+  await save();
+  await shows(notice, "its server is switched off");
+  assert.match(readFileSync(freshConfig, "utf8"), /ornament/);
+  assert.equal(written(), before);
 });

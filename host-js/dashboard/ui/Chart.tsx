@@ -7,6 +7,8 @@ export interface Column {
   value: number;
   /** Drawn faintly behind the value. */
   against?: number;
+  /** Is drawn as a loss is. */
+  isBad?: boolean;
   /** Is shown while the column is pointed at, or reached with the arrow keys. */
   reading: string;
 }
@@ -68,7 +70,7 @@ export function Chart({
             <span>{short(line)}</span>
           </span>
         ))}
-        {columns.map(({ value, against }, at) => (
+        {columns.map(({ value, against, isBad }, at) => (
           <span
             key={at}
             className="ts-column"
@@ -76,7 +78,7 @@ export function Chart({
             onPointerEnter={() => setPointed(at)}
           >
             {against !== undefined && <span className="ts-against" style={bar(against)} />}
-            <span className={value < 0 ? "ts-loss" : "ts-value"} style={bar(value)} />
+            <span className={value < 0 || isBad ? "ts-loss" : "ts-value"} style={bar(value)} />
           </span>
         ))}
       </div>

@@ -1,4 +1,4 @@
-import { type ReactNode, useEffect, useRef } from "react";
+import { type ReactNode, useLayoutEffect, useRef } from "react";
 
 import { Button } from "./kit.js";
 import { Panel } from "./parts.js";
@@ -14,7 +14,12 @@ interface Props {
 /** A modal dialog. The browser keeps the focus in it, and closes it on Escape. */
 export function Dialog({ title, onClose, action, children }: Props) {
   const dialog = useRef<HTMLDialogElement>(null);
-  useEffect(() => dialog.current?.showModal(), []);
+  useLayoutEffect(() => {
+    const shown = dialog.current;
+    shown?.showModal();
+    // Only one that is closed before it is removed gives the focus back.
+    return () => shown?.close();
+  }, []);
   return (
     <dialog ref={dialog} className="ts-dialog" aria-label={title} onClose={onClose}>
       <Panel title={title}>

@@ -11,6 +11,11 @@ export function count(value: number, noun: string, plural = `${noun}s`): string 
   return `${whole(value)} ${value === 1 ? noun : plural}`;
 }
 
+/** A chance from 0 to 1. None is rounded to certainty. */
+export function chance(value: number): string {
+  return value < 0.01 ? "<1%" : `${Math.min(Math.round(100 * value), 99)}%`;
+}
+
 export function milliseconds(value: number): string {
   return `${value < 10 ? value.toFixed(1) : whole(value)} ms`;
 }

@@ -18,6 +18,8 @@ const kit: Kit = window.__HERMES_PLUGIN_SDK__?.components ?? {
 
 export const { Card, CardTitle } = kit;
 
-export function Button(props: ButtonProps) {
-  return <kit.Button type="button" size="sm" className="ts-button" {...props} />;
+/** It is never `disabled` to the browser, which would take the focus from it. */
+export function Button({ disabled, onClick, ...props }: ButtonProps) {
+  const state = disabled ? { "aria-disabled": true } : { onClick };
+  return <kit.Button type="button" size="sm" className="ts-button" {...state} {...props} />;
 }

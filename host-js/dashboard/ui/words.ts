@@ -24,24 +24,88 @@ export const HEAD_CHANGES = {
   new_turn: "Head remade for this turn",
 };
 
-/** Why a tool with a score is not sent. One that the ranking kept was left out by the planner. */
-export const LEFT_OUT = {
-  top_k: "not worth its size",
-  required_companion: "its companion is not sent",
-  all_kept: "over the budget",
-  beyond_top_k: "beyond top_k",
-  below_min_score: "under min_score",
-  small_talk: "small talk",
+/** Why a tool is sent or is not. */
+export const WHY = {
+  always_include: "pinned",
+  recovery_tool: "lets the model ask for every tool",
+  provider_tool: "the provider's own tool, which is never hidden",
+  bridge: "reaches the hidden tools",
+  nothing_hidden: "sent, as nothing is hidden",
+  ambient: "always sent, since models use it unasked",
+  required: "the request requires it",
+  usual: "always sent, since most of your conversations use it",
+  sent_earlier: "already sent",
+  named: "named in the message",
+  likely: "likely enough to be worth its size",
+  routed: "chosen by the router",
+  not_deferred: "not deferred",
+  companion: "another tool that is sent needs it",
+  asked_for: "a skill or the model asked for it",
+  room_left: "the list has room for it",
+
+  disabled_tools: "excluded by `disabled_tools`",
+  disabled_toolsets: "its toolset is excluded by `disabled_toolsets`",
+  disabled_servers: "its server is switched off",
+  include_mcp_tools: "excluded, as `include_mcp_tools` is false",
+  include_native_tools: "excluded, as `include_native_tools` is false",
+  max_chat_tools: "the list is full at `max_chat_tools`",
+  over_budget: "no room left in `budgets`",
+  deferred: "left to Anthropic's search",
+  two_pass: "in two-pass mode the model must ask for it",
+  not_routed: "the router did not choose its toolset",
+  unlikely: "too unlikely to be worth its size",
+  beyond_top_k: "ranks below `top_k` others",
+  below_min_score: "scores under `min_score`",
+  no_match: "nothing in the message points to it",
+  small_talk: "the message asks for no tool",
+  not_ranked: "Tool Slimmer's own, and never ranked",
 };
 
-/** The parts of a score, in the families that share a colour. */
+/** Of those, the ones that a message is the cause of, and the ones that no pin overrules. */
+export const FOR_MESSAGE = ["named", "likely", "routed", "companion", "asked_for"];
+export const EXCLUSIONS = [
+  "disabled_tools",
+  "disabled_toolsets",
+  "disabled_servers",
+  "include_mcp_tools",
+  "include_native_tools",
+];
+
+/** The headings of the tools that are sent whatever the message is. */
+export const GROUPS: Partial<Record<string, string>> = {
+  always_include: "Pinned",
+  ambient: "Used unasked",
+  usual: "Your usual",
+  sent_earlier: "Sent earlier",
+};
+
+/** What each part of a score comes from. */
+export const PARTS: Record<string, string> = {
+  text: "Words of the message are in the tool's name, description or parameters.",
+  server: "The message names the tool's server or product.",
+  fuzzy: "A misspelt word is close to one that fits the tool.",
+  phrasing: "The message is like known ways of asking for this tool.",
+  role: "The message is like known ways of asking for what the tool does, which is its role.",
+  subject: "The message is about the tool's subject, such as mail or calendars.",
+  alias: "A word stands for one that fits the tool, by your aliases or the built-in ones.",
+  translation: "The English for a word of the message fits the tool.",
+  meaning: "The embedding model finds the message and the tool alike.",
+  context: "The last few messages or the last reply fit the tool.",
+  used: "The tool was called earlier in the conversation.",
+  prior: "How often such a tool is needed, in general and by you.",
+  learned: "These words have led to the tool in your own conversations.",
+  companion: "It is often called before or after a tool that scores well or was just used.",
+  toolset: "A related tool in its toolset scores well or was just used.",
+};
+
+/** The parts that share a colour. */
 export const FAMILIES = {
-  words: { title: "the tool's words", parts: ["text", "server", "fuzzy"] },
-  sense: { title: "how people ask", parts: ["phrasing", "role", "subject", "alias", "translation", "meaning"] },
-  context: { title: "the conversation", parts: ["context", "used"] },
-  habit: { title: "habit and related tools", parts: ["prior", "learned", "companion", "toolset"] },
+  words: ["text", "server", "fuzzy"],
+  sense: ["phrasing", "role", "subject", "alias", "translation", "meaning"],
+  context: ["context", "used"],
+  habit: ["prior", "learned", "companion", "toolset"],
 };
 
 export function familyOf(part: string): string {
-  return Object.entries(FAMILIES).find(([, { parts }]) => parts.includes(part))?.[0] ?? "habit";
+  return Object.entries(FAMILIES).find(([, parts]) => parts.includes(part))?.[0] ?? "habit";
 }

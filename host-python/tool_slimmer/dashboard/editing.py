@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from dataclasses import asdict
+from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Body
@@ -23,12 +24,13 @@ Flag = Annotated[bool, Body()]
 Values = Annotated[dict[str, Any] | None, Body()]
 
 
-def _revision(home: Home) -> str:
-    return hashlib.sha256(read_bytes(home.config) if home.config.exists() else b"").hexdigest()
+def _revision(path: Path) -> str:
+    return hashlib.sha256(read_bytes(path) if path.exists() else b"").hexdigest()
 
 
 def _with_revision(home: Home, edit: Json) -> Json:
-    return {**edit, "revision": _revision(home)}
+    earlier = Path(edit["backup_path"] or home.config)
+    return {**edit, "revision": _revision(home.config), "earlier_revision": _revision(earlier)}
 
 
 @router.post("/settings")
@@ -48,8 +50,9 @@ def switch_server(home: CurrentHome, name: Text, on: Flag) -> Json:
 
 @router.post("/index/rebuild")
 def rebuild_index(home: CurrentHome, payload: Values = None) -> Json:
-    is_given = any((payload or {}).get(key) is not None for key in ("schemas", "tools"))
-    return reports.rebuild_index(home, payload if is_given else None)
+    body = payload or {}
+    is_given = any(body.get(key) is not None for key in ("schemas", "tools"))
+    return reports.rebuild_index(home, body if is_given else None, connect=body.get("connect") is True)
 
 
 @router.post("/advisor/apply")
@@ -65,7 +68,7 @@ def prefer_tool(home: CurrentHome, tool: Text, action: Text, profile: Text = "de
 @router.post("/advisor/rollback")
 def rollback(home: CurrentHome, backup_path: Text, revision: Text = "") -> Json:
     """With `revision`, it is refused if the config has been edited since, as that edit would be lost."""
-    if revision and revision != _revision(home):
+    if revision and revision != _revision(home.config):
         message = f"{home.config} was edited again since, so nothing was undone; the copy is {backup_path}"
         raise refusal(409, "edited_since", message)
     return reports.rollback(home, backup_path)

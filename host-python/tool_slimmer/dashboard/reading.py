@@ -15,7 +15,7 @@ from ..binding import component_path
 from ..binding.documents import dumps, encode
 from ..errors import ToolSlimmerError
 from ..live import servers
-from ..reports import activity, preview
+from ..reports import activity, platforms, preview
 from ..storage.inputs import read_prompts
 from ..tool_lists import name_in
 from ..values import Json
@@ -48,6 +48,11 @@ def status(home: CurrentHome) -> Response:
         return _ok({**found, "ok": False, "config": None, "error": str(error)})
 
 
+@router.get("/platforms")
+def list_platforms(home: CurrentHome) -> Response:
+    return _ok({"platforms": platforms.platforms(home)})
+
+
 @router.get("/summary")
 def summary(home: CurrentHome, limit: Limit = 1_000) -> Response:
     everything = reports.summary(home, limit, require_session=False)
@@ -56,8 +61,10 @@ def summary(home: CurrentHome, limit: Limit = 1_000) -> Response:
 
 @router.get("/savings")
 def savings(home: CurrentHome, days: Annotated[int, Query(ge=1, le=3_650)] = 30) -> Response:
-    recent = activity.recent_requests(home, time.time() - days * 86_400)
-    return _ok({**reports.savings(home, days), "today": time.strftime("%Y-%m-%d"), "recent": recent})
+    since = time.time() - days * 86_400
+    seen = {"recent": activity.recent_requests(home, since), "misses": activity.most_missed(home, since)}
+    times = {"today": time.strftime("%Y-%m-%d"), "last_request_at": activity.last_request(home)}
+    return _ok({**reports.savings(home, days), **seen, **times})
 
 
 @router.get("/events")

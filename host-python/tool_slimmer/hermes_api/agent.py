@@ -84,6 +84,21 @@ def is_unattended() -> bool:
     return getattr(calling_agent(), "clarify_callback", True) is None
 
 
+def is_narrowed(platform: str) -> bool:
+    """Whether the calling agent was denied tools that its platform usually has, as by `--toolsets`."""
+    if platform == "subagent":
+        return True
+    with suppress(Exception):
+        from hermes_cli.config import load_config
+        from hermes_cli.tools_config import _get_platform_tools
+        from toolsets import resolve_multiple_toolsets as tools_of
+
+        if (enabled := calling_agent().enabled_toolsets) is not None:
+            usual = _get_platform_tools(load_config(), platform or "cli")
+            return not set(tools_of(list(usual))) <= set(tools_of(enabled))
+    return False
+
+
 def ask_auxiliary_model(question: dict[str, Any], settings: dict[str, Any]) -> str:
     """The router's `Classifier` on the model that Hermes uses for side jobs."""
     from agent.auxiliary_client import call_llm

@@ -61,15 +61,12 @@ def _working_in(root: Path) -> Iterator[None]:
         yield
 
 
-def tools(root: Path, platform: str = "", *, connect: bool = False) -> Tools:
-    """The tools that Hermes would offer on `platform`. With `connect`, its MCP servers are started for it."""
+def tools(root: Path, platform: str = "") -> Tools:
+    """The tools that Hermes would offer on `platform`. Of MCP servers it knows those that are connected."""
     if version() is None:
         raise InputError("Hermes is not installed in this Python; give the tools with --schemas FILE")
     try:
-        with _working_in(root), ExitStack() as stack:
-            if connect:
-                stack.callback(parts.find("shutdown_mcp_servers"))
-                parts.find("discover_mcp_tools")()
+        with _working_in(root):
             listed, whole = _definitions(platform or "cli")
             names = set(names_of(listed))
             schemas = sorted(whole, key=lambda tool: name_in(tool) not in names)

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
+from functools import cache, partial
 
-from ..binding import Catalog
-from ..binding.documents import dumps
 from ..errors import InputError
 from ..storage.home import Home
 from ..tool_lists import BRIDGE_TOOLS
 from ..values import Json
-from .common import mapping, names, number, settings_of
+from .common import mapping, names, number
 from .decisions import Event, misses, read_events
 from .index import find_tools, index_info
+from .learned import record
+from .platforms import idleness, in_force, known_platforms
+from .standings import Standings
 
 _KEPT_CONVERSATIONS, _KEPT_REQUESTS = 100, 40
 _TEXTS = ("mode", "reason", "skip_reason", "head_change", "error")
@@ -34,30 +37,53 @@ def conversations(home: Home, limit: int = 1_000) -> list[Json]:
         if event.session:
             grouped.setdefault(event.session, []).insert(0, event)
     kept = list(grouped.values())[:_KEPT_CONVERSATIONS]
-    platforms = {_platform(events[-1]) for events in kept}
-    pins = {platform: _pins(home, platform) for platform in platforms}
-    return [_conversation(events, pins[_platform(events[-1])]) for events in kept]
+    standings, pins = _standings_on(home), cache(partial(_pins, home))
+    return [_conversation(events, pins(_platform(events[-1])), standings) for events in kept]
+
+
+def most_missed(home: Home, since: float = 0) -> list[Json]:
+    """The misses since then, each with a platform on which a pin would end it, if there is one."""
+    events = [
+        event for event in read_events(home) if event.session and not event.is_dry and event.time >= since
+    ]
+    standings = _standings_on(home)
+    places: dict[str, list[Json]] = {}
+    for platform in dict.fromkeys(map(_platform, reversed(events))):
+        for miss in misses([event for event in events if _platform(event) == platform]):
+            places.setdefault(miss["tool"], []).append(standings(platform, miss["tool"]))
+    return [
+        {**miss, **min(places.get(miss["tool"], [{}]), key=lambda place: place.get("standing") != "ranked")}
+        for miss in misses(events)
+    ]
+
+
+def last_request(home: Home) -> float | None:
+    """When the latest request of a conversation was made."""
+    return next((event.time for event in reversed(read_events(home, 1_000)) if event.session), None)
 
 
 def tool_use(home: Home, platform: str = "", limit: int = 1_000) -> Json:
-    """Each indexed tool with its size, its standing on `platform`, and its part in the last requests."""
-    settings, events = settings_of(home, platform), [e for e in read_events(home, limit) if e.session]
-    catalog = Catalog(dumps(find_tools(home, ask_hermes=False).document), dumps(settings))
+    """Each tool of `platform` with its size, its standing there, and its part in the last requests."""
+    platform = platform or known_platforms(home)[0]
+    settings, events = in_force(home, platform), [e for e in read_events(home, limit) if e.session]
+    standings = Standings(find_tools(home, platform, ask_hermes=False), settings, record(home))
     sent = _times_sent([event for event in events if not event.is_dry])
     called = Counter(name for event in events for name in names(event.metrics.get("called")))
     missed = {miss["tool"]: miss["misses"] for miss in misses(events)}
     tools = [
         {
             **asdict(tool),
-            "pinned": tool.name in settings["always_include"],
-            "bridge": tool.name in BRIDGE_TOOLS,
-            "sent": sent[tool.name],
-            "called": called[tool.name],
-            "missed": missed.get(tool.name, 0),
+            **(place := standings.of(name)),
+            "pinned": place["standing"] == "pinned",
+            "bridge": name in BRIDGE_TOOLS,
+            "sent": sent[name],
+            "called": called[name],
+            "missed": missed.get(name, 0),
         }
-        for tool in catalog.tools()
+        for name, tool in standings.tools.items()
     ]
-    return {"index": index_info(home, 0), "requests": len(events), "tools": tools}
+    about = {"platform": platform, "idle": idleness(home, settings), "index": index_info(home, 0)}
+    return {**about, "requests": len(events), "tools": tools}
 
 
 def _times_sent(events: list[Event]) -> Counter[str]:
@@ -72,10 +98,26 @@ def _times_sent(events: list[Event]) -> Counter[str]:
     return sent
 
 
+def _standings_on(home: Home) -> Callable[[str, str], Json]:
+    """Tells where a tool stands on a platform. Nothing is known while the settings are broken."""
+
+    @cache
+    def on(platform: str) -> Standings | None:
+        with suppress(InputError):
+            return Standings(find_tools(home, platform, ask_hermes=False), in_force(home, platform))
+        return None
+
+    def standing(platform: str, tool: str) -> Json:
+        known = on(platform)
+        return {"platform": platform, **(known.of(tool) if known else {"standing": "unknown", "why": ""})}
+
+    return standing
+
+
 def _pins(home: Home, platform: str) -> list[str]:
     """None while the settings are broken, which is when the log is needed most."""
     with suppress(InputError):
-        return names(settings_of(home, platform)["always_include"])
+        return names(in_force(home, platform)["always_include"])
     return []
 
 
@@ -83,7 +125,7 @@ def _platform(event: Event) -> str:
     return str(event.context.get("platform") or "")
 
 
-def _conversation(events: list[Event], pins: list[str]) -> Json:
+def _conversation(events: list[Event], pins: list[str], standings: Callable[[str, str], Json]) -> Json:
     last = events[-1]
     head = next((names(e.metrics["selected"]) for e in reversed(events) if "selected" in e.metrics), [])
     revealed = (name for event in events for name in names(event.metrics.get("revealed")))
@@ -95,7 +137,7 @@ def _conversation(events: list[Event], pins: list[str]) -> Json:
         "head": [name for name in head if name not in BRIDGE_TOOLS],
         "pins": pins,
         "revealed": list(dict.fromkeys(revealed)),
-        "misses": misses(events),
+        "misses": [{**miss, **standings(_platform(last), miss["tool"])} for miss in misses(events)],
         "total_requests": len(events),
         "requests": [_request(event) for event in events[-_KEPT_REQUESTS:]],
     }
@@ -106,6 +148,7 @@ def _request(event: Event) -> Json:
     leaders = metrics.get("top_candidates")
     return {
         "timestamp": event.time,
+        "failed": event.has_failed,
         **{key: str(metrics.get(key) or "") for key in _TEXTS},
         **{key: number(metrics.get(key)) for key in _FIGURES},
         **{key: names(metrics.get(key)) for key in ("revealed", "found", "called", "missed")},

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from ..binding import excluded
 from ..storage.config import SECTION
 from ..storage.config.changes import PLUGIN, is_enabled
 from ..storage.home import Home
@@ -27,7 +28,7 @@ def advisor(home: Home, limit: int = 1_000) -> Json:
     settings, config = settings_of(home), hermes_config(home)
     events = [event for event in read_events(home, limit) if event.session]
     observed, index = summary(home, limit), index_info(home, 0)
-    advice = list(_advice(settings, every_profile(home), events, index))
+    advice = [*_advice(settings, every_profile(home), events, index), *_on_misses(home, settings, events)]
     bill = recent_verdict(home, events)
     if bill and (loss := bill["loss"]):
         message = f"{bill['summary']} {loss['message']}"
@@ -60,54 +61,70 @@ def advisor(home: Home, limit: int = 1_000) -> Json:
     }
 
 
-def _advice(settings: Json, profiles: Json, events: list[Event], index: Json) -> Iterator[Json]:
-    def item(key: str, severity: str, message: str, **change: object) -> Json:
-        return {"id": key, "severity": severity, "message": message, "settings": change}
+def _item(key: str, severity: str, message: str, **change: object) -> Json:
+    return {"id": key, "severity": severity, "message": message, "settings": change}
 
+
+def _advice(settings: Json, profiles: Json, events: list[Event], index: Json) -> Iterator[Json]:
     pins, top_k = settings["always_include"], settings["top_k"]
     if len(events) < _ENOUGH_EVENTS:
         message = f"Too few requests are logged ({len(events)}) to go by. Try `tool-slimmer replay`."
-        yield item("collect_data", "info", message)
+        yield _item("collect_data", "info", message)
     if not index["total_tools"]:
-        yield item("rebuild_index", "info", "No tools are indexed yet. Run `tool-slimmer index rebuild`.")
+        yield _item("rebuild_index", "info", "No tools are indexed yet. Run `tool-slimmer index rebuild`.")
     if len(pins) > top_k > 0:
         message = (
             f"{len(pins)} tools are pinned, more than top_k ({top_k}). Each is paid for on every request."
         )
-        yield item("review_always_include", "warn", message)
+        yield _item("review_always_include", "warn", message)
     if 0 < top_k < _LOW_TOP_K:
         message = f"top_k is {top_k}. It is only a ceiling, so {_USUAL_TOP_K} misses less at little cost."
-        yield item("low_top_k", "warn", message, top_k=_USUAL_TOP_K)
+        yield _item("low_top_k", "warn", message, top_k=_USUAL_TOP_K)
     if settings["mode"] == "keyword":
-        yield item("use_hybrid", "info", "mode: hybrid ranks as keyword does, and also reads misspelt words.")
+        yield _item(
+            "use_hybrid", "info", "mode: hybrid ranks as keyword does, and also reads misspelt words."
+        )
     if settings["delivery"] == "per_turn":
         message = "delivery: per_turn changes the tool list, which loses the prompt cache. stable keeps it."
-        yield item("keep_the_cache", "warn", message)
+        yield _item("keep_the_cache", "warn", message)
     skipped = [str(event.metrics.get("skip_reason")) for event in events if event.metrics.get("skipped")]
     if 2 * len(skipped) > len(events):
         cause = max(sorted(set(skipped)), key=skipped.count)
-        yield item("review_guardrails", "warn", f"Most requests were sent whole, mainly for {cause}.")
-
-    least = max(_PIN_CONVERSATIONS, _PIN_SHARE * len({event.session for event in events}))
-    missed = [miss for miss in misses(events) if miss["tool"] not in (*pins, *settings["disabled_tools"])]
-    if often := [miss["tool"] for miss in missed if miss["conversations"] >= least][:3]:
-        message = f"Missed in a quarter of your conversations or more: {', '.join(often)}. A pin ends that."
-        yield item("pin_missed_tools", "warn", message, always_include=[*pins, *often])
-    if rare := [miss["tool"] for miss in missed if miss["misses"] > 1 and miss["tool"] not in often][:5]:
-        message = f"Missed now and then: {', '.join(rare)}. `tool-slimmer replay --words` looks for aliases."
-        yield item("add_aliases", "info", message)
+        yield _item("review_guardrails", "warn", f"Most requests were sent whole, mainly for {cause}.")
 
     platforms = {str(event.context.get("platform")) for event in events} - {"None", "", "subagent"}
     if len(platforms) > 1 and len(profiles) == 1:
         message = f"Requests come from {', '.join(sorted(platforms))}. A profile gives each its own pins."
-        yield item("add_profiles", "info", message)
+        yield _item("add_profiles", "info", message)
     for name, profile in profiles.items():
         if "cronjob" in profile["always_include"] and "cronjob" not in profile["disabled_tools"]:
             message = (
                 f"cronjob, Hermes's largest tool, is pinned for {name}. Unpinned, it comes when asked for."
             )
-            yield item("cronjob_profile_review", "info", message)
+            yield _item("cronjob_profile_review", "info", message)
             break
+
+
+def _on_misses(home: Home, settings: Json, events: list[Event]) -> Iterator[Json]:
+    """For the platform of the latest request, which may have pins of its own."""
+    platform = str(events[-1].context.get("platform") or "") if events else ""
+    own, pins = settings_of(home, platform), settings["always_include"]
+    events = [event for event in events if str(event.context.get("platform") or "") == platform]
+    missed = [miss for miss in misses(events) if miss["tool"] not in own["always_include"]]
+    barred = excluded(own, dict.fromkeys(miss["tool"] for miss in missed))
+    missed = [miss for miss in missed if miss["tool"] not in barred]
+    least = max(_PIN_CONVERSATIONS, _PIN_SHARE * len({event.session for event in events}))
+    if often := [miss["tool"] for miss in missed if miss["conversations"] >= least][:3]:
+        message = f"Missed in a quarter of your conversations or more: {', '.join(often)}. A pin ends that."
+        pinned = list(dict.fromkeys([*pins, *often]))
+        yield {
+            **_item("pin_missed_tools", "warn", message, always_include=pinned),
+            "pin": often,
+            "platform": platform,
+        }
+    if rare := [miss["tool"] for miss in missed if miss["misses"] > 1 and miss["tool"] not in often][:5]:
+        message = f"Missed now and then: {', '.join(rare)}. `tool-slimmer replay --words` looks for aliases."
+        yield _item("add_aliases", "info", message)
 
 
 def _checklist(settings: Json, bill: Json | None, config: Json, index: Json) -> list[Json]:
@@ -118,7 +135,8 @@ def _checklist(settings: Json, bill: Json | None, config: Json, index: Json) -> 
     bridge = {"find_tools", "use_tool"}.intersection(settings["disabled_tools"]) or (
         PLUGIN in settings["disabled_toolsets"]
     )
-    latest = next(iter(index["live_snapshots"]), None)
+    followed = index["source_context"].get("platform")
+    latest = next((each for each in index["live_snapshots"] if followed in (None, each["platform"])), None)
     return [
         item(
             "config_valid",
@@ -148,7 +166,7 @@ def _checklist(settings: Json, bill: Json | None, config: Json, index: Json) -> 
         item(
             "catalog_current",
             "The index covers the latest request's tools",
-            latest and index["total_tools"] >= latest["total_tools"],
+            index["total_tools"] >= latest["total_tools"] if latest else followed,
             "The index may lack tools; a message to Hermes saves them.",
         ),
     ]

@@ -37,6 +37,11 @@ class Event:
     def is_dry(self) -> bool:
         return bool(self.context.get("dry_run"))
 
+    @property
+    def has_failed(self) -> bool:
+        """Whether the provider refused it, or no answer came."""
+        return bool(self.metrics.get("request_failed"))
+
     def as_json(self) -> Json:
         return {"timestamp": self.time, "context": self.context, "metrics": self.metrics}
 

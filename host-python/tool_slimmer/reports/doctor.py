@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import sys
 
-from ..binding import Catalog, resolve_settings
+from ..binding import resolve_settings
 from ..binding.documents import dumps
 from ..errors import ComponentError, ToolSlimmerError
 from ..hermes_api import discovery, isolation, probe
@@ -23,6 +23,7 @@ from . import checks
 from .checks import result
 from .common import hermes_config, mapping, number, percent, settings_of
 from .index import find_tools
+from .standings import Standings
 from .status import tool_search
 
 #: Assumed where the config does not give the model's context length.
@@ -201,20 +202,28 @@ def _verdict(sent: probe.Probe, detail: Json) -> Json:
 
 def _catalog(tools: Tools, config: Json, settings: Json) -> dict[str, Json]:
     try:
-        catalog = Catalog(dumps(tools.document), dumps(settings))
+        standings = Standings(tools, settings, names=settings["always_include"])
     except ToolSlimmerError as error:
         return {
             "schemas": result("fail", str(error)),
             "always_include": _UNCHECKED,
             "native_hermes_tool_search": _UNCHECKED,
         }
-    known, suspect = {tool.name: tool for tool in catalog.tools()}, catalog.summary.warnings
+    known, suspect = standings.tools, standings.catalog.summary.warnings
     pins = settings["always_include"]
-    absent = [pin for pin in pins if known and pin not in known]
-    barred = [pin for pin in pins if pin in known and known[pin].excluded_by]
+    # To exclude or to lack a tool that is pinned by default is no mistake.
+    by_default = resolve_settings().settings["always_include"]
+    own = [pin for pin in pins if known and pin not in by_default]
+    absent = [pin for pin in own if not standings.named[pin]]
+    barred = [
+        pin for pin in own if pin not in absent and all(known[n].excluded_by for n in standings.named[pin])
+    ]
     faults = [
-        f"{what}: {', '.join(which)}"
-        for what, which in (("not among the tools", absent), ("excluded", barred))
+        f"{what}: {', '.join(which)}; {cure}"
+        for what, which, cure in (
+            ("not among the tools", absent, "correct or remove that in always_include"),
+            ("excluded", barred, "remove that from always_include, or lift the exclusion"),
+        )
         if which
     ]
     return {
@@ -222,7 +231,7 @@ def _catalog(tools: Tools, config: Json, settings: Json) -> dict[str, Json]:
         if suspect
         else result("pass", f"none of {len(known)} tools is suspect" if known else "no tools are known yet"),
         "always_include": result(
-            "warn", f"pinned, but {'; '.join(faults)}", {"missing": absent, "excluded": barred}
+            "warn", f"pinned, but {'. Also '.join(faults)}", {"missing": absent, "excluded": barred}
         )
         if faults
         else result("pass", f"{len(pins)} tools are pinned"),

@@ -7,12 +7,15 @@ from typing import Any
 
 from ..errors import InputError
 from ..hermes_api import discovery
+from ..hermes_api.dropped_servers import dropped_servers
+from ..hermes_api.listing import list_tools
+from ..live import runtime
 from ..storage.home import Home
 from ..storage.inputs import Tools, tools_in
 from ..storage.state import snapshots
-from ..tool_lists import name_in
-from ..values import Json
-from .common import mapping, names
+from ..tool_lists import name_in, names_of
+from ..values import Json, as_boolean
+from .common import hermes_config, mapping, names
 from .decisions import read_events
 
 
@@ -78,26 +81,66 @@ def index_info(home: Home, top: int = 50) -> Json:
 def rebuild_index(home: Home, given: Any = None, *, connect: bool = False) -> Json:
     """Index `given`, which is `Tools` or a payload; without it, Hermes's tools or the latest live ones.
 
-    Hermes knows its MCP tools only if we `connect`. Otherwise a smaller list does not replace the index.
+    Hermes knows its MCP tools only if we `connect`. A server that gives none keeps those that it last had.
     """
+    earlier, servers = _indexed(home), dict[str, int]()
     if given is not None:
         tools = given if isinstance(given, Tools) else tools_in([given], "payload")
-    else:
-        live = _live(home, source="live_request")
-        tools = (
-            discovery.tools(home.root, connect=connect) if discovery.version() or not live.schemas else live
-        )
-        tools = live if not connect and len(live.schemas) > len(tools.schemas) else tools
-    is_whole = given is not None or (connect and tools.source == "hermes")
-    preserved = not is_whole and len(tools.schemas) < snapshots.total_in(snapshots.read(home.index))
-    if not preserved:
-        try:
-            snapshots.write_index(home, tools)
-        except OSError as error:
-            raise InputError(f"{home.index} cannot be written: {error.strerror}; check its folder") from error
+    elif discovery.version():
+        tools, servers = _completed(home, list_tools(home.root, connect=connect))
+    elif not (tools := _live(home, source="live_request")).schemas:
+        raise InputError("Hermes is not installed in this Python; give the tools with --schemas FILE")
+    checksum, chat = snapshots.checksum(tools), snapshots.snapshot_path(home, "cli")
+    context = {"platform": "cli"} if tools.source == "hermes" else {}
+    is_same = given is None and checksum == snapshots.checksum(earlier)
+    try:
+        if not is_same:
+            snapshots.write_index(home, tools, context)
+        if context and chat.exists() and checksum != snapshots.checksum(_live(home, "cli")):
+            snapshots.write_snapshot(chat, tools, context)
+    except OSError as error:
+        raise InputError(f"{home.index} cannot be written: {error.strerror}; check its folder") from error
+    before, after = earlier.toolset_map.keys(), tools.toolset_map.keys()
     return {
         "ok": True,
         "source": tools.source,
-        "preserved_existing_index": preserved,
+        "preserved_existing_index": is_same,
+        "added": sorted(after - before),
+        "removed": sorted(before - after),
+        "unlisted_servers": servers,
         "index": index_info(home),
     }
+
+
+def _completed(home: Home, listed: Tools) -> tuple[Tools, dict[str, int]]:
+    """`listed` with what only earlier lists can tell, and the number of tools so kept for each server."""
+    chat = _live(home, "cli")
+    lists = (chat, _indexed(home), _live(home))
+    schemas, toolsets, servers = list(listed.schemas), dict(listed.toolsets), {}
+    for server in _offered_servers(home):
+        if (toolset := f"mcp-{server}") not in listed.toolsets.values():
+            kept = next(filter(None, (_of_toolset(tools, toolset) for tools in lists)), [])
+            schemas += kept
+            toolsets.update(dict.fromkeys(map(str, names_of(kept)), toolset))
+            servers[server] = len(kept)
+    if chat.toolsets:
+        # Memory providers and context engines give a running agent tools that are in no toolset.
+        known = {None, *chat.toolsets, *toolsets}
+        schemas += [tool for tool in chat.schemas if name_in(tool) not in known]
+    facts = {key: value for key, value in chat.facts.items() if key != "baseline_bytes"}
+    return Tools(schemas, toolsets, listed.source, {**facts, **listed.facts}), servers
+
+
+def _of_toolset(tools: Tools, toolset: str) -> list[Any]:
+    names = {name for name, its_own in tools.toolset_map.items() if its_own == toolset}
+    return [tool for tool in tools.schemas if name_in(tool) in names]
+
+
+def _offered_servers(home: Home) -> list[str]:
+    """The MCP servers whose tools Hermes gives a chat, once they are connected."""
+    configured = runtime.at(home).configured()
+    unoffered = {*configured.withheld, *dropped_servers(hermes_config(home), "cli")}
+    started = (
+        name for name, entry in configured.servers.items() if as_boolean(entry.get("enabled")) is not False
+    )
+    return sorted(set(started) - unoffered)

@@ -36,6 +36,7 @@ class Pipeline:
             raise NoToolsError(
                 "no tools are known yet; give --schemas FILE, or send Hermes one message first"
             )
+        tools = tools.under(settings["mode"])
         self.tools, self.learned = tools, learned
         self.settings = {**settings, "dry_run": False}
         store, self._numbers = MemoryStore(), count()

@@ -54,7 +54,8 @@ def savings(home: Home, days: float | None = None, prices: GivenPrices = None) -
         "left_out": {
             "dry_run": _schemas_alone(dry),
             "no_conversation": _schemas_alone([event for event in logged if not event.session]),
-            "no_usage_reported": _schemas_alone(unreported),
+            "no_usage_reported": _schemas_alone([event for event in unreported if not event.has_failed]),
+            "failed": _schemas_alone([event for event in unreported if event.has_failed]),
         },
         "notes": NOTES,
     }

@@ -48,13 +48,13 @@ def _loss(home: Home, among: list[Entry], estimated: Json, unused: list[Json]) -
         "large_list": "a tool list that is larger than Hermes's own",
     }[cause]
     advice = "Run `tool-slimmer doctor`, since the settings cannot be read."
-    change: Json = {}
+    platform, settings, change = str(among[-1].event.context.get("platform") or ""), Json(), Json()
     with suppress(ToolSlimmerError):
-        advice, change = _remedy(
-            cause, settings_of(home, str(among[-1].event.context.get("platform") or "")), among
-        )
+        advice, change = _remedy(cause, settings := settings_of(home, platform), among)
     message = f"The main cause, at about {round(weights[cause]):,} tokens, is {explanation}. {advice}"
-    return {"cause": cause, "message": message, "settings": change}
+    # A list of pins is one platform's, so an edit elsewhere needs to know what it adds, and where.
+    pin = [name for name in change.get("always_include", ()) if name not in settings["always_include"]]
+    return {"cause": cause, "message": message, "settings": change, "pin": pin, "platform": platform}
 
 
 def _has_new_list(entry: Entry) -> bool:

@@ -4,21 +4,24 @@ from __future__ import annotations
 
 import json
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
 from ..rewriting.situation import LASTING_FACTS
-from ..tool_lists import name_in
+from ..tool_lists import FIND_TOOLS, HYDRATE_TOOLS, functions_in, name_in, names_of
 from .config import canonical
 from .config.changes import names_in
 from .text import fix_for, parse_yaml_stream, read_text, yaml_reader
 
-_TOOL_LISTS = ("schemas", "tools", "functions", "documents")
+_GEMINI_LISTS = ("functiondeclarations", "function_declarations")
+_TOOL_LISTS = ("schemas", "tools", "functions", "documents", *_GEMINI_LISTS)
 _TOOL_KEYS = ("name", "description", "toolset", "parameters", "input_schema", "function", "type")
 _TEXT_KEYS = ("text", "prompt", "query", "message")
 _EXPECTED_KEYS = ("expected_any", "expected", "expected_tools")
+#: How a reply begins that was saved as server-sent events.
+_EVENTS = re.compile(r"\s*(?:(?:event|id|retry|):.*\s+)*data:\s*\{")
 _SPACE = re.compile(r"[\s\ufeff\x1a]*")
 
 
@@ -38,6 +41,19 @@ class Tools:
         """As the component takes it."""
         return {"tools": self.schemas, "toolsets": self.toolsets}
 
+    @property
+    def toolset_map(self) -> dict[str, str | None]:
+        """Each tool's toolset, by its name."""
+        named = ((name, tool) for name, tool, _ in functions_in(self.schemas))
+        return {name: self.toolsets.get(name) or tool.get("toolset") for name, tool in named}
+
+    def under(self, mode: str) -> Tools:
+        """As Hermes would list them in `mode`. It has the tool that two-pass mode needs only in that mode."""
+        names = names_of(self.schemas)
+        if mode != "two_pass" or FIND_TOOLS not in names or HYDRATE_TOOLS in names:
+            return self
+        return replace(self, schemas=[*self.schemas, {"name": HYDRATE_TOOLS}])
+
 
 @dataclass(frozen=True)
 class Prompt:
@@ -52,6 +68,9 @@ class Prompt:
 def read_tools(path: Path) -> Tools:
     """A list of tools, `{tools}`, `{schemas}`, pages of MCP's `tools/list`, an index or a snapshot."""
     text = read_text(path)
+    if _EVENTS.match(text):
+        # The other lines are blanked, so that each keeps its number.
+        text = re.sub(r"(?m)^(?:data:|.*)", "", text)
     return tools_in(_documents(text, path), "file", _Places(str(path), text))
 
 
@@ -70,7 +89,9 @@ def tools_in(documents: list[Any], source: str, places: _Places | None = None) -
             toolsets.update({name: to for name, to in document["toolsets"].items() if isinstance(to, str)})
         if isinstance(document, dict) and isinstance(document.get("facts"), dict):
             facts = {key: value for key, value in document["facts"].items() if key in LASTING_FACTS}
-        for item in _items(document, _TOOL_LISTS):
+        for item in (
+            each for entry in _items(document, _TOOL_LISTS) for each in _items(entry, _GEMINI_LISTS)
+        ):
             tool = _tool(item)
             if not isinstance(tool, dict) or not (
                 name_in(tool) or tool.get("type", "function") != "function"

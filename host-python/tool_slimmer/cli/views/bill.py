@@ -13,6 +13,7 @@ _LEFT_OUT = {
     "dry_run": "in a dry run",
     "no_conversation": "outside a conversation",
     "no_usage_reported": "with no usage reported",
+    "failed": "that the provider refused or did not answer",
 }
 _WAYS = {"hermes_alone": "Hermes alone", "slimmed": "Tool Slimmer", "all_tools": "Every tool"}
 _MOST_ROWS = 14

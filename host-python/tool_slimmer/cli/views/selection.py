@@ -126,8 +126,11 @@ def index(report: Json) -> Parts:
 def rebuilt(report: Json) -> Parts:
     tools, source = counted(report["total_tools"], "tool"), _SOURCES[report["source"]]
     if report["preserved_existing_index"]:
-        yield from remarks(
-            "warn", [f"Kept the index of {tools}, as {source} has fewer. --connect replaces it."]
-        )
+        yield from remarks("pass", [f"{report['path']} already has the {tools} from {source}"])
     else:
         yield from remarks("pass", [f"Saved {tools} from {source} in {report['path']}"])
+    unlisted = [
+        f"{server} listed nothing, and keeps its {counted(kept, 'tool')}. --connect starts the servers."
+        for server, kept in report["unlisted_servers"].items()
+    ]
+    yield from remarks("warn", unlisted)

@@ -7,6 +7,7 @@ import threading
 import time
 
 from ...errors import ToolSlimmerError, describe
+from ...hermes_api import agent
 from ...hermes_api.registry import toolset_of
 from ...lru import LruCache
 from ...rewriting import Exchange, Rewriter, Situation
@@ -38,7 +39,8 @@ def start_snapshot(
     tools = router.offered
     toolsets = {name: toolset_of(name) for name in names_of(tools) if name}
     live = Tools(tools, toolsets, "live_request", {key: getattr(situation, key) for key in LASTING_FACTS})
-    writer = threading.Thread(target=snapshots.record, args=(home, live, context))
+    about = {**context, "narrowed": agent.is_narrowed(context.get("platform") or "")}
+    writer = threading.Thread(target=snapshots.record, args=(home, live, about))
     try:
         writer.start()
     except RuntimeError:

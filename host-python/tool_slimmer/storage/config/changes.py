@@ -51,24 +51,43 @@ def one_tool(tool: str) -> str:
     return tool
 
 
-def place_tool(tool: str, standing: str, layers: list[Json], pins: list[str], new_list: str) -> None:
+def set_pin(
+    layers: list[Json], pins: list[str], tool: str, on: bool, is_its_own: Callable[[str], bool] | None = None
+) -> None:
+    """Add `tool` to the `pins` that are in force under `layers`, or take out the entries that are its own."""
+    others = [entry for entry in pins if not (is_its_own or tool.__eq__)(entry)]
+    # A profile's pins replace those beneath it, so the list starts from the ones in force.
+    if on == (others == pins):
+        set_in_force(layers, PIN, [*pins, tool] if on else others)
+
+
+def place_tool(
+    tool: str,
+    standing: str,
+    layers: list[Json],
+    pins: list[str],
+    new_list: str,
+    is_its_own: Callable[[str], bool] | None = None,
+) -> None:
     """Make `tool` `pinned`, `ranked` or `excluded` in `layers`, under which `pins` are in force.
 
-    An excluded tool joins the first list of such tools, or starts one under the key `new_list`.
+    An excluded tool joins the list of such tools in the last layer, or starts one under the key `new_list`.
     """
+    is_its_own = is_its_own or tool.__eq__
     lists = [(on, key) for on in layers for key in on if canonical(key) in ("disabled_tools", EXCLUDE)]
-    holders = [(layer, key) for layer, key in lists if tool in names_in(layer[key])]
-    if standing == "excluded":
-        if not holders:
-            layer, key = lists[0] if lists else (layers[0], new_list)
-            layer[key] = [*names_in(layer.get(key)), tool]
+    holders = [(layer, key) for layer, key in lists if any(map(is_its_own, names_in(layer[key])))]
+    if standing != "excluded":
+        for layer, key in holders:
+            layer[key] = [entry for entry in names_in(layer[key]) if not is_its_own(entry)]
+        set_pin(layers, pins, tool, standing == "pinned", is_its_own)
         return
-    for layer, key in holders:
-        layer[key] = [name for name in names_in(layer[key]) if name != tool]
-    if (tool in pins) != (standing == "pinned"):
-        # A profile's pins replace those beneath it, so the list starts from the ones in force.
-        others = [name for name in pins if name != tool]
-        set_in_force(layers, PIN, [*others, tool] if standing == "pinned" else others)
+    last = layers[-1]
+    if not holders:
+        key = next((key for layer, key in lists if layer is last), new_list)
+        last[key] = [*names_in(last.get(key)), tool]
+    # A pin in a weaker layer is other platforms' too.
+    if key_in(last, PIN) in last:
+        set_pin(layers, pins, tool, False, is_its_own)
 
 
 def to_settings(change: Callable[[Json], object]) -> Change:

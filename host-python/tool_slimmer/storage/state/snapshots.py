@@ -15,7 +15,7 @@ from ...binding import Catalog
 from ...binding.documents import dumps, encode
 from ...errors import ToolSlimmerError, describe
 from ...files import locked, write_atomically
-from ...tool_lists import names_of
+from ...tool_lists import essence_of, name_in, names_of
 from ..home import Home
 from ..inputs import Tools
 
@@ -26,27 +26,45 @@ _LATEST = "live_tool_schemas"
 
 
 def record(home: Home, live: Tools, context: Mapping[str, Any]) -> None:
-    """Save the tools of a live request, and index them unless the index has more. It never raises."""
+    """Save the tools of a live request, and index them if the index follows its platform. It never raises.
+
+    A `narrowed` request lacks some of its platform's tools, and so never replaces a list that is whole.
+    """
     if not context.get("session_id"):
         return
-    # A list may also have a marker for the cache, which has no name.
-    total = sum(map(bool, names_of(live.schemas)))
-    about = {key: context.get(key) for key in ("provider", "model", "platform", "session_id")}
-    about.update(schema_count=total)
+    about = {key: context.get(key) for key in ("provider", "model", "platform", "session_id", "narrowed")}
+    about.update(schema_count=_total(live))
     try:
-        digest = checksum(live)
-        snapshot = {"checksum": digest, "total_tools": total, "context": about, **_definitions(live)}
-        for path in (snapshot_path(home), snapshot_path(home, context.get("platform") or "unknown")):
-            if _is_current(read(path), digest, live):
+        for path in (snapshot_path(home), snapshot_path(home, about["platform"] or "unknown")):
+            if _is_current(saved := read(path), live):
                 path.touch()
-            else:
-                write_atomically(path, encode(dumps(snapshot)))
+            elif not saved or not about["narrowed"] or _context(saved, "context").get("narrowed"):
+                write_snapshot(path, live, about)
         with locked(home.index):
-            index = read(home.index)
-            if not _is_current(index, digest, live) and total >= total_in(index):
+            if not _is_current(index := read(home.index), live) and _yields_to(index, about):
                 write_index(home, live, about)
     except (OSError, ToolSlimmerError) as error:
         logger.warning("tool-slimmer: the tool list was not saved: %s", describe(error))
+
+
+def _yields_to(index: Mapping[str, Any], request: Mapping[str, Any]) -> bool:
+    """The index follows one platform, the command line if that is used, so that it does not flip between two.
+
+    One that was made from a file stays until a request has as many tools.
+    """
+    source = _context(index, "source_context")
+    if not index or source.get("narrowed"):
+        return True
+    if request["narrowed"]:
+        return False
+    if platform := source.get("platform"):
+        return request["platform"] in (platform, "cli")
+    return bool(request["schema_count"] >= total_in(index))
+
+
+def write_snapshot(path: Path, tools: Tools, context: Mapping[str, Any]) -> None:
+    snapshot = {"checksum": checksum(tools), "total_tools": _total(tools), "context": dict(context)}
+    write_atomically(path, encode(dumps({**snapshot, **_definitions(tools)})))
 
 
 def write_index(home: Home, tools: Tools, context: Mapping[str, Any] | None = None) -> None:
@@ -68,8 +86,10 @@ def write_index(home: Home, tools: Tools, context: Mapping[str, Any] | None = No
 
 
 def checksum(tools: Tools) -> str:
-    """A SHA-256 of the definitions that does not depend on their order."""
-    return hashlib.sha256(encode("\n".join(sorted(map(dumps, tools.schemas))))).hexdigest()
+    """A SHA-256 of the definitions that depends on neither their order nor the provider's format."""
+    named = json.loads(dumps([essence_of(tool) for tool in tools.schemas if name_in(tool)]))
+    texts = (json.dumps(tool, sort_keys=True) for tool in named)
+    return hashlib.sha256(encode("\n".join(sorted(texts)))).hexdigest()
 
 
 def snapshot_path(home: Home, platform: str = "") -> Path:
@@ -88,7 +108,7 @@ def summaries(home: Home) -> list[dict[str, Any]]:
     found = []
     for path in snapshot_paths(home):
         if snapshot := read(path):
-            context = snapshot["context"] if isinstance(snapshot.get("context"), dict) else {}
+            context = _context(snapshot, "context")
             updated = path.stat().st_mtime
             found.append(
                 {
@@ -122,5 +142,14 @@ def _definitions(tools: Tools) -> dict[str, Any]:
     return {"schemas": tools.schemas, "toolsets": tools.toolsets, "facts": tools.facts}
 
 
-def _is_current(saved: Mapping[str, Any], digest: str, tools: Tools) -> bool:
-    return (saved.get("checksum"), saved.get("facts")) == (digest, tools.facts)
+def _total(tools: Tools) -> int:
+    """A list may also have a marker for the cache, which has no name."""
+    return sum(map(bool, names_of(tools.schemas)))
+
+
+def _context(saved: Mapping[str, Any], key: str) -> Mapping[str, Any]:
+    return saved[key] if isinstance(saved.get(key), dict) else {}
+
+
+def _is_current(saved: Mapping[str, Any], tools: Tools) -> bool:
+    return (saved.get("schemas"), saved.get("facts")) == (tools.schemas, tools.facts)
