@@ -46,13 +46,7 @@ def test_what_is_previewed_and_pinned_is_what_the_next_conversation_sends(make_h
     with dashboard(hermes) as url:
         _assert_guarded_by_hermes(f"{url}/api/plugins/tool-slimmer")
         given = {"url": url, "config": str(hermes.config_path), "forecast": str(forecast), "markup": MARKUP}
-        given.update(
-            message=MESSAGE,
-            followUp=FOLLOW_UP,
-            reply=REPLY,
-            todo=TODO,
-            freshConfig=str(fresh / "config.yaml"),
-        )
+        given.update(message=MESSAGE, followUp=FOLLOW_UP, reply=REPLY, todo=TODO, fresh=str(fresh))
         script = "host-js/dashboard/test/tab.js"
         run("node", "--test-reporter=spec", script, env={"DASHBOARD": json.dumps(given)})
 

@@ -2,38 +2,24 @@ import { type ReactNode, useRef } from "react";
 
 import { wordsFor } from "../ui/format.js";
 import { Fact, Link, Names } from "../ui/parts.js";
-import { EXCLUSIONS, FOR_MESSAGE, GROUPS, REASONS } from "../ui/words.js";
-import { Legend, Score } from "./Score.js";
+import { EXCLUSIONS, GROUPS, REASONS } from "../ui/words.js";
+import type { Rows } from "./rows.js";
+import { Score } from "./Score.js";
 import type { Forecast, ToolGrounds } from "./types.js";
-
-const MOST_SENT = 12;
-const MOST_MISSED = 3;
-/** A tool that is sent whatever the message is listed with its score when that reaches this share of the best. */
-const NOTABLE = 0.7;
 
 interface Props {
   forecast: Forecast;
+  rows: Rows;
   isEmpty: boolean;
-  /** The field in which a tool is looked up, and the names that it has found. */
+  /** The field in which a tool is looked up. */
   search: ReactNode;
-  sought: string[];
   onPin: (name: string) => void;
 }
 
-export function Outcome({ forecast, isEmpty, search, sought, onPin }: Props) {
+export function Outcome({ forecast, rows, isEmpty, search, onPin }: Props) {
   const sentSection = useRef<HTMLElement>(null);
-  const { tools } = forecast;
-  const best = tools[0]?.ranking?.score ?? 0;
-  const sent = tools.filter((tool) => tool.sent && tool.why !== "bridge");
-  const chosen = sent
-    .filter(({ why, ranking }) => FOR_MESSAGE.includes(why) || (ranking && ranking.score >= NOTABLE * best))
-    .slice(0, MOST_SENT);
-  const missed = tools.filter((tool) => !tool.sent && tool.ranking && !isEmpty).slice(0, MOST_MISSED);
-  const found = sought.flatMap((name) => tools.find((tool) => tool.name === name) ?? []);
-  const rest = Map.groupBy(
-    sent.filter((tool) => !chosen.includes(tool)),
-    ({ why }) => GROUPS[why] ?? "Also sent",
-  );
+  const { best, chosen, missed, found } = rows;
+  const rest = Map.groupBy(rows.rest, ({ why }) => GROUPS[why] ?? "Also sent");
 
   function pin(name: string) {
     onPin(name);
@@ -84,7 +70,6 @@ export function Outcome({ forecast, isEmpty, search, sought, onPin }: Props) {
         {search}
         <ol className="ts-scores">{found.map(row)}</ol>
       </section>
-      <Legend tools={[...chosen, ...missed, ...found]} />
     </>
   );
 }

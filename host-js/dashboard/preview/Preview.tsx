@@ -11,6 +11,8 @@ import { changed, changesIn, draftOf, type Edits, rebased } from "./draft.js";
 import { type Embed, Engine, type Progress } from "./engine.js";
 import { namesWith } from "./names.js";
 import { Outcome } from "./Outcome.js";
+import { rowsOf } from "./rows.js";
+import { Legend } from "./Score.js";
 import { Difference, Totals } from "./Totals.js";
 import { Tuning } from "./Tuning.js";
 import type { Changes, Question, Source, Tunable } from "./types.js";
@@ -68,6 +70,8 @@ export function Preview({ source, embed, idle = "", keepLabel, onKeep }: Props) 
   const isChanged = Object.keys(changes).length > 0;
   const aliasFault = edits.aliases && parseAliases(edits.aliases.text).fault;
   const pin = (name: string, on = true) => setEdits({ ...edits, pins: { ...edits.pins, [name]: on } });
+  const isEmpty = !(talk.turns[question.shown] ?? talk).message.trim();
+  const rows = answer && !error ? rowsOf(answer.forecast, sought, isEmpty) : undefined;
 
   const search = (
     <>
@@ -102,17 +106,11 @@ export function Preview({ source, embed, idle = "", keepLabel, onKeep }: Props) 
       >
         {error ? (
           <Blank failed title="This cannot be previewed" text={sentence(error)} />
-        ) : answer ? (
+        ) : answer && rows ? (
           <>
             <Totals forecast={answer.forecast} total={opened.names.length} idle={idle} />
             {answer.saved && <Difference forecast={answer.forecast} saved={answer.saved} />}
-            <Outcome
-              forecast={answer.forecast}
-              isEmpty={!(talk.turns[question.shown] ?? talk).message.trim()}
-              search={search}
-              sought={sought}
-              onPin={pin}
-            />
+            <Outcome forecast={answer.forecast} rows={rows} isEmpty={isEmpty} search={search} onPin={pin} />
           </>
         ) : (
           <Waiting>Ranking…</Waiting>
@@ -141,6 +139,7 @@ export function Preview({ source, embed, idle = "", keepLabel, onKeep }: Props) 
           {keepLabel}
         </Button>
       </Tuning>
+      {rows && <Legend tools={[...rows.chosen, ...rows.missed, ...rows.found]} />}
     </div>
   );
 }

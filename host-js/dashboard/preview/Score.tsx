@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 
 import { chance, whole, wordsFor } from "../ui/format.js";
-import { Name, Prose } from "../ui/parts.js";
+import { Name, Panel, Prose } from "../ui/parts.js";
 import { FAMILIES, familyOf, PARTS, WHY } from "../ui/words.js";
 import type { ToolGrounds } from "./types.js";
 
@@ -52,24 +52,20 @@ export function Score({ tool, best, children }: Props) {
         </>
       )}
       <p className="ts-parts">
-        {ranking && (
-          <span>
-            rank {whole(ranking.place)}, score {ranking.score.toFixed(1)}
-          </span>
-        )}
         {parts.map(([label, value]) => (
           <span key={label} className={`ts-key ts-of-${familyOf(label)}`} title={PARTS[label]}>
             {label} {value.toFixed(1)}
           </span>
         ))}
-        <span className="ts-size">{whole(tokens)} tokens</span>
       </p>
-      {(words || roles.length > 0) && (
-        <p className="ts-parts ts-matches">
-          {words && <q>{words}</q>}
-          {roles.length > 0 && <span>role: {roles.slice(0, 3).join(", ")}</span>}
-        </p>
-      )}
+      <p className="ts-parts ts-matches">
+        {words && <q>{words}</q>}
+        {roles.length > 0 && <span>role: {roles.slice(0, 3).join(", ")}</span>}
+        <span className="ts-size">
+          {ranking && `rank ${whole(ranking.place)} · score ${ranking.score.toFixed(1)} · `}
+          {whole(tokens)} tokens
+        </span>
+      </p>
     </li>
   );
 }
@@ -80,8 +76,7 @@ export function Legend({ tools }: { tools: ToolGrounds[] }) {
   const labels = Object.keys(PARTS).filter((label) => shown.has(label));
   if (!labels.length) return null;
   return (
-    <section className="ts-ruled" aria-label="How to read a score">
-      <h4>How to read a score</h4>
+    <Panel title="How to read a score">
       <p className="ts-hint">
         The percentage is the chance that the message needs the tool. It follows from the score, and from how
         many other tools come near that. The score is the sum of these parts:
@@ -93,6 +88,6 @@ export function Legend({ tools }: { tools: ToolGrounds[] }) {
           </li>
         ))}
       </ul>
-    </section>
+    </Panel>
   );
 }

@@ -45,6 +45,8 @@ function Views() {
   const [chosen, setChosen] = useState<string>();
   if (chosen === undefined && platforms[0]) setChosen(platforms[0].name);
   const platform = platforms.find(({ name }) => name === chosen);
+  const hasChoice = platforms.length > 1;
+  const isChoosing = hasChoice && (view === "preview" || view === "tools");
   const place = chosen ?? (listing.error ? "" : undefined);
 
   useEffect(() => {
@@ -87,7 +89,8 @@ function Views() {
         <div className="ts-line">
           {status.value?.config === null && <Tag tone="bad">settings broken</Tag>}
           {platform && <State {...platform} />}
-          {platforms.length > 1 && (view === "preview" || view === "tools") && (
+          {hasChoice && !isChoosing && <span className="ts-hint">on {chosen}</span>}
+          {isChoosing && (
             <select aria-label="Platform" value={chosen} onChange={({ target }) => setChosen(target.value)}>
               {platforms
                 .map(({ name }) => name)

@@ -30,7 +30,7 @@ export function PreviewView({ platform }: { platform: string }) {
             onKeep={(values) => propose("/settings", { platform, values })}
           />
         ) : (
-          <NoTools />
+          <NoTools platform={platform} />
         )
       }
     </Loaded>

@@ -16,7 +16,7 @@ interface Rebuilt {
   unlisted_servers: Record<string, number>;
 }
 
-async function rebuild() {
+async function rebuild(platform: string) {
   const done = await post<Rebuilt>("/index/rebuild", { connect: true });
   const tools = count(done.index.total_tools, "tool");
   const outcome = done.preserved_existing_index
@@ -26,16 +26,21 @@ async function rebuild() {
     ([name, kept]) =>
       `The server ${name} listed no tools${kept ? `, so it keeps the ${kept} that it had` : ""}; try \`hermes mcp test ${name}\`.`,
   );
-  return { text: [outcome, ...silent].join(" "), tone: silent.length ? ("warn" as const) : undefined };
+  const others =
+    platform === "cli" ? [] : [`That is the command line's list. A request on ${platform} records its own.`];
+  return {
+    text: [outcome, ...others, ...silent].join(" "),
+    tone: silent.length ? ("warn" as const) : undefined,
+  };
 }
 
-export function Rebuild() {
+export function Rebuild({ platform }: { platform: string }) {
   const { run } = useActions();
   const [isBusy, setBusy] = useState(false);
 
   function start() {
     setBusy(true);
-    void run(rebuild).then(() => setBusy(false));
+    void run(() => rebuild(platform)).then(() => setBusy(false));
   }
 
   return (
@@ -45,13 +50,13 @@ export function Rebuild() {
   );
 }
 
-export function NoTools() {
+export function NoTools({ platform }: { platform: string }) {
   return (
     <Blank
       title="No tools are known yet"
       text="Your next message to Hermes records them. Or list them now, which starts your MCP servers for a moment:"
     >
-      <Rebuild />
+      <Rebuild platform={platform} />
     </Blank>
   );
 }

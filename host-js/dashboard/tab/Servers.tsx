@@ -5,15 +5,16 @@ import { post } from "./api.js";
 import type { Server } from "./documents.js";
 import { Loaded, useLoading } from "./loading.js";
 
-export function Servers() {
+export function Servers({ platform }: { platform: string }) {
+  const loading = useLoading<{ servers: Server[] }>(`/servers?platform=${encodeURIComponent(platform)}`);
   return (
     <Panel title="MCP servers">
-      <Loaded from={useLoading<{ servers: Server[] }>("/servers")} what="the servers">
+      <Loaded from={loading} what="the servers">
         {({ servers }) =>
           servers.length ? (
             <ul className="ts-rows">
               {servers.map((server) => (
-                <Row key={server.name} {...server} />
+                <Row key={server.name} {...server} platform={platform} />
               ))}
             </ul>
           ) : (
@@ -27,11 +28,11 @@ export function Servers() {
   );
 }
 
-function Row({ name, state, tools, description, note, switchable }: Server) {
+function Row({ name, state, tools, description, note, switchable, platform }: Server & { platform: string }) {
   const { run } = useActions();
   const isOn = state === "active" || state === "unreachable";
   const flip = async () => ({
-    text: (await post<{ message: string }>("/servers/switch", { name, on: !isOn })).message,
+    text: (await post<{ message: string }>("/servers/switch", { name, on: !isOn, platform })).message,
   });
   return (
     <li>

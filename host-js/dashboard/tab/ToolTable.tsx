@@ -108,7 +108,7 @@ function Row({ tool, platform }: { tool: Tool; platform: string }) {
           <p className="ts-hint">{tool.description}</p>
         </details>
         {!SHOWN_BY_MENU.includes(tool.why) && (
-          <p className="ts-why">
+          <p className={`ts-why ${tool.standing === "excluded" ? "" : "ts-good"}`}>
             <Prose>{wordsFor(WHY, tool.why)}</Prose>
           </p>
         )}

@@ -11,7 +11,10 @@ export function Tools({ status, platform }: { status: Loading<Status>; platform:
   const loading = useLoading<ToolUse>(`/tools?platform=${encodeURIComponent(platform)}`);
   return (
     <div className="ts-tools">
-      <Panel title="Tool index" aside={Boolean(loading.value?.tools.length) && <Rebuild />}>
+      <Panel
+        title="Tool index"
+        aside={Boolean(loading.value?.tools.length) && <Rebuild platform={platform} />}
+      >
         <Loaded from={loading} what="the tools">
           {({ platform, idle, index, requests, tools }) =>
             tools.length ? (
@@ -37,13 +40,13 @@ export function Tools({ status, platform }: { status: Loading<Status>; platform:
                 <ToolTable platform={platform} tools={tools} requests={requests} />
               </>
             ) : (
-              <NoTools />
+              <NoTools platform={platform} />
             )
           }
         </Loaded>
       </Panel>
       <div className="ts-view">
-        <Servers />
+        <Servers platform={platform} />
         <Health status={status} />
         <PrivacyPanel />
       </div>

@@ -2,11 +2,12 @@
 // and after, and runs this.
 import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
 
 import { finders, newPage } from "./browser.js";
 
-const { url, config, freshConfig, markup, message, followUp, reply, forecast, todo } = JSON.parse(
+const { url, config, fresh, markup, message, followUp, reply, forecast, todo } = JSON.parse(
   process.env.DASHBOARD,
 );
 const page = await newPage(url);
@@ -164,9 +165,9 @@ step("a dry run claims no exclusion and no saving", async (context) => {
   context.after(() => writeFileSync(config, before));
   writeFileSync(config, before.replace(/^tool_slimmer:\n/m, "$&  dry_run: true\n"));
   await field("Include terminal").selectOption("Never");
-  await shows(notice, "the model still sees and can call every tool");
+  await shows(notice, "the model still gets every tool");
   await tab("preview").click();
-  await shows(field("Totals"), /\b0% 0 saved/);
+  await shows(field("Totals"), /\D0% 0 saved/);
 });
 
 step("a rebuild changes nothing while the tools are the same", async () => {
@@ -263,6 +264,30 @@ step("the tab follows Hermes's profile switcher, and an empty profile says what 
   await page.keyboard.press("Enter");
   await save();
   await shows(notice, "its server is switched off");
-  assert.match(readFileSync(freshConfig, "utf8"), /ornament/);
+  assert.match(readFileSync(join(fresh, "config.yaml"), "utf8"), /ornament/);
   assert.equal(written(), before);
+});
+
+step("the overview says why it is empty, and explains a loss", async () => {
+  async function logged(days, metrics) {
+    const event = { timestamp: Date.now() / 1000 - 86_400 * days, context: { session_id: "one" }, metrics };
+    writeFileSync(join(fresh, "tool-slimmer", "decisions.jsonl"), `${JSON.stringify(event)}\n`);
+    await button("Refresh").click();
+  }
+  writeFileSync(
+    join(fresh, "config.yaml"),
+    written().replace(/^tool_slimmer:\n/m, "$&  log_decisions: false\n"),
+  );
+  await tab("overview").click();
+  await button("Refresh").click();
+  await page.getByText("Logging is off").waitFor();
+  await logged(40, {});
+  await page.getByText("Nothing logged in the last 30 days").waitFor();
+
+  const wasted = { revealed: ["cronjob"], revealed_tokens: [900], approx_tokens_saved: -900 };
+  await logged(0, { ...wasted, usage: { input_tokens: 5_000 } });
+  await shows(region("Why it cost more"), "revealed and never used, above all cronjob");
+  await shows(region("Revealed and never used"), /cronjob.*900 tokens/);
+  await region("Why it cost more").getByRole("button").click();
+  await shows(page.getByRole("dialog"), "unused: 500");
 });

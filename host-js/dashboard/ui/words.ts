@@ -36,7 +36,7 @@ export const WHY = {
   usual: "always sent, since most of your conversations use it",
   sent_earlier: "already sent",
   named: "named in the message",
-  likely: "likely enough to be worth its size",
+  likely: "worth its size",
   routed: "chosen by the router",
   not_deferred: "not deferred",
   companion: "another tool that is sent needs it",
@@ -53,7 +53,7 @@ export const WHY = {
   deferred: "left to Anthropic's search",
   two_pass: "in two-pass mode the model must ask for it",
   not_routed: "the router did not choose its toolset",
-  unlikely: "too unlikely to be worth its size",
+  unlikely: "too unlikely for its size",
   beyond_top_k: "ranks below `top_k` others",
   below_min_score: "scores under `min_score`",
   no_match: "nothing in the message points to it",
@@ -81,11 +81,11 @@ export const GROUPS: Partial<Record<string, string>> = {
 
 /** What each part of a score comes from. */
 export const PARTS: Record<string, string> = {
-  text: "Words of the message are in the tool's name, description or parameters.",
+  text: "Words of the message are in the tool's definition.",
   server: "The message names the tool's server or product.",
   fuzzy: "A misspelt word is close to one that fits the tool.",
-  phrasing: "The message is like known ways of asking for this tool.",
-  role: "The message is like known ways of asking for what the tool does, which is its role.",
+  phrasing: "People ask for this tool in such words.",
+  role: "People ask in such words for what the tool does, which is its role.",
   subject: "The message is about the tool's subject, such as mail or calendars.",
   alias: "A word stands for one that fits the tool, by your aliases or the built-in ones.",
   translation: "The English for a word of the message fits the tool.",

@@ -44,8 +44,8 @@ def set_standing(home: CurrentHome, tool: Text, standing: Text, platform: Text =
 
 
 @router.post("/servers/switch")
-def switch_server(home: CurrentHome, name: Text, on: Flag) -> Json:
-    return {"ok": True, **asdict(servers.switch(home, name, on))}
+def switch_server(home: CurrentHome, name: Text, on: Flag, platform: Text = "") -> Json:
+    return {"ok": True, **asdict(servers.switch(home, name, on, platform))}
 
 
 @router.post("/index/rebuild")

@@ -88,8 +88,8 @@ def tools(home: CurrentHome, platform: str = "") -> Response:
 
 
 @router.get("/servers")
-def list_servers(home: CurrentHome) -> Response:
-    return _ok({"servers": [asdict(server) for server in servers.list_servers(home)]})
+def list_servers(home: CurrentHome, platform: str = "") -> Response:
+    return _ok({"servers": [asdict(server) for server in servers.list_servers(home, platform)]})
 
 
 @router.get("/preview")

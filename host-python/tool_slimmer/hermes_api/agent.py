@@ -13,7 +13,7 @@ from typing import Any
 
 from ..errors import describe
 from ..lru import LruCache
-from . import ROUTER_TASK
+from . import ROUTER_TASK, parts
 
 logger = logging.getLogger("tool_slimmer")
 
@@ -91,8 +91,8 @@ def is_narrowed(platform: str) -> bool:
     with suppress(Exception):
         from hermes_cli.config import load_config
         from hermes_cli.tools_config import _get_platform_tools
-        from toolsets import resolve_multiple_toolsets as tools_of
 
+        tools_of = parts.find("resolve_multiple_toolsets")
         if (enabled := calling_agent().enabled_toolsets) is not None:
             usual = _get_platform_tools(load_config(), platform or "cli")
             return not set(tools_of(list(usual))) <= set(tools_of(enabled))

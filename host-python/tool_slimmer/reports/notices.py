@@ -61,7 +61,7 @@ def of_standing(tool: str, wanted: str, was_excluded: bool, after: Json, platfor
 
 
 def of_idleness(cause: str) -> str:
-    return f"But {cause}, so the model still sees and can call every tool."
+    return f"But {cause}, so the model still gets every tool, and `disabled_tools` stops no call."
 
 
 def _listed(names: list[str]) -> str:
