@@ -155,15 +155,25 @@ impl<'a> Judge<'a> {
             (_, Strategy::Routed, _) if self.is_new_head => "not_routed",
             (_, _, None) => "mid_turn",
             (_, _, Some(choice)) if !choice.picks.contains(&id) => catalog.why_dropped(choice, id),
-            (_, _, Some(choice)) if self.is_crowded_out(choice, id) => "over_budget",
-            _ => "unlikely",
+            (_, _, Some(choice)) => self.why_passed_over(choice, id),
         }
     }
 
-    /// Whether a list that was made for this message would have held the pick, given more room.
-    fn is_crowded_out(&self, choice: &Choice, id: ToolId) -> bool {
+    /// For a tool that the ranking picked.
+    fn why_passed_over(&self, choice: &Choice, id: ToolId) -> &'static str {
         let catalog = self.planner.catalog;
-        let roomy = || pick::for_list(catalog, choice, &head::bridge_flags(catalog), usize::MAX);
-        self.is_new_head && head::takes_picks(catalog) && roomy().contains(&id)
+        if self.is_new_head && head::takes_picks(catalog) {
+            let roomy = pick::for_list(catalog, choice, &head::bridge_flags(catalog), usize::MAX);
+            return if roomy.contains(&id) { "over_budget" } else { "unlikely" };
+        }
+        let mut seen = self.sent.clone();
+        self.delivered.tools.iter().for_each(|&id| seen[id] = false);
+        if pick::pins_explain(catalog, choice) {
+            "pin_fits_best"
+        } else if catalog.twin_factor(id, &seen) < 1.0 {
+            "twin_sent"
+        } else {
+            "unlikely"
+        }
     }
 }

@@ -29,8 +29,7 @@ pub fn for_list(catalog: &Catalog, choice: &Choice, seen: &[bool], budget: usize
 
 /// The picks whose cards pay for themselves, when each chance is multiplied by `trust`.
 pub fn paying(catalog: &Catalog, choice: &Choice, seen: &[bool], stakes: Stakes, trust: f32) -> Vec<ToolId> {
-    let best = choice.scores.best();
-    let is_explained = catalog.pins.iter().any(|&(id, _)| choice.scores.values[id] == best);
+    let is_explained = pins_explain(catalog, choice);
     let pays = |&(id, chance): &(ToolId, f32)| {
         let cards = unseen(catalog, [id], seen).into_iter().map(|id| catalog.tools[id].card_tokens());
         // A pick that this message does not need is about as likely as not to be needed by a later one.
@@ -38,6 +37,12 @@ pub fn paying(catalog: &Catalog, choice: &Choice, seen: &[bool], stakes: Stakes,
             && stakes.favour(chance * trust * catalog.twin_factor(id, seen), cards.sum::<usize>() / 2)
     };
     candidates(catalog, choice, seen).into_iter().filter(pays).map(|(id, _)| id).collect()
+}
+
+/// Whether a pin has the best score.
+pub fn pins_explain(catalog: &Catalog, choice: &Choice) -> bool {
+    let best = choice.scores.best();
+    catalog.pins.iter().any(|&(id, _)| choice.scores.values[id] == best)
 }
 
 /// Splits `ids` into those whose `size` fits `budget` tokens, at least one, and the rest.

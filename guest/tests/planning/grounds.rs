@@ -41,6 +41,13 @@ fn each_cause_is_named() {
 }
 
 #[test]
+fn a_pick_is_told_apart_when_a_pin_outscores_it() {
+    let actions = explained(json!({"always_include": [ISSUE]})).say(REQUEST);
+    let tools = actions["grounds"]["tools"].as_array().unwrap();
+    assert_eq!(tools.iter().find(|tool| tool["sent"] == false).unwrap()["why"], "pin_fits_best");
+}
+
+#[test]
 fn they_agree_with_the_plan_and_do_not_change_it() {
     let (mut asked, mut plain) = (explained(json!({})), Conversation::new(json!({}), json!({})));
     let mut readable = Vec::new();

@@ -54,6 +54,8 @@ export const WHY = {
   two_pass: "in two-pass mode the model must ask for it",
   not_routed: "the router did not choose its toolset",
   unlikely: "too unlikely for its size",
+  pin_fits_best: "a pinned tool fits the message best",
+  twin_sent: "too unlikely, with a tool in the same role already sent",
   beyond_top_k: "ranks below `top_k` others",
   below_min_score: "scores under `min_score`",
   no_match: "nothing in the message points to it",
@@ -91,11 +93,11 @@ export const PARTS: Record<string, string> = {
   translation: "The English for a word of the message fits the tool.",
   meaning: "The embedding model finds the message and the tool alike.",
   context: "The last few messages or the last reply fit the tool.",
-  used: "The tool was called earlier in the conversation.",
+  used: "It or a related tool in its toolset was called earlier in the conversation.",
   prior: "How often such a tool is needed, in general and by you.",
   learned: "These words have led to the tool in your own conversations.",
-  companion: "It is often called before or after a tool that scores well or was just used.",
-  toolset: "A related tool in its toolset scores well or was just used.",
+  companion: "It is often needed with a tool that scores well, or after one that was just called.",
+  toolset: "It or a related tool in its toolset scores well.",
 };
 
 /** The parts that share a colour. */
