@@ -17,12 +17,12 @@ def main(answer: Path, connect: bool) -> None:
     # After `hermes plugins install` the package is not installed: this file lies inside it.
     sys.path.append(str(Path(__file__).resolve().parents[2]))
 
-    from hermes_cli.env_loader import load_hermes_dotenv
-
     from tool_slimmer.hermes_api import discovery, parts
 
     # Some tools exist only where their key is set.
-    load_hermes_dotenv(hermes_home=(root := Path(os.environ["HERMES_HOME"])))
+    root = Path(os.environ["HERMES_HOME"])
+    if load_keys := parts.find("load_hermes_dotenv"):
+        load_keys(hermes_home=root)
     with ExitStack() as stack:
         if connect:
             stack.callback(parts.find("shutdown_mcp_servers"))

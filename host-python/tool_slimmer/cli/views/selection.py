@@ -56,7 +56,7 @@ def explain(report: Json) -> Parts:
         if tool["sent"] and tool["name"] in BRIDGE_TOOLS:
             verdict, why = "sent", "reaches the hidden tools"
         elif tool["sent"] != (verdict in ("pinned", "kept")):
-            verdict, why = ("sent", report["reason"]) if tool["sent"] else ("hidden", "over budgets.head")
+            verdict, why = ("sent", report["reason"]) if tool["sent"] else ("hidden", "not worth sending yet")
         grounds = text(f"{verdict}: {why}", "red" if verdict == "excluded" else "")
         if verdict not in ("pinned", "excluded") and (parts := _parts(tool["parts"])):
             words = f"\nmatches: {', '.join(tool['matches'])}" if tool["matches"] else ""
