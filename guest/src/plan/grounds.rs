@@ -118,6 +118,7 @@ impl<'a> Judge<'a> {
             _ if tool.is_bridge() => "bridge",
             Some(cause) => cause,
             None if self.state.head.is_none() => "nothing_hidden",
+            None if catalog.core.contains(&id) => "core",
             None if planner.ambient.contains(&id) => "ambient",
             None if planner.required.contains(&id) => "required",
             None if is_shared && catalog.learned.usual.contains(&id) && self.state.is_in_head(&tool.name) => {

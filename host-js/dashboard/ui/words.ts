@@ -32,6 +32,7 @@ export const WHY = {
   bridge: "reaches the hidden tools",
   nothing_hidden: "sent, as nothing is hidden",
   ambient: "always sent, since models use it unasked",
+  core: "always sent, as the agent's own way to run, read, edit or search",
   required: "the request requires it",
   usual: "always sent, since most of your conversations use it",
   sent_earlier: "already sent",
@@ -54,7 +55,7 @@ export const WHY = {
   two_pass: "in two-pass mode the model must ask for it",
   not_routed: "the router did not choose its toolset",
   unlikely: "too unlikely for its size",
-  pin_fits_best: "a pinned tool fits the message best",
+  pin_fits_best: "a pinned or core tool fits best",
   twin_sent: "too unlikely, with a tool in the same role already sent",
   beyond_top_k: "ranks below `top_k` others",
   below_min_score: "scores under `min_score`",
@@ -77,6 +78,7 @@ export const EXCLUSIONS = [
 export const GROUPS: Partial<Record<string, string>> = {
   always_include: "Pinned",
   ambient: "Used unasked",
+  core: "Core tools",
   usual: "Your usual",
   sent_earlier: "Sent earlier",
 };

@@ -19,6 +19,7 @@ _EXCLUDED = {
 _ALWAYS_SENT = {
     "always_include": "a pattern in `always_include` pins it",
     "ambient": "it is one of the `ambient_tools`",
+    "core": "it is one of the agent's core tools",
     "usual": "most of your conversations use it",
     "nothing_hidden": "these settings hide no tool",
 }
