@@ -32,7 +32,7 @@ export const WHY = {
   bridge: "reaches the hidden tools",
   nothing_hidden: "sent, as nothing is hidden",
   ambient: "always sent, since models use it unasked",
-  core: "always sent, as the agent's own way to run, read, edit or search",
+  core: "always sent, since the agent cannot work without it",
   required: "the request requires it",
   usual: "always sent, since most of your conversations use it",
   sent_earlier: "already sent",
