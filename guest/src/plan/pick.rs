@@ -36,9 +36,7 @@ pub fn paying(
     trust: f32,
     size: fn(&Tool) -> usize,
 ) -> Vec<ToolId> {
-    let best = choice.scores.best();
-    let mut kept = catalog.pins.iter().map(|pin| &pin.0).chain(&catalog.core);
-    let is_explained = kept.any(|&id| choice.scores.values[id] == best);
+    let is_explained = pins_explain(catalog, choice);
     let pays = |&(id, chance): &(ToolId, f32)| {
         let cards = unseen(catalog, [id], seen).into_iter().map(|id| size(&catalog.tools[id]));
         // A pick that this message does not need is about as likely as not to be needed by a later one.
@@ -46,6 +44,13 @@ pub fn paying(
             && stakes.favour(chance * trust * catalog.twin_factor(id, seen), cards.sum::<usize>() / 2)
     };
     candidates(catalog, choice, seen).into_iter().filter(pays).map(|(id, _)| id).collect()
+}
+
+/// Whether a pin or a core tool has the best score.
+pub fn pins_explain(catalog: &Catalog, choice: &Choice) -> bool {
+    let best = choice.scores.best();
+    let mut kept = catalog.pins.iter().map(|pin| &pin.0).chain(&catalog.core);
+    kept.any(|&id| choice.scores.values[id] == best)
 }
 
 /// Splits `ids` into those whose `size` fits `budget` tokens, at least one, and the rest.

@@ -7,24 +7,40 @@ import { useActions } from "./actions.js";
 import { post } from "./api.js";
 import type { Index } from "./documents.js";
 
-async function rebuild() {
-  const done = await post<{ index: Index; preserved_existing_index: boolean }>("/index/rebuild");
+interface Rebuilt {
+  index: Index;
+  preserved_existing_index: boolean;
+  added: string[];
+  removed: string[];
+  /** The servers that listed no tools, each with the number that it keeps. */
+  unlisted_servers: Record<string, number>;
+}
+
+async function rebuild(platform: string) {
+  const done = await post<Rebuilt>("/index/rebuild", { connect: true });
   const tools = count(done.index.total_tools, "tool");
+  const outcome = done.preserved_existing_index
+    ? `The index already has today's ${tools}.`
+    : `The index is rebuilt, with ${tools}: ${done.added.length} new, ${done.removed.length} gone.`;
+  const silent = Object.entries(done.unlisted_servers).map(
+    ([name, kept]) =>
+      `The server ${name} listed no tools${kept ? `, so it keeps the ${kept} that it had` : ""}; try \`hermes mcp test ${name}\`.`,
+  );
+  const others =
+    platform === "cli" ? [] : [`That is the command line's list. A request on ${platform} records its own.`];
   return {
-    text: done.preserved_existing_index
-      ? `The index keeps its ${tools}, as Hermes lists fewer without its MCP servers running. ` +
-        "`tool-slimmer index rebuild --connect` starts them."
-      : `The index is rebuilt, with ${tools}.`,
+    text: [outcome, ...others, ...silent].join(" "),
+    tone: silent.length ? ("warn" as const) : undefined,
   };
 }
 
-export function Rebuild() {
+export function Rebuild({ platform }: { platform: string }) {
   const { run } = useActions();
   const [isBusy, setBusy] = useState(false);
 
   function start() {
     setBusy(true);
-    void run(rebuild).then(() => setBusy(false));
+    void run(() => rebuild(platform)).then(() => setBusy(false));
   }
 
   return (
@@ -34,13 +50,13 @@ export function Rebuild() {
   );
 }
 
-export function NoTools() {
+export function NoTools({ platform }: { platform: string }) {
   return (
     <Blank
       title="No tools are known yet"
-      text="Your next message to Hermes records them all. Or list its own tools now:"
+      text="Your next message to Hermes records them. Or list them now, which starts your MCP servers for a moment:"
     >
-      <Rebuild />
+      <Rebuild platform={platform} />
     </Blank>
   );
 }

@@ -13,7 +13,7 @@ from typing import Any
 
 from ..errors import describe
 from ..lru import LruCache
-from . import ROUTER_TASK
+from . import ROUTER_TASK, parts
 
 logger = logging.getLogger("tool_slimmer")
 
@@ -82,6 +82,21 @@ def lacks_skills() -> bool:
 def is_unattended() -> bool:
     """Whether the calling agent is known to have nobody whom it could ask a question."""
     return getattr(calling_agent(), "clarify_callback", True) is None
+
+
+def is_narrowed(platform: str) -> bool:
+    """Whether the calling agent was denied tools that its platform usually has, as by `--toolsets`."""
+    if platform == "subagent":
+        return True
+    with suppress(Exception):
+        from hermes_cli.config import load_config
+        from hermes_cli.tools_config import _get_platform_tools
+
+        tools_of = parts.find("resolve_multiple_toolsets")
+        if (enabled := calling_agent().enabled_toolsets) is not None:
+            usual = _get_platform_tools(load_config(), platform or "cli")
+            return not set(tools_of(list(usual))) <= set(tools_of(enabled))
+    return False
 
 
 def ask_auxiliary_model(question: dict[str, Any], settings: dict[str, Any]) -> str:

@@ -56,7 +56,7 @@ def explain(report: Json) -> Parts:
         if tool["sent"] and tool["name"] in BRIDGE_TOOLS:
             verdict, why = "sent", "reaches the hidden tools"
         elif tool["sent"] != (verdict in ("pinned", "kept")):
-            verdict, why = ("sent", report["reason"]) if tool["sent"] else ("hidden", "over budgets.head")
+            verdict, why = ("sent", report["reason"]) if tool["sent"] else ("hidden", "not worth sending yet")
         grounds = text(f"{verdict}: {why}", "red" if verdict == "excluded" else "")
         if verdict not in ("pinned", "excluded") and (parts := _parts(tool["parts"])):
             words = f"\nmatches: {', '.join(tool['matches'])}" if tool["matches"] else ""
@@ -126,8 +126,11 @@ def index(report: Json) -> Parts:
 def rebuilt(report: Json) -> Parts:
     tools, source = counted(report["total_tools"], "tool"), _SOURCES[report["source"]]
     if report["preserved_existing_index"]:
-        yield from remarks(
-            "warn", [f"Kept the index of {tools}, as {source} has fewer. --connect replaces it."]
-        )
+        yield from remarks("pass", [f"{report['path']} already has the {tools} from {source}"])
     else:
         yield from remarks("pass", [f"Saved {tools} from {source} in {report['path']}"])
+    unlisted = [
+        f"{server} listed nothing, and keeps its {counted(kept, 'tool')}. --connect starts the servers."
+        for server, kept in report["unlisted_servers"].items()
+    ]
+    yield from remarks("warn", unlisted)
