@@ -118,7 +118,9 @@ def test_the_links_lead_somewhere(page):
 
 
 def test_the_demo_attaches_what_a_reader_would_expect():
-    done = subprocess.run([sys.executable, ROOT / "examples/demo.py"], capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        [sys.executable, ROOT / "examples/demo.py"], capture_output=True, text=True, check=True
+    )
     firsts = re.findall(r"attached: (\w+)", done.stdout)
     assert [name.split("__")[1] if "__" in name else name for name in firsts] == [
         "nothing",

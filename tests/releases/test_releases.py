@@ -21,14 +21,7 @@ from tool_slimmer.storage.home import Home
 HERE = Path(__file__).parent
 
 #: The settings that no frozen release has yet.
-UNRELEASED = {
-    ("ambient_tools",),
-    ("keep_core_tools",),
-    ("native_hosts",),
-    ("budgets", "unused"),
-    ("lookup_cost",),
-    ("prices",),
-}
+UNRELEASED = set()
 
 
 @pytest.fixture(params=sorted(path.name for path in HERE.glob("[0-9]*")))

@@ -18,8 +18,8 @@ const LEAST_COVERAGE: f32 = 0.34;
 /// A match counts for a word once it is worth this much. A passing mention in a parameter is worth less.
 const SOLID_MATCH: f32 = 3.0;
 
-/// A tool whose meaning scores this much matches, whatever words it shares.
-const SOLID_MEANING: f32 = 9.0;
+/// A tool this many standard deviations nearer in meaning than the mean matches, whatever words it shares.
+const SOLID_MEANING: f32 = 6.4;
 
 /// A tool with phrasings that scores this much matches, whatever its definition says.
 const SOLID_PHRASING: f32 = 6.0;
@@ -57,8 +57,8 @@ pub fn search(catalog: &Catalog, text: &str, context: &Context, count: usize) ->
         let is_phrased = catalog.hints.is_phrased(id) && scores.values[id] >= SOLID_PHRASING;
         subjects.is_empty() || is_phrased || is_about(&catalog.tools[id], &subjects)
     };
-    let matches =
-        |id: ToolId| (covered.values[id] >= needed && is_on_subject(id)) || meant.values[id] >= SOLID_MEANING;
+    let is_meant = |id: ToolId| meant.values[id] >= SOLID_MEANING * catalog.model.meaning;
+    let matches = |id: ToolId| (covered.values[id] >= needed && is_on_subject(id)) || is_meant(id);
     let mut hits = scores.leaders(count, |id| catalog.tools[id].is_permitted() && matches(id));
     let bar = hits.first().map_or(0.0, |&id| scores.values[id] * LEAST_SHARE);
     hits.retain(|&id| scores.values[id] >= bar);
