@@ -99,7 +99,7 @@ def _carriers(request: Request) -> list[tuple[int, dict[str, Any]]]:
             return any("definition" in block.get("tool", ()) for block in blocks)
         return "tools" in message and message.get("type") != "tool_search_output"
 
-    messages = request.body["input" if request.mode == "codex_responses" else "messages"]
+    messages = request.body.get("input" if request.mode == "codex_responses" else "messages")
     return [
         (at, each) for at, each in enumerate(messages if isinstance(messages, list) else ()) if adds(each)
     ]
