@@ -77,7 +77,7 @@ def test_a_stored_conversation_goes_on_with_its_tools_reveals_and_calls(home, pr
     sent = frozen["sent"]
     assert compact(request.tools) == compact(sent["tools"])
     assert compact(request.body["messages"][: len(sent["messages"])]) == compact(sent["messages"])
-    assert '{"name":"feed_llama"' in request.messages[2].text
+    assert "Feed the llama." in request.messages[2].text
     assert [call.name for call in request.calls] == ["use_tool"]
     assert not agent.exchanges[0].report.get("head_change") and store.fault is None
     assert readable(agent.say("feed the llama, then wax my skis")) - set(request.tool_names) == {"wax_skis"}

@@ -97,7 +97,7 @@ impl<'a> Judge<'a> {
                 ranking: place.zip(scored.as_ref()).map(|(place, (choice, chances))| Ranking {
                     place,
                     score: choice.scores.values[id],
-                    chance: chances.of(choice.scores.values[id]),
+                    chance: choice.chance(chances, id),
                     parts: choice.scores.parts(id).collect(),
                     matches: choice.scores.breakdowns[id].matches.clone(),
                 }),

@@ -17,7 +17,7 @@ fn candidates(catalog: &Catalog, choice: &Choice, seen: &[bool]) -> Vec<(ToolId,
     let least = if choice.is_follow_up { FOLLOW_UP_SHARE * choice.scores.best() } else { 0.0 };
     let chances = Chances::new(&catalog.model, &choice.scores);
     let picks = choice.picks.iter().filter(|&&id| !seen[id] && scores[id] >= least);
-    picks.map(|&id| (id, chances.of(scores[id]))).collect()
+    picks.map(|&id| (id, choice.chance(&chances, id))).collect()
 }
 
 /// The picks for a tool list, within `budget` tokens. The best one is sent even if it alone is over budget.

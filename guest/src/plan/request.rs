@@ -18,6 +18,7 @@ use super::transcript::{Item, Transcript};
 use super::{Planned, Wants, anchors, branches, bridge, message_parts, native, reveal, server_history};
 use crate::catalog::Catalog;
 use crate::error::Error;
+use crate::rank::select::Choice;
 use crate::rank::{self, Context};
 use crate::settings::{Delivery, Mode, Prices, Variant};
 
@@ -112,7 +113,8 @@ pub fn plan(catalog: &Catalog, state: &mut State, request: Request) -> Result<Pl
             None if !passages.is_empty() => return Ok(Err(Wants { vectors: passages, route: None })),
             vectors => vectors.unwrap_or_default(),
         };
-        planner.choice = Some(catalog.choose(message, &context, true)?);
+        let choice = catalog.choose(message, &context, true)?;
+        planner.choice = Some(Choice { by_clause: rank::by_clause(catalog, message)?, ..choice });
     }
 
     let listed =

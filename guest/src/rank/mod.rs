@@ -13,7 +13,7 @@ mod scores;
 mod search;
 pub mod select;
 
-pub use chance::Chances;
+pub use chance::{Chances, by_clause};
 pub use context::{Context, Earlier, RECENT_TURNS};
 pub use scores::Scores;
 pub use search::search;

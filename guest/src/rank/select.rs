@@ -6,7 +6,7 @@ use crate::catalog::own_tools;
 use crate::catalog::{Catalog, ToolId};
 use crate::error::Error;
 use crate::json;
-use crate::rank::{self, Context, Reading, Scores};
+use crate::rank::{self, Chances, Context, Reading, Scores};
 use crate::settings::Mode;
 use crate::text::{self, READ_CHARACTERS};
 
@@ -48,9 +48,17 @@ pub struct Choice {
     /// Whether the message asks for nothing of its own.
     pub is_follow_up: bool,
     pub reason: Reason,
+    /// The best tool for each of its clauses, with its chance. Only the planner asks for these.
+    pub by_clause: Vec<(ToolId, f32)>,
 }
 
 impl Choice {
+    /// The chance that the message needs a tool: as a whole, or for one of its clauses if that is more.
+    pub fn chance(&self, chances: &Chances, id: ToolId) -> f32 {
+        let led = self.by_clause.iter().filter(|&&(leader, _)| leader == id);
+        led.fold(chances.of(self.scores.values[id]), |most, &(_, chance)| most.max(chance))
+    }
+
     pub fn ids(&self) -> impl Iterator<Item = ToolId> {
         self.pins.iter().map(|&(id, _)| id).chain(self.picks.iter().chain(&self.extras).copied())
     }
@@ -107,7 +115,8 @@ impl Catalog {
             _ => Reason::NoRelevantMatch,
         };
         let is_follow_up = reading == Reading::FollowUp;
-        let mut choice = Choice { scores, pins, picks, extras: Vec::new(), is_follow_up, reason };
+        let mut choice =
+            Choice { scores, pins, picks, extras: Vec::new(), is_follow_up, reason, by_clause: Vec::new() };
         choice.extras = self.required_by(&choice.ids().collect::<Vec<_>>());
         Ok(choice)
     }

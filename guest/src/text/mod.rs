@@ -37,6 +37,13 @@ pub fn phrase(text: &str) -> Term {
     before.map_or(last, |before| pair(before, last))
 }
 
+/// The parts of `text` that may each ask for something.
+pub fn clauses(text: &str) -> impl Iterator<Item = &str> {
+    let sentences = text.split(['\n', '?', '!', ';']).flat_map(|part| part.split(". "));
+    let parts = sentences.flat_map(|part| part.split(", and ")).flat_map(|part| part.split(" then "));
+    parts.map(str::trim).filter(|part| part.contains(' '))
+}
+
 /// The first and last `limit` characters of `text`; the second part is empty if the first is all of it.
 pub fn ends(text: &str, limit: usize) -> (&str, &str) {
     if text.len() <= limit * 2 {
