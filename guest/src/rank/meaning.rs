@@ -35,9 +35,7 @@ pub fn passages(message: &str, exchanges: &[Exchange<'_>]) -> Vec<(Role, String)
         format!("{head} {tail}").trim().to_owned()
     };
     let whole = clip(message, EMBEDDED_CHARACTERS);
-    let sentences = whole.split(['\n', '?', '!', ';']).flat_map(|part| part.split(". "));
-    let sentences = sentences.flat_map(|part| part.split(", and ")).flat_map(|part| part.split(" then "));
-    let sentences: Vec<_> = sentences.map(str::trim).filter(|part| part.len() >= SHORTEST_SENTENCE).collect();
+    let sentences: Vec<_> = text::clauses(&whole).filter(|part| part.len() >= SHORTEST_SENTENCE).collect();
     let mut passages = vec![(Role::Message, whole.clone())];
     if sentences.len() > 1 {
         passages
@@ -81,7 +79,8 @@ pub fn score(
         // An encoder that cannot read the text is near to nothing, and its order of the tools is noise.
         let sureness = (cosines.clone().fold(0.0, f32::max) / SURE_COSINE).min(1.0).powi(2);
         for (near, cosine) in nearness.iter().zip(cosines) {
-            let above = sureness * ((cosine - mean) / deviation.max(LEAST_DEVIATION)).max(0.0);
+            let weight = sureness * if near.phrasing.is_some() { 1.0 } else { w.meaning_plain };
+            let above = weight * ((cosine - mean) / deviation.max(LEAST_DEVIATION)).max(0.0);
             match role {
                 Role::Message => scores.add(near.tool, Part::Meaning, w.meaning * above),
                 Role::Sentence => in_a_sentence[near.tool] = in_a_sentence[near.tool].max(above),

@@ -123,6 +123,8 @@ pub struct Model {
     pub meaning: f32,
     /// Nearness to a tool's phrasings, against that to its definition.
     pub meaning_phrasing: f32,
+    /// The factor on nearness in meaning for a tool that has no phrasings.
+    pub meaning_plain: f32,
     /// Nearness in meaning to one sentence of a longer message.
     pub meaning_sentence: f32,
     /// Nearness in meaning to the previous exchange.
