@@ -21,6 +21,9 @@ const [KEPT_RESPONSES, KEPT_EXCHANGES] = [5_000, 2_000];
 /** The callers whose catalogs stay indexed. One that comes back later keeps its conversations. */
 const READY_CALLERS = 64;
 
+/** Finds the global `fetch` at each call, since a framework may replace it later. */
+const globalFetch: typeof fetch = (input, init) => fetch(input, init);
+
 /** One request to the provider, as a line of the log that `tool-slimmer savings` reads. */
 export interface Decision {
   timestamp: number;
@@ -49,7 +52,7 @@ export function createFetch(
   options: FetchOptions = {},
 ): typeof fetch {
   const { store = new MemoryStore(KEPT_RESPONSES), hiddenStore = new MemoryStore(KEPT_EXCHANGES) } = options;
-  const { fetch: inner = (...given) => fetch(...given), platform = "" } = options;
+  const { fetch: inner = globalFetch, platform = "" } = options;
   const warn = (message: string) => (options.warn ?? console.warn)(`tool-slimmer: ${message}`);
   const policy = readPolicy(settings ?? {}, platform);
   const callers = new LruCache<Caller>(READY_CALLERS);
