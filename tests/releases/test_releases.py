@@ -80,7 +80,9 @@ def test_a_stored_conversation_goes_on_with_its_tools_reveals_and_calls(home, pr
     assert "Feed the llama." in request.messages[2].text
     assert [call.name for call in request.calls] == ["use_tool"]
     assert not agent.exchanges[0].report.get("head_change") and store.fault is None
-    assert readable(agent.say("feed the llama, then wax my skis")) - set(request.tool_names) == {"wax_skis"}
+    later = agent.say("feed the llama, then wax my skis")
+    assert readable(later) - readable(request) == {"wax_skis"}
+    assert "Feed the llama." not in later.messages[-1].text
     assert_each_extends(agent.requests)
 
 
