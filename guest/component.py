@@ -2,7 +2,7 @@
 
 python guest/component.py toolchain     install what is missing; print the folders to put on PATH
 python guest/component.py build OUT     build, componentise and validate
-python guest/component.py check FILE    fail unless FILE was built from these sources
+python guest/component.py check FILE    fail unless FILE was built from these sources and is under 4 MB
 """
 
 from __future__ import annotations
@@ -28,6 +28,7 @@ SOURCES = [
     "guest/data/**/*",
     "guest/src/**/*",
 ]
+MOST_BYTES = 4_000_000
 SECTION = b"tool-slimmer-sources"
 
 
@@ -100,6 +101,8 @@ def build(out: Path) -> None:
     cargo_home = os.environ.get("CARGO_HOME") or Path.home() / ".cargo"
     folders = [*Path(cargo_home, "registry", "src").glob("*"), ROOT]
     flags = ["-Ctarget-feature=+simd128", *(f"--remap-path-prefix={folder}=." for folder in folders)]
+    # The linker otherwise pads every address in the code to five bytes.
+    flags.append("-Clink-arg=--compress-relocations")
     os.environ["CARGO_ENCODED_RUSTFLAGS"] = "\x1f".join(flags)
     run("cargo", "build", "--locked", "--release", "--package", "tool-slimmer-guest", "--target", TARGET)
     built = Path(os.environ.get("CARGO_TARGET_DIR") or ROOT / "target") / TARGET / "release"
@@ -123,6 +126,8 @@ def main(arguments: list[str]) -> None:
         case ["check", path]:
             if not Path(path).read_bytes().endswith(stamp()):
                 sys.exit(f"{path} was built from other sources. Run `make component` and commit it.")
+            if Path(path).stat().st_size >= MOST_BYTES:
+                sys.exit(f"{path} must stay under {MOST_BYTES:,} bytes. Trim guest/data or the code.")
         case _:
             sys.exit(__doc__)
 
