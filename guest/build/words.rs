@@ -19,6 +19,8 @@ pub fn write_classes(out: &mut Output) {
             "generic" => Class::Generic,
             "look_up" => Class::LookUp,
             "filler" => Class::Filler,
+            "asking" => Class::Asking,
+            "wishing" => Class::Wishing,
             _ => panic!("data/words.toml: unknown list {list}"),
         };
         for word in split(&members) {

@@ -60,7 +60,7 @@ impl Classes {
 
     /// Whether it is too common to say what a message is about.
     pub fn is_listed(self) -> bool {
-        self.0 & !(Class::Filler as u16) != 0
+        self.0 & !(Class::Filler as u16 | Class::Asking as u16 | Class::Wishing as u16) != 0
     }
 }
 

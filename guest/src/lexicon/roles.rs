@@ -1,6 +1,6 @@
 //! What tools do, whoever made them: the roles and subjects of `data/roles/`.
 
-use super::{ROLE_WORDS, ROLES};
+use super::{CREATE, DELETE, GET, LIST, ROLE_WORDS, ROLES, SEARCH, SEND, UPDATE};
 use crate::text::Term;
 
 /// A position in `ROLES`.
@@ -28,6 +28,14 @@ pub struct Role {
     /// The roles that are needed first, and those that tend to follow, the likeliest first.
     pub before: &'static [RoleId],
     pub after: &'static [RoleId],
+}
+
+impl Role {
+    /// Whether its tools change something, and none of them is named for reading.
+    pub fn only_writes(&self) -> bool {
+        let verbs = self.patterns.iter().copied().flatten().fold(0, |verbs, slot| verbs | slot.verbs);
+        verbs & (CREATE | UPDATE | DELETE | SEND) != 0 && verbs & (SEARCH | LIST | GET) == 0
+    }
 }
 
 /// The words that may stand in one place of a name.

@@ -30,6 +30,8 @@ pub enum Class {
     Clitic = 64,
     LookUp = 128,
     Filler = 256,
+    Asking = 512,
+    Wishing = 1024,
 }
 
 /// A perfect hash table from a hash to a few numbers. Plain bytes take a third of the room of a `phf::Map`.

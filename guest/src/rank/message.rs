@@ -120,6 +120,16 @@ impl Message {
         })
     }
 
+    /// Whether it is one English sentence that only asks for facts.
+    pub fn is_question(&self) -> bool {
+        let is = |class: Class| move |token: &Token| token.classes.has(class);
+        let is_greeting = |token: &Token| is(Class::SmallTalk)(token) || is(Class::Assent)(token);
+        let mut rest = self.tokens.iter().skip_while(|token| is_greeting(token) && !is(Class::Asking)(token));
+        rest.next().filter(|first| is(Class::Asking)(first)).is_some_and(|first| {
+            rest.all(|token| token.sentence == first.sentence && !is(Class::Wishing)(token))
+        })
+    }
+
     /// Whether most of it is in a script other than Latin.
     pub fn is_foreign_script(&self) -> bool {
         self.letters.bytes().filter(|byte| !byte.is_ascii()).count() * 2 > self.letters.len()

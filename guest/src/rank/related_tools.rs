@@ -31,8 +31,7 @@ pub fn score(catalog: &Catalog, scores: &mut Scores) {
     let cast: Vec<_> = leaders.into_iter().filter_map(|id| catalog.roles.main[id]).collect();
     for (place, twin) in cast.iter().enumerate() {
         if let Some(better) = cast[..place].iter().find(|better| better.role == twin.role) {
-            let loss = w.rival * better.fit * twin.fit / scores.values[twin.tool];
-            scores.scale(twin.tool, 1.0 - loss.min(0.5));
+            scores.lower(twin.tool, w.rival * better.fit * twin.fit);
         }
     }
 }

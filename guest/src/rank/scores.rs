@@ -87,8 +87,9 @@ impl Scores {
             .for_each(|(breakdown, &raw)| breakdown.parts[part as usize] += value(raw));
     }
 
-    /// Multiplies one tool's score, and each of its parts, by `factor`.
-    pub fn scale(&mut self, tool: ToolId, factor: f32) {
+    /// Takes `points`, but at most half, from a tool's score, and from each of its parts in proportion.
+    pub fn lower(&mut self, tool: ToolId, points: f32) {
+        let factor = 1.0 - (points / self.values[tool]).min(0.5);
         self.values[tool] *= factor;
         if let Some(breakdown) = self.breakdowns.get_mut(tool) {
             breakdown.parts.iter_mut().for_each(|part| *part *= factor);

@@ -118,6 +118,8 @@ pub struct Model {
     pub toolset_size: f32,
     /// What a tool loses to a better one in the same role.
     pub rival: f32,
+    /// What a tool that only writes loses when the message is a question.
+    pub question: f32,
 
     /// One standard deviation of nearness in meaning.
     pub meaning: f32,
