@@ -63,6 +63,17 @@ fn people_need_not_use_a_tools_words_and_a_server_beats_a_built_in() {
 }
 
 #[test]
+fn a_question_lowers_a_tool_that_only_writes_unless_it_is_a_request() {
+    let catalog = served(json!({}));
+    let share = |message: &str| {
+        let score = |name| catalog.report(message, name).score;
+        score("mcp__quillpost__deleteEmail") / score("mcp__quillpost__searchEmails")
+    };
+    assert!(share("which emails got deleted") < 0.9 * share("the emails which got deleted"));
+    assert!(share("is it set to delete emails") < 0.9 * share("is it possible to delete emails"));
+}
+
+#[test]
 fn a_tool_brings_the_step_before_it() {
     let catalog = served(json!({"top_k": 3}));
     assert_holds(&catalog.names("move OPS-77 to Done"), "mcp__jira__get_transitions");
