@@ -25,6 +25,9 @@ _SHARED_PROMPT = (
     "COALESCE((SELECT prompt FROM system_prompts WHERE hash = system_prompt_hash), system_prompt)"
 )
 
+#: Joins the id of a batch to the place of a call in it.
+_IN_BATCH = " #"
+
 #: Calls that only looked for other tools. They belong to the settings of the day, not to the task.
 _DETOURS = (*BRIDGE_TOOLS, *HERMES_BRIDGE, "request_toolset")
 
@@ -65,22 +68,23 @@ def conversations(root: Path, limit: int, since: float = 0.0) -> list[Conversati
 
 
 def _messages(db: sqlite3.Connection, session: str) -> Iterator[tuple[float, dict[str, Any]]]:
-    kept: set[str] = set()
+    kept: list[str] = []
     for row in map(dict, db.execute("SELECT * FROM messages WHERE session_id = ? ORDER BY id", (session,))):
         # Undone and compacted messages stay in the table, but are no longer in the conversation.
         if not row.get("active", True):
             continue
         message = {"role": row["role"], "content": _text(row["content"])}
         if row["role"] == "tool":
-            if row["tool_call_id"] not in kept:
-                continue
-            message["tool_call_id"] = row["tool_call_id"]
+            # The calls of a batch have one result, which the first of them is given.
+            for answered in (each for each in kept if each.partition(_IN_BATCH)[0] == row["tool_call_id"]):
+                yield row["timestamp"] or 0.0, {**message, "tool_call_id": answered}
+                message["content"] = ""
         elif row["role"] == "assistant" and (made := _calls(row["tool_calls"])):
             if not (calls := [call for call in made if call.name not in _DETOURS]):
                 continue
-            kept.update(call.id for call in calls)
+            kept = [call.id for call in calls]
             message["tool_calls"] = [as_entry(call) for call in calls]
-        if row["role"] in ("user", "assistant", "tool"):
+        if row["role"] in ("user", "assistant"):
             yield row["timestamp"] or 0.0, message
 
 
@@ -104,5 +108,13 @@ def _calls(stored: str | None) -> list[Call]:
             arguments = function.get("arguments") or "{}"
             text = arguments if isinstance(arguments, str) else dumps(arguments)
             call = Call(made.get("id") or "", str(function.get("name")), text)
-            calls.append(call.inner() or call if call.name in (TOOL_CALL, USE_TOOL) else call)
+            calls += _carried(call) if call.name in (TOOL_CALL, USE_TOOL) else [call]
     return calls
+
+
+def _carried(wrapper: Call) -> list[Call]:
+    """The calls inside `wrapper`. Newer Hermes's may hold a batch."""
+    batch = wrapper.parsed().get("calls") or [wrapper.parsed()]
+    ids = [wrapper.id, *(f"{wrapper.id}{_IN_BATCH}{at}" for at in range(1, len(batch)))]
+    calls = (Call(id_, wrapper.name, dumps(each)) for id_, each in zip(ids, batch, strict=True))
+    return [call.inner() or call for call in calls]
