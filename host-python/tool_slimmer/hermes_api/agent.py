@@ -92,10 +92,10 @@ def is_narrowed(platform: str) -> bool:
         from hermes_cli.config import load_config
         from hermes_cli.tools_config import _get_platform_tools
 
-        tools_of = parts.find("resolve_multiple_toolsets")
+        tools_of = parts.find("resolve_toolset")
         if (enabled := calling_agent().enabled_toolsets) is not None:
             usual = _get_platform_tools(load_config(), platform or "cli")
-            return not set(tools_of(list(usual))) <= set(tools_of(enabled))
+            return not set().union(*map(tools_of, usual)) <= set().union(*map(tools_of, enabled))
     return False
 
 
