@@ -268,6 +268,9 @@ def test_the_other_deliveries_change_the_list_instead(make_hermes, api_mode, del
 
 
 def test_a_streamed_call_is_shown_under_its_real_name(make_hermes):
-    session = make_hermes(config={"display.streaming": True}).session()
-    turn = session.say("hello", Call("use_tool", {"name": "todo", "arguments": {"todos": []}}), "Done.")
+    hermes = make_hermes(config={"display.streaming": True})
+    # Newer Hermes keeps this line in a file of translations, which not every build ships.
+    (hermes.home / "locales").mkdir()
+    (hermes.home / "locales" / "en.yaml").write_text("cli: {stream: {tool_preparing: 'preparing {what}'}}")
+    turn = hermes.session().say("hello", use(TODO, {"todos": []}), "Done.")
     assert "preparing todo" in turn.output and "use_tool" not in turn.output
