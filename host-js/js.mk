@@ -8,9 +8,11 @@ RUST_HOST := --manifest-path examples/rust/Cargo.toml
 
 .PHONY: lint-js lint-examples test-js test-deps chromium redis-server rust-host
 
-lint: lint-js lint-examples
+lint: lint-js
 test: test-js
 test-python: test-deps
+# Checking the examples needs the clients that they use, which make check does without.
+test-clients: lint-examples
 
 lint-js: $(JS_PACKAGE)
 	$(NPM) run --silent lint
