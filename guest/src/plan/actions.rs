@@ -15,6 +15,7 @@ use super::state::{Head, State};
 use super::support::Endpoint;
 use super::{head, prefix};
 use crate::json;
+use crate::settings::CacheTtl;
 
 /// What planning a request came to, besides the state.
 pub struct Outcome {
@@ -23,6 +24,7 @@ pub struct Outcome {
     pub is_new_head: bool,
     pub head_change: Option<&'static str>,
     pub baseline: Baseline,
+    pub cache_ttl: Option<CacheTtl>,
     pub endpoint: Endpoint,
     /// Why Anthropic's tool search is not used, if it was asked for.
     pub obstacle: Option<&'static str>,
@@ -120,6 +122,7 @@ impl Actions {
             head_change: outcome.head_change,
             baseline: outcome.baseline,
             bytes: listed + own + later,
+            cache_ttl: outcome.cache_ttl,
             hides_nothing: state.head.is_none(),
             choice: planner.choice.as_ref(),
             of_mode: report::of_mode(planner, state, outcome.obstacle),

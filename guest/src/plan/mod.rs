@@ -38,7 +38,7 @@ use serde::{Deserialize, Serialize};
 use crate::catalog::Catalog;
 use crate::error::Error;
 use crate::json;
-use crate::settings::Prices;
+use crate::settings::{CacheTtl, Prices};
 
 /// The outcome of an event in a conversation.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -74,7 +74,7 @@ enum Event {
     Request(Box<request::Request>),
     Calls(calls::Calls),
     Servers(servers::Servers),
-    Prices { model: String },
+    Prices { model: String, cache_ttl: Option<CacheTtl> },
 }
 
 impl Catalog {
@@ -84,7 +84,9 @@ impl Catalog {
         let actions = match json::parse(event, "event", r#"{"request": {...}} or {"calls": {...}}"#)? {
             Event::Request(request) => write(request::plan(self, &mut state, *request)?),
             Event::Servers(servers) => json::write(&serde_json::json!({"map": servers.map(self).text})),
-            Event::Prices { model } => json::write(&Prices::of(&model, &self.settings.prices)),
+            Event::Prices { model, cache_ttl } => {
+                json::write(&Prices::of(&model, cache_ttl, &self.settings.prices))
+            }
             Event::Calls(calls) => {
                 write(calls::plan(self, &state, calls)?.map(|calls| BTreeMap::from([("calls", calls)])))
             }

@@ -11,7 +11,7 @@ use super::state::State;
 use super::{bridge, head, two_pass};
 use crate::catalog::{Catalog, Tool, ToolId};
 use crate::rank::select::Choice;
-use crate::settings::{Delivery, Mode, Variant};
+use crate::settings::{CacheTtl, Delivery, Mode, Variant};
 
 const CANDIDATES: usize = 10;
 
@@ -39,6 +39,10 @@ pub struct Report<'a> {
     revealed_tokens: Vec<usize>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     baseline_looked_up: bool,
+    /// `5m` or `1h`, where the request has a cache marker.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
+    cache_ttl: Option<CacheTtl>,
     /// Why the tool list was made or changed, if it was.
     #[serde(skip_serializing_if = "Option::is_none")]
     head_change: Option<&'a str>,
@@ -99,6 +103,7 @@ pub struct Facts<'a> {
     pub revealed: Vec<ToolId>,
     pub head_change: Option<&'a str>,
     pub baseline: Baseline,
+    pub cache_ttl: Option<CacheTtl>,
     /// The bytes of the head and of every schema shown later.
     pub bytes: usize,
     pub hides_nothing: bool,
@@ -124,6 +129,7 @@ impl<'a> Report<'a> {
             revealed_tokens: facts.revealed.iter().map(|&id| size(&catalog.tools[id])).collect(),
             revealed: catalog.names_of(facts.revealed),
             baseline_looked_up: facts.baseline.looked_up,
+            cache_ttl: facts.cache_ttl,
             head_change: facts.head_change,
             schema_bytes_before: before,
             schema_bytes_after: after,

@@ -20,7 +20,7 @@ use crate::catalog::Catalog;
 use crate::error::Error;
 use crate::rank::select::Choice;
 use crate::rank::{self, Context};
-use crate::settings::{Delivery, Mode, Prices, Variant};
+use crate::settings::{CacheTtl, Delivery, Mode, Prices, Variant};
 
 /// A request about to be sent. docs/planning.md describes each key.
 #[derive(Default, Deserialize)]
@@ -38,6 +38,7 @@ pub struct Request {
     pub baseline_bytes: Option<usize>,
     pub deferred_from: Option<usize>,
     pub model: String,
+    pub cache_ttl: Option<CacheTtl>,
     pub no_skills: bool,
     pub unattended: bool,
     pub servers: Option<Servers>,
@@ -126,8 +127,8 @@ pub fn plan(catalog: &Catalog, state: &mut State, request: Request) -> Result<Pl
     }
     let transcript = &planner.transcript;
     if state.head.is_some() && (planner.choice.is_some() || state.stakes == Stakes::default()) {
-        let (prices, carried) =
-            (Prices::of(&request.model, &settings.prices), reveal::carried_bytes(catalog, transcript, state));
+        let prices = Prices::of(&request.model, request.cache_ttl, &settings.prices);
+        let carried = reveal::carried_bytes(catalog, transcript, state);
         state.stakes = Stakes::new(catalog, prices, carried / 4, transcript.items.len());
     }
     let delivered =
@@ -139,6 +140,7 @@ pub fn plan(catalog: &Catalog, state: &mut State, request: Request) -> Result<Pl
         is_new_head: remake.is_some(),
         head_change: remake.or((listed_before != listed(state)).then_some("tools_changed")),
         baseline: Baseline::new(catalog, transcript, request.baseline_bytes, request.deferred_from),
+        cache_ttl: request.cache_ttl,
         endpoint: request.endpoint.unwrap_or_default(),
         obstacle,
         native,

@@ -53,6 +53,7 @@ pub fn new(
         schemas,
         endpoint: Some(Endpoint { url: facts.base_url, model: model.clone(), betas: facts.betas, refused }),
         model,
+        cache_ttl: None,
         route: facts.route,
         vectors: facts.vectors,
         explain: None,

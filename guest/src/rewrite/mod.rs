@@ -2,6 +2,7 @@
 
 mod additions;
 mod betas;
+mod cache_ttl;
 mod call_record;
 mod edits;
 mod endpoints;

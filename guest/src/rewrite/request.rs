@@ -10,7 +10,7 @@ use super::response::Ticket;
 use super::situation::{Facts, Wants};
 use super::skeleton::Skeleton;
 use super::texts::{self, Texts};
-use super::{Progress, betas, edits, event, history_calls, search_replay, transcript};
+use super::{Progress, betas, cache_ttl, edits, event, history_calls, search_replay, transcript};
 use crate::catalog::Catalog;
 use crate::catalog::list::Kind;
 use crate::error::Error;
@@ -110,6 +110,7 @@ impl Catalog {
         let (refusals, is_first) = (facts.refusals.take().unwrap_or_default(), state.shape.is_empty());
         let mut event = plan::request::Request {
             transcript: items,
+            cache_ttl: cache_ttl::read(skeleton.text()),
             ..event::new(self, request, history, facts, ticket.endpoint)
         };
         event.keep.extend(if has_searches { search_replay::referenced(self, history) } else { Vec::new() });

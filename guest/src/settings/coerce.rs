@@ -122,7 +122,7 @@ fn coerce(
             Ok(Value::Object(hint))
         }),
         _ if key == "prices" => each_entry(path, value, |path, row| {
-            let shape = json!(super::Prices::of("", &Default::default()));
+            let shape = json!(super::Prices::of("", None, &Default::default()));
             section(path, entries(path, row)?, &shape, warnings).map(Value::Object)
         }),
         _ if key == "defer_loading" => each_entry(path, value, boolean),

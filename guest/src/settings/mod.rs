@@ -12,7 +12,7 @@ use serde_json::Value;
 
 pub use self::coerce::nearest;
 pub use self::model::{MODEL, MODEL_JSON, Model, POINTS};
-pub use self::prices::Prices;
+pub use self::prices::{CacheTtl, Prices};
 pub use self::profiles::profile_applies;
 use crate::error::{Error, ErrorKind};
 use crate::json;

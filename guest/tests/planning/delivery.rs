@@ -248,6 +248,8 @@ fn prices_come_from_the_table_by_model_under_the_users_own() {
     assert_eq!(prices(json!({}), "unheard-of"), row(0.1, 1.25, 5.0, 300.0));
     assert_eq!(prices(json!({}), "anthropic/claude-opus-5-5"), row(0.05, 1.25, 5.0, 300.0));
     assert_eq!(prices(json!({}), "gpt-5.6-mini"), row(0.1, 1.25, 6.0, 1800.0));
+    assert_eq!(prices(json!({}), "gpt-6-sol"), row(0.1, 1.25, 5.0, 1800.0));
+    assert_eq!(prices(json!({}), "gpt-6.2-sol"), row(0.05, 1.25, 5.0, 1800.0));
     let own = json!({"prices": {"default": {"cache_seconds": 3600}, "Opus": {"cache_write": 2}}});
     assert_eq!(prices(own, "claude-opus-5-5"), row(0.05, 2.0, 5.0, 3600.0));
 }
