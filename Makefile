@@ -7,14 +7,14 @@ INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
 # Installs Rust for WebAssembly and wasm-tools where they are missing, and puts them on PATH.
 WITH_RUST := folders="$$($(BIN)/python guest/component.py toolchain)" && PATH="$$folders:$$PATH"
 
-.PHONY: demo check test lint test-guest test-python test-clients test-hermes component scenarios packages bench bench-proxy load fuzz clean
+.PHONY: demo check test lint scan test-guest test-python test-clients test-hermes component scenarios packages bench bench-proxy load fuzz clean
 
 ## demo: show what a short conversation sends. Needs only Python.
 demo: .venv-demo/ready
 	@.venv-demo/bin/python examples/demo.py
 
 ## test: install what is needed, lint, type-check, build the component and run every test.
-test: lint test-guest test-python test-clients
+test: lint scan test-guest test-python test-clients
 
 ## check: lint and run the unit tests, without Hermes end to end.
 check: lint test-js
@@ -29,6 +29,10 @@ lint: .venv/ready
 	$(WITH_RUST) cargo fmt --manifest-path guest/fuzz/Cargo.toml --check
 	$(WITH_RUST) cargo clippy --locked --all-targets --all-features -- -D warnings
 	$(WITH_RUST) cargo clippy --locked -p tool-slimmer-guest --target wasm32-unknown-unknown -- -D warnings
+
+## scan: fail unless the scan that Hermes makes before it installs a plugin finds this repository safe.
+scan: .venv-scan/ready
+	$(BIN)/python -I -S tests/install_scan.py .venv-scan
 
 test-guest: .venv/ready
 	$(BIN)/python guest/component.py check $(COMPONENT)
@@ -109,6 +113,12 @@ clean:
 .venv-bench-proxy/ready: requirements/litellm.txt | .venv/ready
 	test -d $(@D) || $(BIN)/uv venv --quiet --python $(BIN)/python $(@D)
 	$(INSTALL) --python $(@D)/bin/python --requirements $<
+	@touch $@
+
+# The scanner needs only the standard library, so this is one unpacked wheel and no environment.
+.venv-scan/ready: requirements/scan.txt | .venv/ready
+	rm -rf $(@D)
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --target $(@D) --no-deps --no-build --require-hashes --requirements $<
 	@touch $@
 
 .venv-hermes-%/ready: .venv/ready

@@ -26,12 +26,8 @@ def python(hermes, source, *arguments):
 
 @needs("tools/plugin_guard.py")
 def test_the_install_scan_finds_the_repository_safe(hermes, repository):
-    source = """
-from tools.plugin_guard import scan_plugin
-scan = scan_plugin(pathlib.Path(sys.argv[1]))
-print(scan.verdict, *(each for each in scan.findings if each.severity in ("high", "critical")))
-"""
-    assert python(hermes, source, repository).strip() == "safe"
+    script = repository / "tests" / "install_scan.py"
+    assert "safe" in hermes.run(script, hermes.install.source, program="python").stdout
 
 
 @needs("hermes_cli/plugin_validate.py")
