@@ -30,7 +30,9 @@ class Part:
 
 
 _SEARCH, _MIDDLEWARE = "tools.tool_search", "hermes_cli.middleware"
-_MCP_CLIENT = "tools.mcp_tool"
+_MCP_CLIENT, _SESSION = "tools.mcp_tool", "hermes_cli.plugin_session"
+_MCP_DISCOVERY = ("tools.mcp.discovery", "tools.mcp_tool_discovery", _MCP_CLIENT)
+_MCP_LIFECYCLE = ("tools.mcp.lifecycle", "tools.mcp_tool_lifecycle", _MCP_CLIENT)
 _HIDDEN = "slimming behind Hermes's tool search"
 
 # A name is kept apart from its module, since some releases refuse a plugin whose source joins a moved one.
@@ -71,9 +73,9 @@ PARTS = (
         "schemas for xAI and llama.cpp",
         _SEARCH,
     ),
-    Part(("get_mcp_status",), ("tools.mcp_tool_discovery", _MCP_CLIENT), "the state of MCP servers"),
-    Part(("discover_mcp_tools",), ("tools.mcp_tool_discovery", _MCP_CLIENT), "index rebuild --connect"),
-    Part(("shutdown_mcp_servers",), ("tools.mcp_tool_lifecycle", _MCP_CLIENT), "index rebuild --connect"),
+    Part(("get_mcp_status",), _MCP_DISCOVERY, "the state of MCP servers"),
+    Part(("discover_mcp_tools",), _MCP_DISCOVERY, "index rebuild --connect"),
+    Part(("shutdown_mcp_servers",), _MCP_LIFECYCLE, "index rebuild --connect"),
     Part(
         ("refresh_agent_mcp_tools",),
         ("tools.mcp_tool_agent", _MCP_CLIENT),
@@ -88,6 +90,7 @@ PARTS = (
     ),
     Part(("policy_for_source", "policy_from_extra"), ("gateway.slash_access",), "commands on a gateway"),
     Part(("_gateway_runner_ref",), ("gateway/run.py",), "commands outside a gateway"),
+    Part(("session_surface",), (_SESSION,), "commands in the terminal and the desktop app", _SESSION),
 )
 
 _PLACES = {name: part.places for part in PARTS for name in part.names}

@@ -7,6 +7,11 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
+from . import parts
+
+#: The owner's own clients. Nobody else can run a command in them. Hermes may call any of them `local`.
+_OWN_CLIENTS = {"local": "cli", "cli": "cli", "tui": "tui", "desktop": "desktop", "acp": "acp"}
+
 _arrival: ContextVar[tuple[Any, Any] | None] = ContextVar("tool_slimmer_arrival", default=None)
 
 
@@ -28,7 +33,7 @@ def of(command: str) -> Sender:
     """The sender of the `command` that is being handled."""
     source, config = _arrival.get() or (None, None)
     if source is None or config is None:
-        return Sender("", False, False) if _is_gateway() else Sender("cli", True, True)
+        return _without_hook()
 
     from gateway.slash_access import policy_for_source, policy_from_extra
 
@@ -43,6 +48,13 @@ def of(command: str) -> Sender:
         may_read=policy.can_run(source.user_id, command),
         may_change=any(each.is_admin(source.user_id) for each in deciding),
     )
+
+
+def _without_hook() -> Sender:
+    """The owner, or else nobody known. From 0.23 on, the gateway runs the owner's commands too."""
+    surface = parts.find("session_surface")
+    client = (surface and surface()) or ("" if _is_gateway() else "cli")
+    return Sender(_OWN_CLIENTS[client], True, True) if client in _OWN_CLIENTS else Sender("", False, False)
 
 
 def _is_gateway() -> bool:
