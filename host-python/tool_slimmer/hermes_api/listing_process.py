@@ -7,17 +7,29 @@ import os
 import sys
 from contextlib import ExitStack, suppress
 from dataclasses import asdict
+from importlib import import_module
 from pathlib import Path
 
+#: The functions that Hermes asks before it installs a package, by module.
+_GATES = {"tools.lazy_deps": "_allow_lazy_installs", "pm.install": "lazy_installs_allowed"}
 
-def main(answer: Path, connect: bool) -> None:
+
+def _forbid_installs() -> None:
+    """The variable that `listing` sets is not enough: `.env` and Hermes's Docker image can overrule it."""
+    for module, gate in _GATES.items():
+        with suppress(ImportError):
+            setattr(import_module(module), gate, lambda: False)
+
+
+def main(answer: Path, platform: str, connect: bool) -> None:
     # Where Hermes manages its own environments, this Python is bare until this import adds the current one.
     with suppress(ImportError):
         import hermes_bootstrap  # noqa: F401
+    _forbid_installs()
     # After `hermes plugins install` the package is not installed: this file lies inside it.
     sys.path.append(str(Path(__file__).resolve().parents[2]))
 
-    from tool_slimmer.hermes_api import discovery, parts
+    from tool_slimmer.hermes_api import definitions, parts
 
     # Some tools exist only where their key is set.
     root = Path(os.environ["HERMES_HOME"])
@@ -27,8 +39,8 @@ def main(answer: Path, connect: bool) -> None:
         if connect:
             stack.callback(parts.find("shutdown_mcp_servers"))
             parts.find("discover_mcp_tools")()
-        answer.write_text(json.dumps(asdict(discovery.tools(root))), encoding="utf-8")
+        answer.write_text(json.dumps(asdict(definitions.tools(platform))), encoding="utf-8")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), "--connect" in sys.argv[2:])
+    main(Path(sys.argv[1]), sys.argv[2], "--connect" in sys.argv[3:])

@@ -25,7 +25,7 @@ def find_tools(home: Home, platform: str = "", *, ask_hermes: bool = True) -> To
         return tools
     if (tools := _indexed(home)).schemas or (tools := _live(home)).schemas:
         return tools
-    return discovery.tools(home.root, platform) if ask_hermes and discovery.version() else Tools()
+    return list_tools(home.root, platform) if ask_hermes and discovery.version() else Tools()
 
 
 def _saved(document: Json, source: str) -> Tools:
