@@ -12,7 +12,7 @@ def request_of(home):
     """Log a request a second after the last, with its prompt read from the cache and written to it."""
     clock = iter(range(int(time.time()) - 1_000, 2**32))
 
-    def request_of(read, written, *, session="s", dry_run=False, model="m", **metrics):
+    def request_of(read, written, *, session="s", dry_run=False, model="m", platform="cli", **metrics):
         usage = {
             "input_tokens": 0,
             "cache_read_tokens": read,
@@ -20,7 +20,7 @@ def request_of(home):
             "output_tokens": 0,
         }
         base = {"delivery": "stable", "approx_tokens_saved": 8_000, "selected": ["terminal"], "usage": usage}
-        context = {"session_id": session, "dry_run": dry_run, "platform": "cli", "model": model}
+        context = {"session_id": session, "dry_run": dry_run, "platform": platform, "model": model}
         log.append(home.decisions, {"timestamp": next(clock), "context": context, "metrics": base | metrics})
 
     return request_of
@@ -77,6 +77,25 @@ def test_prices_follow_the_model_and_the_config(run, request_of, home):
     assert run("savings").json["reported"]["cost"] == 33
     home.config.write_text("tool_slimmer: {prices: {deepseek: {cache_read: 0.5}}}")
     assert run("savings").json["reported"]["cost"] == 500
+
+
+@pytest.mark.parametrize(
+    ("config", "logged", "cost"),
+    [
+        ("", {"cache_ttl": "1h"}, 2_000),
+        ("tool_slimmer: {prices: {default: {cache_write: 1.5}}}", {"cache_ttl": "1h"}, 1_500),
+        ("prompt_caching: {cache_ttl: 1h}", {}, 2_000),
+        ("prompt_caching: {cache_ttl: 1h}", {"cache_ttl": "5m"}, 1_250),
+        ("prompt_caching: {cache_ttl: 1h}", {"model": "gpt-5.6"}, 1_250),
+        ("prompt_caching: {cache_ttl: auto}", {"platform": "telegram"}, 2_000),
+        ("prompt_caching: {cache_ttl: auto}", {"platform": "cron"}, 1_250),
+        ("prompt_caching: [", {}, 1_250),
+    ],
+)
+def test_a_write_to_an_hours_cache_costs_more(run, request_of, home, config, logged, cost):
+    home.config.write_text(config)
+    request_of(0, 1_000, **{"model": "claude-sonnet-5", **logged})
+    assert run("savings").json["reported"]["cost"] == cost
 
 
 def test_a_changed_tool_list_is_charged_with_the_cache_that_it_lost(run, request_of):

@@ -239,6 +239,19 @@ fn the_baseline_counts_the_look_ups_of_the_frameworks_own_search() {
 }
 
 #[test]
+fn a_token_added_to_an_hours_cache_is_weighed_at_the_higher_price() {
+    let token = |settings: Value, ttl: &str| {
+        let transcript = json!([{"role": "user", "text": "hello"}]);
+        let event = json!({"request": {"transcript": transcript, "cache_ttl": ttl}});
+        let state = common::catalog(settings).plan("", &event.to_string()).unwrap().state;
+        serde_json::from_str::<Value>(&state).unwrap()["stakes"]["token"].as_f64().unwrap()
+    };
+    assert!((token(json!({}), "1h") - token(json!({}), "5m") - 0.75).abs() < 1e-3);
+    let own = json!({"prices": {"default": {"cache_write": 1.25}}});
+    assert!((token(own, "1h") - token(json!({}), "5m")).abs() < 1e-3);
+}
+
+#[test]
 fn prices_come_from_the_table_by_model_under_the_users_own() {
     let prices = |settings: Value, model: &str| -> Value {
         let step = common::catalog(settings).plan("", &json!({"prices": {"model": model}}).to_string());

@@ -54,7 +54,7 @@ def entries(events: list[Event], prices_of: PriceList) -> list[Entry]:
     system: dict[tuple[str, str], float] = {}
     found = []
     for event in events:
-        prices = prices_of(event.model)
+        prices = prices_of(event)
         own, shared = (event.session, _model(event)), (str(event.context.get("platform")), _model(event))
         system[shared] = min(system.get(shared, math.inf), max(prompt(event) - _schemas(event), 0))
         is_warm = _model(event) in caching and _is_cached(earlier.get(shared), event, prices)

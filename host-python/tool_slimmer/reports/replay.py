@@ -13,6 +13,7 @@ from ..binding import Catalog
 from ..binding.documents import dumps, encode, ends
 from ..errors import InputError
 from ..hermes_api import history
+from ..hermes_api.prompt_cache import cache_ttl
 from ..rewriting import Exchange
 from ..rewriting.call import Call
 from ..storage.home import Home
@@ -21,11 +22,11 @@ from ..tool_lists import FIND_TOOLS
 from ..values import Json
 from . import ledger
 from .alias_suggestions import Turn, suggest_alias
-from .common import Progress, settings_of, silent
+from .common import Progress, hermes_config, settings_of, silent
 from .decisions import Event
 from .learned import seed
 from .pipeline import Pipeline
-from .prices import GivenPrices, PriceList, Prices, price_list
+from .prices import ANY_REQUEST, GivenPrices, PriceList, Prices, price_list
 from .selection import pipeline_for
 from .verdict import verdict
 
@@ -73,8 +74,10 @@ class Run:
         self.unavailable = Counter[str]()
         self._prices_of, self._ours, self._theirs = prices_of, PromptCache(), PromptCache()
 
-    def play(self, conversation: history.Conversation, pipeline: Pipeline) -> None:
+    def play(self, conversation: history.Conversation, pipeline: Pipeline, config: Json) -> None:
         plain: list[Json] = [{"role": "system", "content": conversation.system}]
+        if ttl := cache_ttl(config, conversation.model, conversation.platform):
+            plain[0]["cache_control"] = {"ttl": ttl}
         ours, turn = list(plain), Turn(conversation.id, "", pipeline)
         context = {
             "session_id": conversation.id,
@@ -85,7 +88,7 @@ class Run:
             if message["role"] == "user":
                 self.turns.append(turn := Turn(conversation.id, ends(message["content"]), pipeline))
             elif message["role"] == "assistant":
-                prices = self._prices_of(conversation.model)
+                prices = self._prices_of(Event(at, context, {}))
                 usage = self._theirs.usage([pipeline.tools.schemas, *plain], message, at, prices)
                 self.everything.append(Event(at, context, {"usage": usage}))
                 self._answer(ours, message, Event(at, context, {}), turn)
@@ -119,7 +122,7 @@ class Run:
     def _log(self, exchange: Exchange, reply: Json, when: Event) -> None:
         exchange.unwrap({"choices": [{"message": deepcopy(reply)}]})
         parts = [exchange.request["tools"], *exchange.request["messages"]]
-        usage = self._ours.usage(parts, reply, when.time, self._prices_of(when.model))
+        usage = self._ours.usage(parts, reply, when.time, self._prices_of(when))
         self.slimmed.append(Event(when.time, when.context, {**exchange.report, "usage": usage}))
 
 
@@ -146,7 +149,7 @@ def replay(
     progress: Progress = silent,
 ) -> Json:
     """The latest `limit` conversations. Aliases are words of messages, so only `words` brings them in."""
-    prices_of = price_list(home, prices)
+    prices_of, config = price_list(home, prices), hermes_config(home)
     conversations = history.conversations(home.root, limit, time.time() - days * 86_400 if days else 0)
     run, pipelines, notes = Run(prices_of), dict[str, Pipeline](), NOTES
     for done, conversation in enumerate(conversations, 1):
@@ -154,7 +157,7 @@ def replay(
             if is_remote := _is_remote(settings_of(home, name or "cli"), mode):
                 notes = [_RANKED_LOCALLY, *NOTES]
             pipelines[name] = pipeline_for(home, tools, name, "hybrid" if is_remote else mode, progress)
-        run.play(conversation, pipelines[name])
+        run.play(conversation, pipelines[name], config)
         progress("Replaying", done, len(conversations))
 
     words = words or any(pipeline.settings["learning"]["words"] for pipeline in pipelines.values())
@@ -173,7 +176,7 @@ def replay(
         "turns": len(run.turns),
         "turns_with_tools": len(needing),
         "turns_with_a_miss": sum(bool(turn.missed) for turn in needing),
-        "prices": asdict(prices_of(conversations[-1].model if conversations else "")),
+        "prices": asdict(prices_of(run.slimmed[-1] if run.slimmed else ANY_REQUEST)),
         **verdict(home, entries, gain="Would have saved", loss="Would have cost"),
         "estimated": {
             "all_tools": _bill(ledger.entries(run.everything, prices_of)),

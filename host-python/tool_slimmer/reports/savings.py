@@ -12,7 +12,7 @@ from ..values import Json
 from . import ledger
 from .common import number
 from .decisions import Event, misses, read_events, read_log
-from .prices import GivenPrices, price_list
+from .prices import ANY_REQUEST, GivenPrices, price_list
 from .verdict import HERMES, verdict
 
 NOTES = [
@@ -45,7 +45,7 @@ def savings(home: Home, days: float | None = None, prices: GivenPrices = None) -
         "ok": True,
         "days": days,
         "unit": "input tokens",
-        "prices": asdict(prices_of(real[-1].model if real else "")),
+        "prices": asdict(prices_of(real[-1] if real else ANY_REQUEST)),
         "prices_by_model": {entry.event.model: asdict(entry.prices) for entry in entries},
         **(judged := verdict(home, entries)),
         **ledger.totals(entries),
