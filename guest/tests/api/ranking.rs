@@ -169,6 +169,18 @@ fn everyday_words_find_native_tools_that_share_none_of_them() {
 }
 
 #[test]
+fn browser_exec_answers_for_the_browser_tools_that_it_replaces() {
+    let mut tools = tools();
+    tools.retain(|tool| tool["toolset"] != "browser");
+    tools.push(tool("browser_exec", "browser-use", "Run a script."));
+    let catalog = index(&tools, json!({"top_k": 3}));
+    for message in ["log into my bank's site", "click the green button", "book us seats for saturday"] {
+        assert_holds(&catalog.names(message), "browser_exec");
+    }
+    assert!(!catalog.names("ping me at 7 about the bins").contains(&"browser_exec".into()));
+}
+
+#[test]
 fn a_tool_brings_those_that_it_is_of_no_use_without() {
     assert_holds(&catalog(json!({"top_k": 0})).names("use skill_manage"), "skill_view");
     assert_holds(&catalog(json!({"top_k": 3})).names("use browser_click"), "browser_navigate");

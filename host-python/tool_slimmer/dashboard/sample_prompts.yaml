@@ -5,7 +5,7 @@
 - { name: preference, text: Remember that I am vegetarian., expected_any: [memory] }
 - { name: recall, text: What did we decide about the logo last week?, expected_any: [session_search] }
 - { name: news, text: Look up today's headlines on shipping rates., expected_any: [web_search] }
-- { name: page, text: "Open https://example.com and sign in.", expected_any: [browser_navigate] }
+- { name: page, text: "Open https://example.com and sign in.", expected_any: [browser_navigate, browser_exec] }
 - { name: plan, text: Make a checklist of the steps for the migration., expected_any: [todo] }
 - { name: delegate, text: Have three subagents review these modules in parallel., expected_any: [delegate_task] }
 - { name: skill, text: Save this procedure as a skill., expected_any: [skill_manage] }
