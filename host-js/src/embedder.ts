@@ -12,8 +12,17 @@ export type Progress = (done: number, total: number) => void;
 
 const BATCH = 32;
 
+/** Whether an error of `embed` may mean too many texts. SDKs put the HTTP status in `status`. */
+function maySplit(error: unknown): boolean {
+  const { status, name } = Object(error) as { status?: unknown; name?: unknown };
+  if (typeof status === "number") return [400, 413, 422, 500].includes(status);
+  return name !== "TimeoutError" && name !== "AbortError";
+}
+
 export class Embedder {
   readonly #embed: Embed;
+  /** The most texts in a call. It is halved until `embed` takes them. */
+  #most = BATCH;
 
   constructor(embed: Embed) {
     this.#embed = embed;
@@ -32,9 +41,18 @@ export class Embedder {
 
   async #encode(texts: string[], progress?: Progress): Promise<ArrayLike<number>[]> {
     const vectors: ArrayLike<number>[] = [];
+    let most = this.#most;
     while (vectors.length < texts.length) {
-      const batch = texts.slice(vectors.length, vectors.length + BATCH);
-      const made = await this.#embed(batch);
+      const batch = texts.slice(vectors.length, vectors.length + most);
+      let made;
+      try {
+        made = await this.#embed(batch);
+      } catch (error) {
+        most = batch.length >> 1;
+        if (most && maySplit(error)) continue;
+        throw error;
+      }
+      this.#most = most;
       vectors.push(...made);
       // The component sees the vectors end to end, so only the host can tell that they are ragged.
       if (

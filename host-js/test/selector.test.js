@@ -83,6 +83,17 @@ test("vectors find what words cannot, in semantic mode only", async () => {
   );
 });
 
+test("an embed function that takes few texts gets few, and a refused key is not tried again", async () => {
+  const selector = new Selector(TOOLS, { mode: "semantic" });
+  const few = (texts) => (texts.length > 2 ? Promise.reject(new Error("too many")) : embed(texts));
+  const semantic = await selector.withVectors(few);
+  assert.ok((await semantic.select("the zzyzx paperwork")).names.includes("send_invoice"));
+  let calls = 0;
+  const refuse = () => (calls++, Promise.reject(Object.assign(new Error("bad key"), { status: 401 })));
+  await assert.rejects(selector.withVectors(refuse), /bad key/);
+  assert.equal(calls, 1);
+});
+
 test("bad input gets the matching error, and the selector stays usable", () => {
   assert.throws(
     () => new Selector(TOOLS, { top_k: -1 }),

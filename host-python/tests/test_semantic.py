@@ -1,8 +1,11 @@
 """`mode: semantic` with the real default model, a folder and an embeddings endpoint."""
 
+import json
 import shutil
 import sys
 import threading
+import urllib.error
+import urllib.request
 
 import pytest
 from harness import HttpError, Provider, Reply, embeddings, flat_catalog, mcp_tool
@@ -154,16 +157,40 @@ def test_nothing_of_a_message_reaches_the_disk(endpoint, cache):
     assert [file.stat().st_mode & 0o777 for file in before] == [0o600]
 
 
+@pytest.mark.parametrize(("limit", "status"), [(10, 400), (1, 413), (5, 422)])
+def test_an_endpoint_that_takes_few_texts_gets_few(endpoint, monkeypatch, limit, status):
+    refused, send = [], urllib.request.urlopen
+
+    def limited(request, timeout):
+        if (count := len(json.loads(request.data)["input"])) > limit:
+            refused.append(count)
+            raise urllib.error.HTTPError(request.full_url, status, "too many", {}, None)
+        return send(request, timeout=timeout)
+
+    monkeypatch.setattr(urllib.request, "urlopen", limited)
+    assert Selector(TOOLS, through(endpoint)).select(AILING).names[0] == "call_vet"
+    assert refused == [size for size in (32, 16, 8, 4, 2) if size > limit]
+
+
 @pytest.mark.parametrize(
-    ("fault", "cause"), [(HttpError(401, "bad key sk-marker"), "HTTP 401"), (Reply(delay=60), "Timeout")]
+    ("fault", "cause"),
+    [
+        (HttpError(401, "bad key sk-marker"), "HTTP 401.*refused the key"),
+        (HttpError(400, "marker"), "HTTP 400.*single text"),
+        (HttpError(404, "marker"), "HTTP 404.*semantic.model"),
+        (HttpError(429, "marker"), "HTTP 429.*rate limit"),
+        (HttpError(503, "marker"), "HTTP 503.*its end"),
+        (Reply(delay=60), "Timeout.*semantic.timeout_seconds"),
+    ],
 )
 def test_an_endpoints_failure_is_named_without_its_words_or_the_key(endpoint, monkeypatch, fault, cause):
     monkeypatch.setenv("SOME_KEY", "sk-marker")
     endpoint.embedding_fault = fault
-    settings = through(endpoint, api_key_env="SOME_KEY", timeout_seconds=0.1 if cause == "Timeout" else 30)
-    with pytest.raises(encoders.EncoderError, match=f"{cause}.*semantic.base_url") as raised:
+    settings = through(endpoint, api_key_env="SOME_KEY", timeout_seconds=0.1 if "Timeout" in cause else 30)
+    with pytest.raises(encoders.EncoderError, match=cause) as raised:
         Selector(TOOLS[:2], settings)
     assert "marker" not in str(raised.value)
+    assert ("key" in str(raised.value)) == ("401" in cause)
 
 
 def test_an_address_must_be_http():

@@ -13,6 +13,7 @@ from collections.abc import Callable
 
 from .errors import SettingsError, describe
 from .values import Json
+from .variables import expand
 
 logger = logging.getLogger("tool_slimmer")
 
@@ -61,13 +62,13 @@ def _ask_endpoint(question: Json, settings: Json) -> str:
 
 
 def _post(body: Json, settings: Json) -> str:
-    base = settings["base_url"].rstrip("/").removesuffix("/chat/completions")
+    base = expand(settings["base_url"]).rstrip("/").removesuffix("/chat/completions")
     if not base.startswith(("http://", "https://")):
         raise SettingsError("set router.base_url to the http:// or https:// address of a chat endpoint")
     request = urllib.request.Request(
         f"{base}/chat/completions", json.dumps(body).encode(), {"Content-Type": "application/json"}
     )
-    if key := os.environ.get(settings["api_key_env"]):
+    if key := os.environ.get(expand(settings["api_key_env"])):
         request.add_unredirected_header("Authorization", f"Bearer {key.strip()}")
     with urllib.request.urlopen(request, timeout=settings["timeout_seconds"]) as response:
         return json.loads(response.read(_LONGEST_REPLY))["choices"][0]["message"]["content"] or ""

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from ..storage.home import Home
 from ..storage.state import snapshots
 from ..values import Json
+from ..variables import expand
 from .common import every_profile
 from .decisions import read_events
 
@@ -75,7 +76,7 @@ def _disclosures(settings: Json) -> dict[str, str]:
             "learning.words is on: single words of your messages are stored in state.db, with the tools that "
             "they led to. `tool-slimmer learned reset` removes them."
         )
-    if mode == "semantic" and (url := settings["semantic"]["base_url"]):
+    if mode == "semantic" and (url := expand(settings["semantic"]["base_url"])):
         found["semantic.base_url"] = (
             f"semantic.base_url is set: your messages and the tools' descriptions are sent to {_host(url)} "
             "to be embedded."
@@ -86,7 +87,7 @@ def _disclosures(settings: Json) -> dict[str, str]:
             "this machine. Messages do not leave it."
         )
     if mode == "router":
-        url = settings["router"]["base_url"]
+        url = expand(settings["router"]["base_url"])
         found["router"] = (
             "mode is router: the first message of a conversation, with the names of the toolsets and of some "
             f"tools, is sent to {_host(url) if url else 'the model that Hermes uses for side jobs'}."

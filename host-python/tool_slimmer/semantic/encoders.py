@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import struct
+import sys
 import urllib.error
 import urllib.request
 from collections.abc import Sequence
@@ -13,9 +14,13 @@ from typing import Any, Protocol
 
 from ..binding.documents import encode
 from ..errors import ToolSlimmerError
+from ..variables import expand
 
 _MODEL_FILES = ("onnx/model.onnx", "model.onnx")
 _LONGEST_TOKENS = 256
+
+#: The statuses with which endpoints refuse too many texts at once.
+_TOO_MANY = (400, 413, 422, 500)
 
 
 class EncoderError(ToolSlimmerError):
@@ -96,30 +101,72 @@ def _fetch(model: str, names: Sequence[str]) -> str:
     ) from failure
 
 
+class _RefusalError(EncoderError):
+    """The endpoint may yet take fewer texts."""
+
+
 class EndpointEncoder:
     """`POST {base_url}/embeddings`. The key, if any, is read from the variable `api_key_env`."""
 
     def __init__(self, model: str, base_url: str, api_key_env: str, timeout_seconds: float) -> None:
-        if not base_url.startswith(("http://", "https://")):
+        if not (base_url := expand(base_url)).startswith(("http://", "https://")):
             raise EncoderError("semantic.base_url must begin with http:// or https://")
-        self._model, self._key_variable, self._timeout = model, api_key_env, timeout_seconds
+        self._model, self._key_variable, self._timeout = model, expand(api_key_env), timeout_seconds
         self._url = f"{base_url.rstrip('/').removesuffix('/embeddings')}/embeddings"
+        self._most = sys.maxsize
 
     def encode(self, texts: Sequence[str]) -> list[bytes]:
+        """No endpoint states its limit in a way that can be read, so a refused batch is halved."""
+        vectors: list[bytes] = []
+        most = self._most
+        while batch := texts[len(vectors) :][:most]:
+            try:
+                vectors += self._post(batch)
+                self._most = most
+            except _RefusalError:
+                if not (most := len(batch) // 2):
+                    raise
+        return vectors
+
+    def _post(self, texts: Sequence[str]) -> list[bytes]:
         body = json.dumps({"model": self._model, "input": list(texts)}).encode()
         request = urllib.request.Request(self._url, body, {"Content-Type": "application/json"})
         if key := os.environ.get(self._key_variable):
             request.add_unredirected_header("Authorization", f"Bearer {key.strip()}")
+        # The endpoint's own words may quote the input or the key, so no error repeats them.
         try:
             # The timeout is for a message's few passages; a batch of tools gets longer.
             with urllib.request.urlopen(request, timeout=self._timeout * (1 + len(texts) // 8)) as response:
-                rows: list[Any] = sorted(json.load(response)["data"], key=lambda row: row.get("index", 0))
+                answer = response.read()
+        except urllib.error.HTTPError as error:
+            kind = _RefusalError if error.code in _TOO_MANY else EncoderError
+            advice = self._advice(error.code, bool(key))
+            raise kind(f"the embeddings endpoint failed (HTTP {error.code}): {advice}") from None
+        except Exception as error:
+            cause = error.reason if isinstance(error, urllib.error.URLError) else error
+            advice = "check semantic.base_url and the network"
+            if isinstance(cause, TimeoutError):
+                advice = "raise semantic.timeout_seconds, or check semantic.base_url"
+            raise EncoderError(
+                f"the embeddings endpoint did not answer ({type(cause).__name__}); {advice}"
+            ) from None
+        try:
+            rows: list[Any] = sorted(json.loads(answer)["data"], key=lambda row: row.get("index", 0))
             pairs = zip(texts, (row["embedding"] for row in rows), strict=True)
             return [struct.pack(f"<{len(vector)}f", *vector) for _, vector in pairs]
-        except Exception as error:
-            # The endpoint's own words may quote the input or the key.
-            cause = (
-                f"HTTP {error.code}" if isinstance(error, urllib.error.HTTPError) else type(error).__name__
-            )
-            advice = "check semantic.base_url, semantic.model and semantic.api_key_env"
-            raise EncoderError(f"the embeddings endpoint failed ({cause}); {advice}") from None
+        except (ValueError, LookupError, TypeError, AttributeError, OverflowError, struct.error):
+            advice = "check that semantic.base_url is an OpenAI-compatible API, and semantic.model"
+            raise _RefusalError(f"the embeddings endpoint sent no vector for a text; {advice}") from None
+
+    def _advice(self, status: int, has_key: bool) -> str:
+        if status in (401, 403):
+            if has_key:
+                return "it refused the key; check the variable that semantic.api_key_env names"
+            return "no key was sent; semantic.api_key_env must be the name of a variable that is set"
+        if status in (402, 429):
+            return "its rate limit or your quota is used up; try again later"
+        if status >= 500:
+            return "the fault is at its end; try again later"
+        if status in _TOO_MANY:
+            return "it refused even a single text; check semantic.model, and how long a text it takes"
+        return "it has no such path or model; check semantic.base_url and semantic.model"
