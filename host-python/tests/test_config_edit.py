@@ -1,7 +1,10 @@
 """Edits of config.yaml change what was asked, and nothing else."""
 
 import codecs
+import errno
+import random
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 import yaml
@@ -75,6 +78,13 @@ def test_only_the_changed_lines_differ(home):
         "base: &b\n  enabled: [x]\nplugins: *b\n",
         "base: &b\n  enabled: [x]\nplugins:\n  <<: *b\n",
         "plugins:\n  enabled: &e\n    - x\nother: *e\n",
+        "plugins:\n  enabled: [\n    x,  # why\n  ]\n  disabled: [ # a\n    mine,  # b\n    z  # c\n  ]\n",
+        "# Mine.\nplugins:\n  enabled: [y]\nplugins:\n  enabled: [x]\n",
+        "a: &a {x: 1, y: 1}\nb: &b {x: 2}\nc:\n  <<: *a\n  <<: *b\n",
+        "a: 1\t# tab\nb:\tc\td\t\nplugins:\n  enabled:\t[x,\ty]\n",
+        '{\n\t"plugins": {\n\t\t"enabled": ["x"]\n\t}\n}',
+        "plugins:\n  note: |\n    # text",
+        "a: 1\rplugins:\r  enabled:\r  - x\r",
     ],
 )
 def test_any_layout_ends_with_the_wanted_values_and_its_comments(home, text):
@@ -82,7 +92,7 @@ def test_any_layout_ends_with_the_wanted_values_and_its_comments(home, text):
     edit(home, switch_plugin("mine", True))
 
     edited = home.config.read_text()
-    before, after = yaml.safe_load(text) or {}, yaml.safe_load(edited)
+    before, after = yaml.load(text, yaml.CSafeLoader) or {}, yaml.load(edited, yaml.CSafeLoader)
     plugins, had = after.pop("plugins"), before.pop("plugins", None) or {}
     assert plugins["enabled"] == [*had.get("enabled", []), "mine"]
     assert "mine" not in plugins.get("disabled", [])
@@ -90,20 +100,96 @@ def test_any_layout_ends_with_the_wanted_values_and_its_comments(home, text):
     assert (edited.count("#"), edited.count("&")) == (text.count("#"), text.count("&"))
 
 
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("plugins:\n  enabled: [\n    x,  # why\n  ]\n", "losing a comment; edit it by hand"),
-        ("# Mine.\nplugins:\n  enabled: [y]\nplugins:\n  enabled: [x]\n", "line 4: .*merge the two"),
-        ("a: &a {x: 1}\nb: &b {z: 2}\nc:\n  <<: *a\n  <<: *b\n", "line 5: .*merge the two"),
-        ("a: 1\t# tab\n", "edit it by hand"),
-    ],
-)
-def test_a_file_that_cannot_be_kept_whole_is_refused(home, text, message):
+MESSY = """\
+%YAML 1.1
+---
+a:   {x: 1,   y: [p, "q#", r,], z: }   # one
+on: null
+404: Off
+b:\t# two
+    k: 1
+    k: 2   # three
+    blank:
+    list:
+    - i  # four
+    # five
+    - {j: 1}
+    -   m: 1
+        n: |
+          # text
+
+    - - deep
+    flow: [
+      s,  # six
+      t   # seven
+    ]
+c: &c
+  d: >-
+    folded
+  e: &e [1, 2]
+f: *c
+g:
+  # eight
+  long
+  words
+"""
+
+
+@pytest.mark.parametrize("seed", range(150))
+def test_any_change_to_a_messy_file_reads_back_and_keeps_the_comments(home, seed):
+    rng, wanted = random.Random(seed), {}
+    values = ["w", "off", "a: b", 3, None, [], {}, ["u", "v"], {"u": {"v": [1]}}]
+
+    def change(config):
+        for _ in range(rng.randint(1, 3)):
+            place = config[rng.choice("abc")]
+            while place and isinstance(place, dict | list):
+                key = rng.choice(list(place) if isinstance(place, dict) else range(len(place)))
+                if place[key] and isinstance(place[key], dict | list) and rng.random() < 0.6:
+                    place = place[key]
+                    continue
+                value, action = yaml.safe_load(yaml.dump(rng.choice(values))), rng.randrange(3)
+                if action == 0:
+                    del place[key]
+                elif action == 1:
+                    place[key] = value
+                elif isinstance(place, dict):
+                    place["new"] = value
+                else:
+                    place.append(value)
+                break
+        config[rng.choice(["g", "h", 404])] = rng.choice(values)
+        wanted.update(config)
+
+    home.config.write_text(MESSY)
+    edit(home, change)
+    edited = home.config.read_text()
+    assert yaml.load(edited, yaml.CSafeLoader) == wanted
+    assert all(
+        f"# {word}" in edited for word in ["one", "two", "three", "four", "five", "six", "seven", "eight"]
+    )
+
+
+def test_a_repeated_key_and_odd_spacing_stay_as_they_are(home):
+    text = "a:\n      b:   null\n      b:   null\nplugins:\n  enabled: [ x ,\n    y ]\n"
     home.config.write_text(text)
-    with pytest.raises(InputError, match=message):
-        edit(home, switch_plugin("mine", True))
-    assert home.config.read_text() == text and not backups(home)
+    edit(home, switch_plugin("mine", True))
+    assert home.config.read_text() == text.replace("y ]", "y, mine ]")
+
+
+@pytest.mark.parametrize("code", [errno.EBUSY, errno.EACCES])
+def test_a_file_that_cannot_be_replaced_is_written_in_place(home, monkeypatch, code):
+    def replace(draft, target, usual=Path.replace):
+        if target == home.config:
+            raise OSError(code, "mounted")
+        return usual(draft, target)
+
+    monkeypatch.setattr(Path, "replace", replace)
+    inode = home.config.stat().st_ino
+    done = edit(home, switch_plugin("old", False))
+    assert home.config.read_text(encoding="utf-8") == CONFIG.replace("  - old\n", "")
+    assert home.config.stat().st_ino == inode and done.backup.read_text(encoding="utf-8") == CONFIG
+    assert not list(home.root.glob(".*"))
 
 
 def test_comments_stay_with_their_keys(home):
@@ -180,6 +266,8 @@ def test_indentation_spelling_and_long_lines_are_kept(home, keys, dash):
         "a: &a {x: 1, y: 1}\nb: &b {x: 2}\nc: {<<: *a, z: 1, z: 2}\nd: {<<: [*a, *b]}",
         "a: {url: http://host/?b=off, c: off}",
         "a:\t1\t# tabs",
+        "a: b\tc\nd: [e,\tf]\ng: 'h\t'\ni: |\n  j:\tk\t\n",
+        "a: &a {x: 1, y: 1}\nb: &b {x: 2}\nc:\n  <<: *a\n  <<: [*b]\n  y: 3",
     ],
 )
 def test_a_config_means_what_it_means_to_pyyaml(home, text):
@@ -195,7 +283,7 @@ def test_an_error_quotes_no_value(home, value):
     assert "secret" not in str(caught.value).removeprefix(str(home.config))
 
 
-def test_lines_that_are_only_laid_out_anew_stay_out_of_the_diff(home):
+def test_other_lines_stay_out_of_the_diff(home):
     home.config.write_text("plugins:\n  enabled:\n  - x\nargs:\n      - sk-secret\n")
     assert "sk-secret" not in edit(home, switch_plugin("mine", True)).diff
 

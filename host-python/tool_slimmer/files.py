@@ -72,6 +72,27 @@ def write_atomically(path: Path, content: bytes, mode: int = 0o600) -> None:
         draft.unlink(missing_ok=True)
 
 
+def overwrite(path: Path, content: bytes) -> None:
+    """Write into a text file that cannot be replaced. It is never empty, and is put back after an error."""
+    with path.open("r+b", buffering=0) as file:
+
+        def put(wanted: bytes) -> None:
+            # Blank lines cover the old end until it is cut off, for whoever reads in between.
+            rest = wanted.ljust(file.seek(0, os.SEEK_END), b"\n")
+            file.seek(0)
+            while rest:
+                rest = rest[file.write(rest) :]
+            file.truncate(len(wanted))
+            os.fsync(file.fileno())
+
+        earlier = file.read()
+        try:
+            put(content)
+        except BaseException:
+            put(earlier)
+            raise
+
+
 @contextmanager
 def locked(path: Path, seconds: float = 30.0) -> Iterator[None]:
     """Hold a lock named after `path` against other threads and processes.

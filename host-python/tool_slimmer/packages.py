@@ -8,6 +8,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import sysconfig
 from functools import lru_cache
 from importlib import import_module
 from importlib.util import find_spec
@@ -40,6 +41,22 @@ def _has_pip(python: str) -> bool:
     if python == sys.executable:
         return find_spec("pip") is not None
     return subprocess.run([python, "-c", "import pip"], capture_output=True, check=False).returncode == 0
+
+
+def own_command(root: Path, *arguments: str) -> str:
+    """Our command line for the Hermes home at `root`. It works before the plugin is enabled there."""
+    profile = ["--profile", root.name] if root.parent.name == "profiles" else []
+    ours, on_path = (
+        shutil.which("tool-slimmer", path=path) for path in (sysconfig.get_path("scripts"), None)
+    )
+    folder = Path(__file__).parents[1]
+    if ours and on_path and os.path.samefile(ours, on_path):
+        program = ["tool-slimmer"]
+    elif ours or folder.name != "host-python":
+        program = [sys.executable, "-m", "tool_slimmer"]
+    else:  # A clone that Hermes installed, which is on no Python's path.
+        program = ["env", f"PYTHONPATH={folder}", sys.executable, "-m", "tool_slimmer"]
+    return shlex.join([*program, *profile, *arguments])
 
 
 def wasmtime_command() -> list[str]:

@@ -8,6 +8,7 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -18,8 +19,10 @@ from ..escaping import printable
 from ..install import steps
 from ..install.setup import setup_steps
 from ..install.uninstall import uninstall_steps
+from ..packages import own_command
 from ..reports.pipeline import NoToolsError
 from ..reports.selection import NO_SELECTION
+from ..storage.config import SECTION, environment, read_written, section
 from ..storage.home import Home
 from ..storage.inputs import Tools, read_prompts, read_tools
 from ..values import Json
@@ -81,11 +84,26 @@ def _home(options: Namespace, root: Path | None) -> Home:
     writes = options.handler == "setup" or getattr(options, "apply", False)
     if options.config and not writes and not os.path.exists(options.config):
         raise InputError(f"{options.config} does not exist; check the path after --config")
+    # Each command has its own way to report a file that cannot be read.
+    written: Json = {}
+    with suppress(InputError):
+        written = read_written(home.config)
+    if options.config and not getattr(options, "rollback", None):
+        _refuse_misplaced(options.config, written, writes)
+    environment.export(section.section_of(written), home.root)
     # Some of Hermes's modules fix their paths from this when they are imported.
     os.environ["HERMES_HOME"] = str(home.root)
     # Without this Hermes would leave out tools that a chat has, such as cronjob. No tool runs here.
     os.environ.setdefault("HERMES_INTERACTIVE", "1")
     return home
+
+
+def _refuse_misplaced(path: Path, config: Json, writes: bool) -> None:
+    problems = list(section.misplaced(config))
+    if not (problems or writes) and section.is_foreign(config):
+        problems = [f"none of its keys is a setting; check their spelling, and put them under `{SECTION}:`"]
+    if problems:
+        raise InputError(f"{path}: {'; '.join(problems)}")
 
 
 def _tools(options: Namespace) -> Tools | None:
@@ -102,7 +120,8 @@ def _prices(options: Namespace) -> dict[str, float]:
 
 
 def _status(home: Home, options: Namespace) -> Output:
-    return Output(reports.status(home, options.platform), health.status)
+    report = reports.status(home, options.platform)
+    return Output({**report, "setup_command": own_command(home.root, "setup")}, health.status)
 
 
 def _doctor(home: Home, options: Namespace) -> Output:

@@ -15,7 +15,7 @@ from pathlib import Path
 from .. import packages
 from ..errors import InputError
 from ..files import private_folder, write_atomically
-from ..storage.config import read_config
+from ..storage.config import read_config, read_written
 from ..storage.config.changes import PLUGIN, is_enabled, switch_plugin
 from ..storage.config.editing import edit
 from ..storage.home import Home
@@ -51,7 +51,7 @@ def find(home: Home) -> list[Older]:
     for folder in sorted(home.plugins.glob("*")):
         name = folder.name
         with suppress(InputError):
-            name = str(read_config(folder / "plugin.yaml").get("name") or name)
+            name = str(read_written(folder / "plugin.yaml").get("name") or name)
         is_ours = tab.is_clone(folder) or tab.is_laid_down(folder)
         if name in NAMES and folder.is_dir() and any(folder.iterdir()) and not is_ours:
             found.append(Older(name, is_enabled(config, name), folder=str(folder)))

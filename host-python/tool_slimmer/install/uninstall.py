@@ -47,7 +47,7 @@ def uninstall_steps(home: Home, *, package: bool, purge: bool) -> Iterator[Step]
         if package_stays and plugin.is_enabled:
             yield Step(
                 f"Hermes loads Tool Slimmer's package in place of {plugin.label}, which has the same name; "
-                f"run `{PLUGIN} uninstall --package`"
+                f"run `{packages.own_command(home.root, 'uninstall', '--package')}`"
             )
     if purge and home.folder.exists():
         yield Step(f"Delete {home.folder} with its logs and backups", partial(_purge, home), True)

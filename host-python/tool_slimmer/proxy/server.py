@@ -51,7 +51,8 @@ def serve(
     """The arguments are the options of `tool-slimmer proxy`."""
     url, settings = _upstream(upstream), read_settings(home)
     # Bad settings stop the proxy now, rather than fail open on every request. It compiles the component too.
-    resolve_settings(settings, PLATFORM)
+    for warning in resolve_settings(settings, PLATFORM).warnings:
+        logger.warning("tool-slimmer: %s: %s", home.config, warning)
     if store_hidden and not store:
         raise InputError("--store-hidden needs --store, to say where")
     shared = _store(store) if store else None

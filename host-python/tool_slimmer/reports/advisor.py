@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..binding import excluded
+from ..packages import own_command
 from ..storage.config import SECTION
 from ..storage.config.changes import PLUGIN, is_enabled
 from ..storage.home import Home
@@ -38,7 +39,7 @@ def advisor(home: Home, limit: int = 1_000) -> Json:
     recommended = {key: settings[key] for key in ("enabled", "mode", "top_k", "always_include")}
     for item in advice:
         recommended.update(item["settings"])
-    checklist = _checklist(settings, bill, config, index)
+    checklist = _checklist(home, settings, bill, config, index)
     is_ready = settings["enabled"] and is_enabled(config)
     return {
         "ok": True,
@@ -127,7 +128,7 @@ def _on_misses(home: Home, settings: Json, events: list[Event]) -> Iterator[Json
         yield _item("add_aliases", "info", message)
 
 
-def _checklist(settings: Json, bill: Json | None, config: Json, index: Json) -> list[Json]:
+def _checklist(home: Home, settings: Json, bill: Json | None, config: Json, index: Json) -> list[Json]:
     def item(key: str, label: str, is_met: object, otherwise: str) -> Json:
         status = "pass" if is_met else "warn"
         return {"id": key, "label": label, "status": status, "message": label if is_met else otherwise}
@@ -148,7 +149,7 @@ def _checklist(settings: Json, bill: Json | None, config: Json, index: Json) -> 
             "plugin_enabled",
             "Hermes loads the plugin",
             is_enabled(config),
-            "Hermes does not load the plugin; run `tool-slimmer setup`.",
+            f"Hermes does not load the plugin; run `{own_command(home.root, 'setup')}`.",
         ),
         item("index_ready", "Tools are indexed", index["total_tools"], "No tools are indexed."),
         item(

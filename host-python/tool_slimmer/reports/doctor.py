@@ -12,13 +12,17 @@ from ..hermes_api import discovery, isolation, probe
 from ..hermes_api.dropped_servers import dropped_servers
 from ..hermes_api.names import unknown_search
 from ..install import older, tab
-from ..storage.config import SECTION, read_config, read_settings
+from ..packages import own_command
+from ..storage.config import SECTION, read_config, read_settings, section_of
 from ..storage.config.changes import PLUGIN, is_enabled
+from ..storage.config.environment import variables_of
+from ..storage.config.section import misplaced
 from ..storage.home import Home
 from ..storage.inputs import Tools
 from ..storage.text import read_text
 from ..tool_lists import names_of
 from ..values import Json
+from ..variables import REFERENCE
 from . import checks
 from .checks import result
 from .common import hermes_config, mapping, number, percent, settings_of
@@ -71,7 +75,7 @@ def doctor(
         found.update(dict.fromkeys(_NEEDING_SETTINGS, _UNCHECKED))
     else:
         config, settings = hermes_config(home), settings_of(home, "cli")
-        found["plugin_enabled"] = _plugin(config)
+        found["plugin_enabled"] = _plugin(home, config)
         found["older_plugins"] = _older(home)
         found["dashboard"] = _tab(home)
         found["mcp_servers"] = _servers(config)
@@ -86,17 +90,19 @@ def doctor(
 
 def _config(home: Home) -> Json:
     try:
-        config = read_config(home.config)
+        config = read_config(home.config, home.root)
         hermes_config(home)
         warnings = resolve_settings(read_settings(home)).warnings
     except ComponentError:
         return result("warn", "the file is valid YAML, but only the component can check the settings")
     except ToolSlimmerError as error:
         return result("fail", str(error) if str(home.config) in str(error) else f"{home.config}: {error}")
-    for key in map(str, config):
-        if key.lower().replace("-", "_") != SECTION and "slim" in key.lower():
-            warnings.append(f"the section {key} is ignored; did you mean {SECTION}?")
-    if config and len(re.findall(rf"(?m)^{SECTION} *:", read_text(home.config))) > 1:
+    warnings += misplaced(config)
+    variables = variables_of(home.root)
+    for name in dict.fromkeys(REFERENCE.findall(dumps(section_of(config)))):
+        if name not in variables:
+            warnings.append(f"the variable {name} is not set; add it to {home.root / '.env'}")
+    if home.config.exists() and len(re.findall(rf"(?m)^{SECTION} *:", read_text(home.config))) > 1:
         warnings.append(f"{SECTION} is written twice, and only the last counts; merge the two")
     if warnings:
         return result("warn", "; ".join(warnings), {"warnings": warnings})
@@ -113,16 +119,20 @@ def _hermes() -> Json:
     )
 
 
-def _plugin(config: Json) -> Json:
+def _run_setup(home: Home) -> str:
+    return f"run `{own_command(home.root, 'setup')}`"
+
+
+def _plugin(home: Home, config: Json) -> Json:
     if is_enabled(config):
         return result("pass", f"{PLUGIN} is in plugins.enabled")
-    return result("warn", f"{PLUGIN} is not enabled in Hermes; run `tool-slimmer setup`")
+    return result("warn", f"{PLUGIN} is not enabled in Hermes; {_run_setup(home)}")
 
 
 def _tab(home: Home) -> Json:
     if tab.is_current(home):
         return result("pass", "the tab is in place")
-    return result("warn", "the dashboard's tab is missing or out of date; run `tool-slimmer setup`")
+    return result("warn", f"the dashboard's tab is missing or out of date; {_run_setup(home)}")
 
 
 def _servers(config: Json) -> Json:
@@ -134,7 +144,7 @@ def _servers(config: Json) -> Json:
 def _older(home: Home) -> Json:
     rivals = [rival.label for rival in older.find(home) if rival.name == PLUGIN or rival.is_enabled]
     if rivals:
-        return result("warn", f"in the way: {', '.join(rivals)}; run `tool-slimmer setup`")
+        return result("warn", f"in the way: {', '.join(rivals)}; {_run_setup(home)}")
     return result("pass", "no older plugin is in the way")
 
 
@@ -150,7 +160,7 @@ def _slimming(home: Home, config: Json, settings: Json, prove: bool) -> tuple[Js
         message = f"every tool is sent: {cause if settings['enabled'] else 'enabled is false'}"
         return result("warn", message, detail), None
     if not prove:
-        message = "the plugin is enabled; `tool-slimmer doctor` proves that it slims"
+        message = "the plugin is enabled; `hermes tool-slimmer doctor` proves that it slims"
         return result("pass", message, detail), None
     try:
         sent = probe.send(home, config, settings)

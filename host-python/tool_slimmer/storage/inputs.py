@@ -221,7 +221,7 @@ class _Places:
                 continue
         for as_text in (False, True):
             try:
-                yaml = yaml_reader(as_text=as_text)
+                yaml = yaml_reader(self.text, as_text=as_text)
                 nodes = list(yaml.compose_all(self.text))
                 # The list is the document, or within two levels of it.
                 for _ in range(3):

@@ -18,10 +18,10 @@ _SLIPS = {
     "\N{NO-BREAK SPACE}": "replace the no-break spaces on or above that line with plain ones",
     r",\s*[}\]]": "remove the comma before the closing bracket",
     r"(?m)^ *\t *[^\s\"{}\[\]]": "indent with spaces, not tabs",
-    r"(?s)<<:.*<<:": "merge the two, as in `<<: [*one, *other]`",
 }
-#: Tabs after a colon, before a comment or at the end of a line. They are valid, but ruamel refuses them.
-_TABS = re.compile(r"(?m)(?<=:)\t+|\t+(?= *(#|\r?$))")
+#: Any tab, or in the group those that indent a line. Only they are an error, but ruamel refuses others too.
+_TABS = re.compile(r"(?m)^( *\t[ \t]*(?=[^\s#]))|\t")
+_MERGE = "tag:yaml.org,2002:merge"
 #: Text to PyYAML, and so to Hermes before 0.22, but booleans and numbers to ruamel: `y`, `n`, `1e3`, `1.5e3`.
 _WORDS = re.compile(r"[yYnN]|[-+]?[\d_]+(?:[eE][-+]?|\.[\d_]*[eE])\d+")
 #: The part of a parser's complaint that comes from the file.
@@ -63,9 +63,9 @@ def parse_yaml_stream(text: str, path: Path, *, as_text: bool = False) -> list[A
     """The documents in `text`. The error quotes none of it, as it may hold keys."""
     from ruamel.yaml.error import YAMLError
 
-    yaml = yaml_reader(as_text=as_text)
+    yaml = yaml_reader(text, as_text=as_text)
     try:
-        documents = list(yaml.load_all(_TABS.sub(" ", text)))
+        documents = list(yaml.load_all(text))
         size = _expanded_size(documents, {}) if "&" in text else 0
     except (YAMLError, ValueError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
@@ -80,9 +80,11 @@ def parse_yaml_stream(text: str, path: Path, *, as_text: bool = False) -> list[A
     return documents
 
 
-def yaml_reader(*, as_text: bool = False) -> Any:
-    """A safe YAML 1.1 loader for one use. It is the pure one, since the C one refuses `[http://host]`."""
+def yaml_reader(text: str, *, as_text: bool = False) -> Any:
+    """A safe YAML 1.1 loader for `text`. It is the pure one, since the C one refuses `[http://host]`."""
     from ruamel.yaml import YAML
+    from ruamel.yaml.nodes import SequenceNode
+    from ruamel.yaml.reader import Reader
     from ruamel.yaml.resolver import VersionedResolver
     from ruamel.yaml.scanner import Scanner
 
@@ -93,10 +95,22 @@ def yaml_reader(*, as_text: bool = False) -> Any:
             is_word = value and _WORDS.fullmatch(value)
             return self.DEFAULT_SCALAR_TAG if is_word else super().resolve(kind, value, implicit)
 
+    def flatten(node: Any) -> None:
+        """Several `<<` in a mapping are one list, in which the first has the last word."""
+        if len(merges := [pair for pair in node.value if pair[0].tag == _MERGE]) > 1:
+            lists = (each.value if isinstance(each, SequenceNode) else [each] for _, each in merges[::-1])
+            joined = SequenceNode("tag:yaml.org,2002:seq", [item for each in lists for item in each])
+            node.value = [(merges[0][0], joined), *(pair for pair in node.value if pair not in merges)]
+        type(yaml.constructor).flatten_mapping(yaml.constructor, node)
+
+    # The scanner peeks to find its way, and takes the values from the real text.
+    spaced = _TABS.sub(lambda found: found[1] or " ", text) + "\0"
     yaml: Any = YAML(typ="base" if as_text else "safe", pure=True)
+    yaml.Reader = type("Reader", (Reader,), {"peek": lambda self, index=0: spaced[self.pointer + index]})
     yaml.Resolver = Resolver
     yaml.Scanner = type("Scanner", (Scanner,), {"scanner_processing_version": (1, 2)})  # Admits `[a?b]`.
     yaml.constructor.check_mapping_key = lambda *_: True  # Of repeated keys the last counts.
+    yaml.constructor.flatten_mapping = flatten
     yaml.composer.warn_double_anchors = False  # The warning would print lines of the file.
     return yaml
 

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
+from pathlib import Path
 
+from ...packages import own_command
 from ...values import Json
 from ..terminal import Parts, counted, facts, grid, mark, remarks, text
 
@@ -21,7 +23,7 @@ def status(report: Json) -> Parts:
     if not report["enabled"]:
         state = ("warn", "is off: enabled is false")
     elif not hermes["plugin_enabled"]:
-        state = ("warn", "is not enabled in Hermes; run `tool-slimmer setup`")
+        state = ("warn", f"is not enabled in Hermes; run `{report['setup_command']}`")
     elif report["dry_run"]:
         state = ("warn", "is in a dry run: it logs its choices, and every tool is sent")
     else:
@@ -101,7 +103,8 @@ def setup(report: Json) -> Parts:
                 "`hermes tool-slimmer replay` estimates what you will save."
             )
     if others := report["other_profiles"]:
-        yield text(f"Not set up in {', '.join(others)}: run `tool-slimmer --profile NAME setup`.", "dim")
+        command = own_command(Path(), "--profile", "NAME", "setup")
+        yield text(f"Not set up in {', '.join(others)}: run `{command}`.", "dim")
 
 
 def uninstall(report: Json) -> Parts:

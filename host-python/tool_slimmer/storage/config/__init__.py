@@ -4,28 +4,23 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Mapping
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from ...errors import InputError
+from ...values import Json, as_boolean
+from ...variables import REFERENCE
 from ..home import Home
 from ..text import parse_yaml, read_text
+from . import environment
 from .hermes_keys import with_hermes_keys
+from .section import EXCLUSION_LISTS, EXCLUSIONS, KEYS, SECTION, canonical, key_in, misplaced, section_of
+
+__all__ = ["SECTION", "canonical", "key_in", "section_of"]
 
 logger = logging.getLogger("tool_slimmer")
-
-SECTION = "tool_slimmer"
-
-
-def canonical(key: object) -> str:
-    """A key as the component spells it."""
-    return str(key).strip().lower().replace("-", "_").replace(" ", "_")
-
-
-def key_in(mapping: Mapping[str, Any], key: str) -> str:
-    """`key` as `mapping` spells it."""
-    return key if key in mapping else next((k for k in mapping if canonical(k) == canonical(key)), key)
 
 
 def parse_config(text: str, path: Path) -> dict[str, Any]:
@@ -36,16 +31,56 @@ def parse_config(text: str, path: Path) -> dict[str, Any]:
     return config or {}
 
 
-def read_config(path: Path) -> dict[str, Any]:
-    """The whole config. A missing or empty file is an empty one."""
+def read_written(path: Path) -> Json:
+    """The whole file as it is written. A missing or empty one has no keys."""
     return parse_config(read_text(path), path) if os.path.exists(path) else {}
 
 
-def section_of(config: dict[str, Any]) -> Any:
-    """Our part of `config`. A file of our settings alone has no section, and is told by its `mode`."""
-    if (key := key_in(config, SECTION)) in config:
-        return config[key]
-    return config if key_in(config, "mode") in config else {}
+def read_config(path: Path, root: Path | None = None) -> Json:
+    """The whole config as Hermes reads it in the profile at `root`, which by default is the file's folder.
+
+    Variables have their values, and an administrator's keys lie over the user's.
+    """
+    config, managed = read_written(path), {}
+    try:
+        managed = read_written(environment.managed_folder() / "config.yaml")
+    except InputError as error:
+        _warn_once(f"the managed config is ignored, as Hermes ignores it: {error}")
+    if managed and section_of(config) is config:
+        own = {key: config.pop(key) for key in list(config) if canonical(key) in KEYS}
+        config[SECTION] = own
+    config = dict(_overlaid(config, managed))
+    if "${" not in repr(config):
+        return config
+    try:
+        return environment.with_values(config, environment.usable(root or path.parent))
+    except RecursionError as error:
+        raise InputError(f"{path} has an anchor that refers to itself; correct it") from error
+
+
+def _overlaid(base: Any, over: Any, is_ours: bool = False) -> Any:
+    """`over` merged into `base`. In our section, lists of exclusions add up."""
+    if not (isinstance(base, dict) and isinstance(over, dict)):
+        return base if over is None and isinstance(base, dict) else over
+    merged = dict(base)
+    for written, value in over.items():
+        old = base.get(key := key_in(base, written))
+        if is_ours and canonical(key) in EXCLUSION_LISTS:
+            merged[key] = [*_listed(old), *_listed(value)]
+        else:
+            merged[key] = _overlaid(old, value, is_ours or canonical(key) == SECTION)
+    return merged
+
+
+def _listed(value: Any) -> list[Any]:
+    if isinstance(value, str):
+        return list(value.split(","))
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+@lru_cache(maxsize=64)
+def _warn_once(message: str) -> None:
+    logger.warning("tool-slimmer: %s", message)
 
 
 def read_aliases(path: Path | None) -> dict[str, list[str]]:
@@ -68,9 +103,17 @@ def read_aliases(path: Path | None) -> dict[str, list[str]]:
 
 
 def read_settings(home: Home) -> Any:
-    """The settings as written, with Hermes's keys and the alias file added, for the component to check."""
-    config = read_config(home.config)
-    section = with_hermes_keys(section_of(config), config)
+    """The settings, with Hermes's keys and the alias file added, for the component to check."""
+    config = read_config(home.config, home.root)
+    for problem in misplaced(config):
+        _warn_once(f"{home.config}: {problem}")
+    section = section_of(config)
+    beside = {key: value for key, value in config.items() if canonical(key) in EXCLUSIONS}
+    if beside and section is not config:
+        # An exclusion that has lost its indentation still holds, and a permission does not.
+        beside = {key: value for key, value in beside.items() if as_boolean(value) is not True}
+        section = _overlaid(section or {}, beside, is_ours=True)
+    section = with_hermes_keys(section, config)
     try:
         aliases = read_aliases(home.aliases)
     except InputError as error:
@@ -88,7 +131,22 @@ def read_settings(home: Home) -> Any:
 
 def stamp(home: Home) -> object:
     """A value that changes whenever `read_settings` may give something else. It costs one `stat` a file."""
-    return _stamp(home.config), home.aliases and _stamp(home.aliases)
+    folders = (home.root, managed := environment.managed_folder())
+    configs = tuple((path, _stamp(path)) for path in (home.config, managed / "config.yaml"))
+    values = tuple(os.environ.get(name) for each in configs for name in _variables_in(*each))
+    return (
+        configs,
+        values,
+        *(_stamp(each / ".env") for each in folders),
+        home.aliases and _stamp(home.aliases),
+    )
+
+
+@lru_cache(maxsize=64)
+def _variables_in(path: Path, _stamp: object) -> list[str]:
+    with suppress(InputError):
+        return REFERENCE.findall(read_text(path))
+    return []
 
 
 def _stamp(path: Path) -> object:

@@ -148,7 +148,9 @@ def prefer_tool(tool: str, action: str, profile: str = "default") -> Change:
 def is_enabled(config: Json, name: str = PLUGIN) -> bool:
     """Whether Hermes's `config` lets it load a plugin."""
     plugins = config["plugins"] if isinstance(config.get("plugins"), dict) else {}
-    return name in names_in(plugins.get("enabled")) and name not in names_in(plugins.get("disabled"))
+    # Hermes passes over anything but a list.
+    lists = [each if isinstance(each := plugins.get(key), list) else [] for key in ("enabled", "disabled")]
+    return name in lists[0] and name not in lists[1]
 
 
 def switch_plugin(name: str, enabled: bool) -> Change:

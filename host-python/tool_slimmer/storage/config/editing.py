@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import difflib
+import errno
 import hashlib
 import json
 import os
@@ -16,14 +17,19 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import InputError
-from ...files import locked, remove_drafts, write_atomically
+from ...files import locked, overwrite, remove_drafts, write_atomically
 from ..home import Home, expanded
 from ..text import decode, read_bytes
-from . import parse_config
+from . import environment, parse_config
+from .references import restored
 
 KEPT_BACKUPS = 20
 
-#: Changes the whole config, given as plain dicts and lists, in place. It may raise to call the edit off.
+#: The errors for a file that is mounted by itself, or whose folder cannot be written.
+_IRREPLACEABLE = (errno.EBUSY, errno.EXDEV, errno.EROFS, errno.EACCES, errno.EPERM)
+
+#: Changes the whole config in place, given as plain dicts and lists with the variables' values.
+#: It may raise to call the edit off.
 Change = Callable[[dict[str, Any]], object]
 
 _SECRET = re.compile(r"""(?i)((?:key|token|secret|password|authorization)["']?\s*:\s*)[^,}\n]+""")
@@ -48,9 +54,9 @@ class Edit:
 def edit(home: Home, change: Change, dry_run: bool = False) -> Edit:
     """Apply `change` to the config. Raises `InputError`, with the file as it was, if that cannot be done."""
     if dry_run:
-        return _prepare(home.config, change)[0]
+        return _prepare(home, change)[0]
     with _writing(home):
-        planned, before, after = _prepare(home.config, change)
+        planned, before, after = _prepare(home, change)
         backup = _replace(home, before, after) if planned.changed else None
         return Edit(home.config, planned.changed, backup, planned.diff)
 
@@ -119,20 +125,21 @@ def _writing(home: Home) -> Iterator[None]:
         ) from error
 
 
-def _prepare(path: Path, change: Change) -> tuple[Edit, bytes, bytes]:
-    from .round_trip import rewritten
+def _prepare(home: Home, change: Change) -> tuple[Edit, bytes, bytes]:
+    from .splicing import rewritten
 
-    before = _content(path)
-    text = decode(before, path)
+    before = _content(path := home.config)
+    text, values = decode(before, path), environment.usable(home.root)
+    written = parse_config(text, path)
     try:
-        wanted = _unshared(current := parse_config(text, path))
+        # In these copies, a change to an anchored value does not show through its aliases.
+        read, changed = (environment.with_values(written, values) for _ in range(2))
     except RecursionError as error:
         raise InputError(f"{path} has an anchor that refers to itself; edit it by hand") from error
-    change(wanted)
-    # Lines that are only laid out anew stay out of the diff, since they could hold keys.
-    unchanged, edited = rewritten(text, current, wanted, path)
+    change(changed)
+    edited = rewritten(text, written, restored(written, read, changed, values), path)
     lines = difflib.unified_diff(
-        unchanged.splitlines(), edited.splitlines(), str(path), str(path), n=0, lineterm=""
+        text.splitlines(), edited.splitlines(), str(path), str(path), n=0, lineterm=""
     )
     diff = _SECRET.sub(r"\1***", "".join(f"{line}\n" for line in lines))
     if before.startswith(codecs.BOM_UTF16_BE):  # Python's "utf-16" writes the machine's byte order.
@@ -142,20 +149,18 @@ def _prepare(path: Path, change: Change) -> tuple[Edit, bytes, bytes]:
     return Edit(path, edited != text, None, diff), before, after
 
 
-def _unshared(value: Any) -> Any:
-    """A copy in which a change to an anchored value does not show through its aliases."""
-    if isinstance(value, dict):
-        return {key: _unshared(item) for key, item in value.items()}
-    return [_unshared(item) for item in value] if isinstance(value, list) else value
-
-
 def _replace(home: Home, before: bytes, after: bytes) -> Path:
     target = home.config.resolve()
     status = target.stat() if target.exists() else None
     if status and not (status.st_mode & 0o222 and os.access(target, os.W_OK)):
         raise InputError(f"{target} is read-only; make it writable, or edit it by hand")
     backup = _keep(home, before)
-    write_atomically(target, after, status.st_mode & 0o7777 if status else 0o600)
+    try:
+        write_atomically(target, after, status.st_mode & 0o7777 if status else 0o600)
+    except OSError as error:
+        if not status or error.errno not in _IRREPLACEABLE:
+            raise
+        overwrite(target, after)
     if status and hasattr(os, "chown"):
         with suppress(PermissionError):
             os.chown(target, status.st_uid, status.st_gid)
