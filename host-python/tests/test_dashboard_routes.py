@@ -48,14 +48,9 @@ def home(tmp_path, monkeypatch):
     return Home.find()
 
 
-@pytest.fixture(scope="module")
-def app():
-    return mounted()
-
-
 @pytest.fixture
-def client(home, app):
-    return app
+def client(home):
+    return mounted()
 
 
 def ok(response):
@@ -148,6 +143,25 @@ def test_a_limit_out_of_range_or_an_unknown_name_is_refused(client):
     assert "profile" in refused(client.get("/index?profile=../x"), 422)
     assert "nobody" in refused(client.get("/index?profile=nobody"), 404)
     assert "nothing" in refused(client.post("/servers/switch", json={"name": "nothing", "on": True}), 404)
+
+
+def test_the_own_home_is_that_of_the_start_and_never_the_active_profile(home, monkeypatch):
+    (work := home.root / "profiles" / "work").mkdir(parents=True)
+    (work / "config.yaml").write_text(CONFIG)
+    # With work active, `hermes dashboard` starts itself again in default.
+    (home.root / "active_profile").write_text("work")
+    in_default = mounted()
+    monkeypatch.setenv("HERMES_HOME", str(work))
+    in_work = mounted()
+
+    for client, query, root in [
+        (in_default, "", home.root),
+        (in_default, "?profile=work", work),
+        (in_work, "", work),
+        (in_work, "?profile=default", home.root),
+    ]:
+        edit = ok(client.post(f"/settings{query}", json={"values": {"top_k": 9}}))
+        assert edit["path"] == str(root / "config.yaml")
 
 
 def test_rollback_takes_only_our_own_backups(client, home):

@@ -44,9 +44,9 @@ class Route(APIRoute):
         return handle
 
 
-def _home(name: Annotated[str, Query(alias="profile", pattern=r"^[\w-]*$")] = "") -> Home:
+def _home(request: Request, name: Annotated[str, Query(alias="profile", pattern=r"^[\w-]*$")] = "") -> Home:
     """The dashboard's own home, or that of the Hermes profile which its switcher shows."""
-    own = Home.find()
+    own: Home = request.state.tool_slimmer_home
     root = own.profiles().get(name) if name else own.root
     if root is None:
         raise refusal(404, "not_found", f"Hermes has no profile named {name}")

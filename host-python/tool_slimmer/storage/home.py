@@ -18,6 +18,13 @@ def expanded(path: str | Path) -> Path:
     return Path(os.path.expanduser(path))
 
 
+def process_root() -> Path:
+    """`$HERMES_HOME`, else Hermes's default. A running Hermes works there, whichever profile is active."""
+    local = os.environ.get("LOCALAPPDATA") if sys.platform == "win32" else None
+    default = Path(local, "hermes") if local else Path.home() / ".hermes"
+    return expanded(os.environ.get("HERMES_HOME", "").strip() or default)
+
+
 def _active_profile(root: Path) -> Path:
     """The profile that `hermes profile use` chose, as plain `hermes` would work in it."""
     with suppress(OSError, ValueError):
@@ -37,11 +44,7 @@ class Home:
     @classmethod
     def find(cls, root: Path | None = None, config: Path | None = None) -> Home:
         """The home at `root`, else at `$HERMES_HOME`, else Hermes's default, following its active profile."""
-        if root is None:
-            local = os.environ.get("LOCALAPPDATA") if sys.platform == "win32" else None
-            default = Path(local, "hermes") if local else Path.home() / ".hermes"
-            root = expanded(os.environ.get("HERMES_HOME", "").strip() or default)
-            root = _active_profile(root)
+        root = root or _active_profile(process_root())
         return cls(root, expanded(config or os.environ.get("HERMES_CONFIG") or root / "config.yaml"))
 
     def profiles(self) -> dict[str, Path]:

@@ -13,10 +13,10 @@ def _routes() -> APIRouter:
     if find_spec("tool_slimmer") is None and package.name == "tool_slimmer":
         sys.path.append(str(package.parent))
     try:
-        from tool_slimmer.dashboard import router
+        from tool_slimmer.dashboard import routes
     except ImportError as error:
         return _unavailable(f"{error}; install tool-slimmer in {sys.executable}, and restart the dashboard")
-    return router
+    return routes()
 
 
 def _unavailable(message: str) -> APIRouter:
