@@ -1,8 +1,10 @@
 """The tab in the real `hermes dashboard`, driven in Chromium between real conversations."""
 
 import json
+import shutil
 
 import httpx
+import pytest
 import yaml
 from harness import Call, HttpError, mcp_tool
 from harness.dashboard import dashboard
@@ -11,6 +13,9 @@ from harness.slimmer import NO_SEARCH, PINS, TODO, readable
 
 from tool_slimmer.binding import component_path
 from tool_slimmer.dashboard import editing, reading
+from tool_slimmer.storage.home import Home
+from tool_slimmer.storage.inputs import Tools
+from tool_slimmer.storage.state import snapshots
 
 MARKUP = '<img src="x" alt="decorated"> <b>bold</b>'
 MESSAGE, FOLLOW_UP = "file a github issue about the login page", "and what is the weather forecast for Oslo?"
@@ -19,7 +24,6 @@ TOKEN = "a-token-for-this-test"
 
 
 def test_what_is_previewed_and_pinned_is_what_the_next_conversation_sends(make_hermes, provider):
-    built("host-js/node_modules/playwright-core")
     semantic = {"base_url": f"{provider.url}/v1", "model": "stand-in", "timeout_seconds": 60}
     # Learning would change the ranking between the two turns that are compared with the preview.
     settings = {"semantic": semantic, "learning": {"enabled": False}}
@@ -47,8 +51,7 @@ def test_what_is_previewed_and_pinned_is_what_the_next_conversation_sends(make_h
         _assert_guarded_by_hermes(f"{url}/api/plugins/tool-slimmer")
         given = {"url": url, "config": str(hermes.config_path), "forecast": str(forecast), "markup": MARKUP}
         given.update(message=MESSAGE, followUp=FOLLOW_UP, reply=REPLY, todo=TODO, fresh=str(fresh))
-        script = "host-js/dashboard/test/tab.js"
-        run("node", "--test-reporter=spec", script, env={"DASHBOARD": json.dumps(given)})
+        _browse("tab.js", **given)
 
     assert {TODO, "session_search"} <= set(session.another().say("hello", "Hello.").requests[0].tool_names)
     after = session.another()
@@ -57,6 +60,39 @@ def test_what_is_previewed_and_pinned_is_what_the_next_conversation_sends(make_h
     assert hermes.mcp_name("weather", "get_forecast") in readable(requests[1]) - readable(requests[0])
     assert "ornament" in before.system
     assert "ornament" not in requests[0].system + requests[0].description("find_tools")
+
+
+@pytest.fixture
+def two_profiles(make_hermes):
+    """A Hermes with the profiles default and work, and the root of the second."""
+    hermes = make_hermes()
+    hermes.add_mcp("notes", [mcp_tool("ornament", "Decorates a note")])
+    hermes.run("setup", "--yes", program="tool-slimmer")
+    (work := hermes.home / "profiles" / "work").mkdir(parents=True)
+    shutil.copy(hermes.config_path, work)
+    tools = Tools([{"name": "terminal", "description": "Runs a command"}], {}, "live_request")
+    for root in (hermes.home, work):
+        snapshots.record(Home(root, root / "config.yaml"), tools, {"session_id": "s", "platform": "cli"})
+    return hermes, work
+
+
+def test_the_dashboard_keeps_its_own_home_when_another_profile_becomes_active(two_profiles):
+    hermes, work = two_profiles
+    with dashboard(hermes) as url:
+        hermes.run("profile", "use", "work")
+        _browse("own-home.js", url=url, own=str(hermes.home), work=str(work))
+
+
+def test_actions_stay_with_the_profile_in_which_they_were_taken(two_profiles):
+    hermes, work = two_profiles
+    with dashboard(hermes) as url:
+        _browse("switching.js", url=url, own=str(hermes.home), work=str(work))
+
+
+def _browse(script, **given):
+    built("host-js/node_modules/playwright-core")
+    path = f"host-js/dashboard/test/{script}"
+    run("node", "--test-reporter=spec", path, env={"DASHBOARD": json.dumps(given)})
 
 
 def _assert_guarded_by_hermes(root):

@@ -1,15 +1,15 @@
-import { type KeyboardEvent, useEffect, useLayoutEffect, useState } from "react";
+import { type KeyboardEvent, useEffect, useState } from "react";
 
 import { Button } from "../ui/kit.js";
 import { Tag } from "../ui/parts.js";
 import { ActionsProvider } from "./actions.js";
-import { forgetProfile } from "./api.js";
 import { Boundary } from "./Boundary.js";
 import { Decisions } from "./Decisions.js";
 import type { Platform, Status } from "./documents.js";
 import { FreshnessProvider, useFreshness, useLoading } from "./loading.js";
 import { Overview } from "./Overview.js";
 import { PreviewView } from "./PreviewView.js";
+import { ProfileProvider } from "./profile.js";
 import { Tools } from "./Tools.js";
 
 const VIEWS = ["overview", "preview", "decisions", "tools"] as const;
@@ -18,15 +18,16 @@ type View = (typeof VIEWS)[number];
 const viewInAddress = () => VIEWS.find((view) => location.hash === `#${view}`) ?? "overview";
 
 export function App() {
-  useLayoutEffect(forgetProfile, []);
   return (
     <div className="ts">
       <Boundary>
-        <FreshnessProvider>
-          <ActionsProvider>
-            <Views />
-          </ActionsProvider>
-        </FreshnessProvider>
+        <ProfileProvider>
+          <FreshnessProvider>
+            <ActionsProvider>
+              <Views />
+            </ActionsProvider>
+          </FreshnessProvider>
+        </ProfileProvider>
       </Boundary>
     </div>
   );

@@ -1,7 +1,7 @@
 import { count, sentence } from "../ui/format.js";
 import { Link, Panel, Prose, Tag } from "../ui/parts.js";
 import { useActions } from "./actions.js";
-import { get } from "./api.js";
+import type { Api } from "./api.js";
 import type { Check, Privacy, Status } from "./documents.js";
 import { Loaded, type Loading, useLoading } from "./loading.js";
 
@@ -13,14 +13,14 @@ function download(name: string, text: string) {
   URL.revokeObjectURL(href);
 }
 
-async function diagnostics() {
-  const answer = await get<{ diagnostics: object }>("/diagnostics");
+async function diagnostics(api: Api) {
+  const answer = await api.get<{ diagnostics: object }>("/diagnostics");
   download("tool-slimmer-diagnostics.json", JSON.stringify(answer.diagnostics, null, 2));
   return { text: "The diagnostics are downloaded. They hold no message, session id or alias." };
 }
 
-async function evaluation() {
-  download("tool-slimmer-evaluation.md", (await get<{ markdown: string }>("/eval-report")).markdown);
+async function evaluation(api: Api) {
+  download("tool-slimmer-evaluation.md", (await api.get<{ markdown: string }>("/eval-report")).markdown);
   return { text: "A report on a few sample prompts is downloaded. `tool-slimmer eval` runs your own." };
 }
 

@@ -2,16 +2,16 @@ import type { Embed } from "../preview/engine.js";
 import { Preview } from "../preview/Preview.js";
 import type { Source } from "../preview/types.js";
 import { useActions } from "./actions.js";
-import { component, get, post } from "./api.js";
+import type { Api } from "./api.js";
 import type { PreviewInputs } from "./documents.js";
 import { Loaded, useLoading } from "./loading.js";
 import { NoTools } from "./Rebuild.js";
 
-async function read(path: string) {
-  const [inputs, bytes] = await Promise.all([get<PreviewInputs>(path), component()]);
+async function read(api: Api, path: string) {
+  const [inputs, bytes] = await Promise.all([api.get<PreviewInputs>(path), api.component()]);
   const { platform, idle, catalog, settings, learned, request } = inputs;
   const source: Source = { component: bytes, catalog: JSON.stringify(catalog), settings, learned, request };
-  const embed: Embed = ({ texts, ofTools }) => post("/vectors", { texts, of_tools: ofTools, platform });
+  const embed: Embed = ({ texts, ofTools }) => api.post("/vectors", { texts, of_tools: ofTools, platform });
   return { platform, idle, source, embed, hasTools: catalog.tools.length > 0 };
 }
 

@@ -4,7 +4,7 @@ import { count } from "../ui/format.js";
 import { Button } from "../ui/kit.js";
 import { Blank } from "../ui/parts.js";
 import { useActions } from "./actions.js";
-import { post } from "./api.js";
+import type { Api } from "./api.js";
 import type { Index } from "./documents.js";
 
 interface Rebuilt {
@@ -16,8 +16,8 @@ interface Rebuilt {
   unlisted_servers: Record<string, number>;
 }
 
-async function rebuild(platform: string) {
-  const done = await post<Rebuilt>("/index/rebuild", { connect: true });
+async function rebuild(api: Api, platform: string) {
+  const done = await api.post<Rebuilt>("/index/rebuild", { connect: true });
   const tools = count(done.index.total_tools, "tool");
   const outcome = done.preserved_existing_index
     ? `The index already has today's ${tools}.`
@@ -40,7 +40,7 @@ export function Rebuild({ platform }: { platform: string }) {
 
   function start() {
     setBusy(true);
-    void run(() => rebuild(platform)).then(() => setBusy(false));
+    void run((api) => rebuild(api, platform)).then(() => setBusy(false));
   }
 
   return (

@@ -1,7 +1,7 @@
 import { count } from "../ui/format.js";
 import { Panel, Prose, Tag } from "../ui/parts.js";
 import { useActions } from "./actions.js";
-import { post } from "./api.js";
+import type { Api } from "./api.js";
 import type { Server } from "./documents.js";
 import { Loaded, useLoading } from "./loading.js";
 
@@ -31,8 +31,8 @@ export function Servers({ platform }: { platform: string }) {
 function Row({ name, state, tools, description, note, switchable, platform }: Server & { platform: string }) {
   const { run } = useActions();
   const isOn = state === "active" || state === "unreachable";
-  const flip = async () => ({
-    text: (await post<{ message: string }>("/servers/switch", { name, on: !isOn, platform })).message,
+  const flip = async (api: Api) => ({
+    text: (await api.post<{ message: string }>("/servers/switch", { name, on: !isOn, platform })).message,
   });
   return (
     <li>

@@ -3,32 +3,17 @@
 import { createContext, type ReactNode, useContext, useEffect, useRef, useState } from "react";
 
 import { Dialog } from "../ui/Dialog.js";
-import { messageOf, sentence } from "../ui/format.js";
 import { Button } from "../ui/kit.js";
-import { Link, Prose, type Tone } from "../ui/parts.js";
-import { post } from "./api.js";
+import { Link, Prose } from "../ui/parts.js";
+import type { Api } from "./api.js";
 import type { Edit } from "./documents.js";
 import { useFreshness } from "./loading.js";
-
-/** The backup that Undo restores, and the config that it may replace. */
-interface Undo {
-  backup_path: string;
-  revision: string;
-  /** What the edit was about. Edits of one subject in a row are undone together. */
-  subject: string;
-}
-
-interface Notice {
-  text: string;
-  tone?: Tone;
-  undo?: Undo;
-  /** Whether `undo` is for an edit before the action that `text` speaks of. */
-  isOfEarlier?: boolean;
-}
+import { useProfile } from "./profile.js";
+import type { Notice, Undo } from "./queue.js";
 
 interface Actions {
   /** Runs `task`, says how it went, and has everything read again. Tells whether it succeeded. */
-  run: (task: () => Promise<Notice>) => Promise<boolean>;
+  run: (task: (api: Api) => Promise<Notice>) => Promise<boolean>;
   /** Makes an edit of the config. The server says what has come of it. */
   write: (path: string, body: object, subject?: string) => Promise<boolean>;
   /** Shows the diff of an edit, and makes it if the user agrees. */
@@ -45,36 +30,36 @@ function undoOf({ backup_path, revision, earlier_revision }: Edit, subject: stri
   return backup_path ? { backup_path, revision, subject } : undefined;
 }
 
+/** So that a second click finds nothing left to undo. */
+const undone = new WeakSet<Undo>();
+
+async function rollBack(api: Api, undo: Undo): Promise<Notice> {
+  if (!undone.has(undo)) await api.post("/advisor/rollback", undo);
+  undone.add(undo);
+  return { text: "Undone. The config is as it was." };
+}
+
 export function ActionsProvider({ children }: { children: ReactNode }) {
+  const { api, queue } = useProfile();
   const { refresh, pending } = useFreshness();
   const [notice, setNotice] = useState<Notice>();
   const [proposal, setProposal] = useState<{ path: string; body: object; edit: Edit }>();
-  const queue = useRef(Promise.resolve(true));
-  /** The notice as the next task in the queue must find it, which may be before it is rendered. */
-  const latest = useRef<Notice>(undefined);
   const box = useRef<HTMLDivElement>(null);
-  const tell = (next?: Notice) => setNotice((latest.current = next));
+  const undo = notice?.undo;
+
+  useEffect(() => queue.watch({ onNotice: setNotice, onEnd: refresh }), [queue, refresh]);
 
   // The notice takes the focus if the control that had it is gone, which puts Undo one Tab away.
   useEffect(() => {
     if (document.activeElement === document.body) box.current?.focus({ preventScroll: true });
   }, [notice, pending]);
 
-  function fail(error: unknown) {
-    tell({ text: sentence(messageOf(error)), tone: "bad", undo: latest.current?.undo, isOfEarlier: true });
-    return false;
-  }
-
   const actions: Actions = {
-    run(task) {
-      // In turn, so that the notice that stays is that of the last edit made.
-      const told = queue.current.then(task).then(tell);
-      return (queue.current = told.then(() => true, fail).finally(refresh));
-    },
+    run: (task) => queue.run(() => task(api)),
     write: (path, body, subject = "") =>
       actions.run(async () => {
-        const edit = await post<Edit>(path, body);
-        const [last, text] = [latest.current, edit.message];
+        const edit = await api.post<Edit>(path, body);
+        const [last, text] = [queue.notice, edit.message];
         const tone = edit.as_asked === false ? "warn" : "good";
         if (edit.changed) return { text, tone, undo: undoOf(edit, subject, last?.undo) };
         if (last?.undo?.revision !== edit.revision) return { text, tone };
@@ -82,16 +67,11 @@ export function ActionsProvider({ children }: { children: ReactNode }) {
         return isRepeat ? last : { text, tone, undo: last.undo, isOfEarlier: true };
       }),
     propose(path, body) {
-      post<Edit>(path, { ...body, dry_run: true }).then((edit) => setProposal({ path, body, edit }), fail);
+      api
+        .post<Edit>(path, { ...body, dry_run: true })
+        .then((edit) => setProposal({ path, body, edit }), queue.fail);
     },
   };
-
-  async function undo(): Promise<Notice> {
-    const last = latest.current?.undo;
-    // A second click finds nothing left to undo.
-    if (last) await post("/advisor/rollback", last);
-    return { text: "Undone. The config is as it was." };
-  }
 
   function save({ path, body }: { path: string; body: object }) {
     setProposal(undefined);
@@ -106,12 +86,12 @@ export function ActionsProvider({ children }: { children: ReactNode }) {
             <p>
               <Prose>{notice.text}</Prose>
             </p>
-            {notice.undo && (
-              <Button onClick={() => void actions.run(undo)}>
+            {undo && (
+              <Button onClick={() => void actions.run((api) => rollBack(api, undo))}>
                 {notice.isOfEarlier ? "Undo the last edit" : "Undo"}
               </Button>
             )}
-            <Link label="Dismiss" onClick={() => tell()}>
+            <Link label="Dismiss" onClick={() => queue.tell()}>
               ×
             </Link>
           </div>

@@ -17,21 +17,7 @@ function authedFetch(path: string, init: RequestInit): Promise<Response> {
   return fetch((window.__HERMES_BASE_PATH__ ?? "").replace(/\/$/, "") + path, { ...init, headers });
 }
 
-/** The Hermes profile that the tab was opened in. */
-let profile: string | null = null;
-
-/**
- * Hermes mounts the tab anew for each profile, and names that in the address. A click on the tab's own link
- * takes the name out of the address and changes nothing, so it is remembered until the next mount.
- */
-export function forgetProfile(): void {
-  profile = null;
-}
-
-async function call(path: string, init: RequestInit = {}): Promise<Response> {
-  // Hermes puts the profile that its switcher shows in the address, but only after our effects have run.
-  await Promise.resolve();
-  profile ??= new URLSearchParams(location.search).get("profile") ?? "";
+async function call(profile: string, path: string, init: RequestInit = {}): Promise<Response> {
   const scope = profile ? `${path.includes("?") ? "&" : "?"}profile=${encodeURIComponent(profile)}` : "";
   const response = await authedFetch(ROOT + path + scope, init).catch((cause: unknown) => {
     throw new Error("The dashboard's server does not answer. Is `hermes dashboard` still running?", {
@@ -45,20 +31,29 @@ async function call(path: string, init: RequestInit = {}): Promise<Response> {
   );
 }
 
-export async function get<T>(path: string): Promise<T> {
-  return (await (await call(path)).json()) as T;
-}
+/** The routes of one Hermes profile. The empty name is the profile that the dashboard was started in. */
+export class Api {
+  readonly #profile: string;
 
-export async function post<T>(path: string, body: object = {}): Promise<T> {
-  const init = {
-    method: "POST",
-    headers: { "Content-Type": "application/json" },
-    body: JSON.stringify(body),
-  };
-  return (await (await call(path, init)).json()) as T;
-}
+  constructor(profile: string) {
+    this.#profile = profile;
+  }
 
-/** The very file that the agent loads. */
-export async function component(): Promise<ArrayBuffer> {
-  return (await call("/component.wasm")).arrayBuffer();
+  async get<T>(path: string): Promise<T> {
+    return (await (await call(this.#profile, path)).json()) as T;
+  }
+
+  async post<T>(path: string, body: object): Promise<T> {
+    const init = {
+      method: "POST",
+      headers: { "Content-Type": "application/json" },
+      body: JSON.stringify(body),
+    };
+    return (await (await call(this.#profile, path, init)).json()) as T;
+  }
+
+  /** The very file that the agent loads. */
+  async component(): Promise<ArrayBuffer> {
+    return (await call(this.#profile, "/component.wasm")).arrayBuffer();
+  }
 }

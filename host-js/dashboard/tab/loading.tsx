@@ -13,7 +13,8 @@ import {
 import { messageOf, sentence } from "../ui/format.js";
 import { Button } from "../ui/kit.js";
 import { Blank, Waiting } from "../ui/parts.js";
-import { get } from "./api.js";
+import type { Api } from "./api.js";
+import { useProfile } from "./profile.js";
 
 interface Freshness {
   /** Everything shown is read again when this rises. */
@@ -40,14 +41,17 @@ export interface Loading<T> {
   error?: string;
 }
 
+const get = <T,>(api: Api, path: string) => api.get<T>(path);
+
 /** What `read` makes of `path`. The last value stays until there is another, so a failure loses no typing. */
-export function useLoading<T>(path: string, read: (path: string) => Promise<T> = get): Loading<T> {
+export function useLoading<T>(path: string, read: (api: Api, path: string) => Promise<T> = get): Loading<T> {
+  const { api } = useProfile();
   const { round, setPending } = useFreshness();
   const [loading, setLoading] = useState<Loading<T>>({});
   useEffect(() => {
     let isWanted = true;
     setPending((count) => count + 1);
-    void read(path)
+    void read(api, path)
       .then(
         (value) => ({ value }),
         (error: unknown) => ({ error: messageOf(error) }),
@@ -59,7 +63,7 @@ export function useLoading<T>(path: string, read: (path: string) => Promise<T> =
     return () => {
       isWanted = false;
     };
-  }, [path, read, round, setPending]);
+  }, [api, path, read, round, setPending]);
   return loading;
 }
 

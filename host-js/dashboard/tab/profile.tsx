@@ -1,0 +1,35 @@
+/** The Hermes profile on show. Its `Api` is the only way to the server, so no call can reach another. */
+
+import { createContext, type ReactNode, useContext, useEffect, useState } from "react";
+
+import { Api } from "./api.js";
+import { Queue } from "./queue.js";
+
+interface Profile {
+  api: Api;
+  queue: Queue;
+}
+
+/** They outlast the tab, so that a user who comes back finds the actions under way, the notice and its Undo. */
+const profiles = new Map<string, Profile>();
+
+function profileInAddress(): Profile {
+  const name = new URLSearchParams(location.search).get("profile") ?? "";
+  const profile = profiles.get(name) ?? { api: new Api(name), queue: new Queue() };
+  profiles.set(name, profile);
+  return profile;
+}
+
+const Context = createContext<Profile | null>(null);
+
+export const useProfile = () => useContext(Context) as Profile;
+
+/**
+ * Hermes mounts the tab anew for each profile, and names that in the address just after our effects have run.
+ * It is read only then, since a click on the tab's own link takes the name out and changes nothing.
+ */
+export function ProfileProvider({ children }: { children: ReactNode }) {
+  const [profile, setProfile] = useState<Profile>();
+  useEffect(() => queueMicrotask(() => setProfile(profileInAddress())), []);
+  return profile && <Context.Provider value={profile}>{children}</Context.Provider>;
+}
