@@ -83,7 +83,7 @@ BARE = {"type": "function", "function": {"name": "a", "parameters": {"type": "ob
 REFUSED = [
     ("object_without_required", CHAT, {"model": "kimi-k3", "tools": [BARE]}),
     ("object_without_properties", CHAT, {"model": "gemini-3-pro", "tools": [BARE]}),
-    ("too_many_tools", CHAT, {"tools": [function(f"t{number}") for number in range(129)]}),
+    ("too_many_tools", CHAT, {"model": "gpt-5", "tools": [function(f"t{number}") for number in range(129)]}),
     ("empty_tools", CHAT, {"tools": []}),
     ("empty_tools", BEDROCK, {"messages": [], "toolConfig": {"tools": []}}),
     ("duplicate_tools", CLAUDE, {"tools": [tool("a"), tool("a")]}),

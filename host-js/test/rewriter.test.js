@@ -69,12 +69,8 @@ test("any value is a conversation's id, and with none nothing is remembered", as
 
 test("a beta goes in the headers, and never in the request", async () => {
   const tools = TOOLS.map(({ parameters, ...tool }) => ({ ...tool, input_schema: parameters }));
-  const request = { ...chat("weather in Oslo"), model: "claude-sonnet-4-5", tools };
-  const rewriter = new Rewriter({
-    mode: "anthropic_tool_search",
-    fail_open: false,
-    anthropic: { defer_native_tools: true },
-  });
+  const request = { ...chat("weather in Oslo"), model: "claude-sonnet-4-5", system: "", tools };
+  const rewriter = new Rewriter({ mode: "anthropic_tool_search", fail_open: false });
   for (const given of [request, { ...request, extra_headers: { own: "1" } }]) {
     const exchange = await rewriter.rewrite(given, null, { betas: ["other"] });
     assert.deepEqual(Object.keys(exchange.headers), ["anthropic-beta"]);

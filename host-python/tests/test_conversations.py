@@ -60,6 +60,8 @@ class Conversation:
             "fail_open": False,
         }
         self.agent = Agent(provider, mode, None, [*self.tools, FORBIDDEN])
+        self.agent.model = "capped" if mode == "chat_completions" else self.agent.model
+        self.settings["max_chat_tools"] = 128
         if delivery == "native":
             self.agent.model, self.agent.situation = NATIVE_MODELS.get(mode, ""), Situation(betas=[])
         self.restart()
@@ -185,10 +187,12 @@ def test_switching_off_midway_leaves_out_only_the_thinking_signed_under_the_slim
     assert_each_extends(agent.requests[1:])
 
 
-def test_a_dry_run_answers_no_call(provider):
-    agent = beginning(provider, "chat_completions", {"dry_run": True, "disabled_tools": [FORBIDDEN["name"]]})
-    agent.say("go on", Call(FORBIDDEN["name"]), Call("find_tools"))
-    assert [name for name, _ in agent.ran] == [FORBIDDEN["name"], "find_tools"]
+@pytest.mark.parametrize("settings", [{"dry_run": True}, {"enabled": False}], ids=str)
+def test_with_slimming_off_only_an_excluded_call_is_answered(provider, settings):
+    agent = beginning(provider, "chat_completions", {**settings, "disabled_tools": [FORBIDDEN["name"]]})
+    request = agent.say("go on", Call(FORBIDDEN["name"]), Call("find_tools"))
+    assert [name for name, _ in agent.ran] == ["find_tools"] and "switched off" in request.results[0].text
+    assert request.tools == agent.tools
 
 
 def test_a_call_id_that_is_used_again_changes_no_earlier_call(provider):

@@ -25,7 +25,7 @@ def provider():
 
 
 def start(provider, kind=Forgetful, **anthropic):
-    settings = {"mode": "anthropic_tool_search", "anthropic": anthropic}
+    settings = {"mode": "anthropic_tool_search", "always_include": ["tune_piano"], "anthropic": anthropic}
     agent = kind(provider, "anthropic_messages", Rewriter(settings), TOOLS)
     agent.model = "claude-sonnet-4-6"
     return agent
@@ -96,7 +96,8 @@ def test_the_local_variant_answers_with_references_and_keeps_what_the_framework_
 
 
 def test_the_cache_marker_moves_to_the_last_visible_tool_and_one_tool_stays_visible(provider):
-    agent, marker = start(provider, defer_native_tools=True), {"type": "ephemeral", "ttl": "1h"}
+    agent, marker = start(provider), {"type": "ephemeral", "ttl": "1h"}
+    del agent.tools[0]
     agent.tools[-1]["cache_control"] = marker
     _, visible = agent.say("hi").visible_tools
     assert visible["cache_control"] == marker
@@ -130,7 +131,7 @@ def test_a_failing_component_replays_the_deferral_and_the_searches_before_it(pro
 def test_the_beta_is_merged_with_those_that_would_be_sent(provider, given, defaults, sent):
     agent = start(provider)
     request = agent.rewriter.rewrite({**agent.request(), **given}, "one", Situation(betas=defaults)).request
-    assert {key: request[key] for key in request.keys() - {"model", "messages", "tools"}} == sent
+    assert {key: request[key] for key in request.keys() - {"model", "system", "messages", "tools"}} == sent
 
 
 def test_only_a_refusal_of_the_feature_switches_it_off(provider):

@@ -23,12 +23,13 @@ TOOLSETS = {
     "mcp_my_db_drop_rows": "mcp-my-db",
     "mcp_old_wipe": None,
     "sendFax": None,
+    "browser_exec": "browser-use",
 }
 TOOLS = [mcp_tool(name, f"Secret {number}: it does harm.") for number, name in enumerate(TOOLSETS)]
 CHOICES = {
     "disabled_tools": "TERMINAL read_file todo cronjob_manage git_reset mcp__github__push_* "
     "mcp_github_push_tag drop-rows sendfax *_file push_* mcp_old_wipe absent",
-    "disabled_toolsets": "Terminal file mcp-git git* MCP-My-DB todo absent",
+    "disabled_toolsets": "browser Terminal file mcp-git git* MCP-My-DB todo absent",
     "disabled_servers": "GitHub my_db old fil* terminal absent",
 }
 BROKEN = [
@@ -46,21 +47,29 @@ def some_settings(rng):
     def layer():
         lists = {key: rng.sample(names.split(), rng.randrange(3)) for key, names in CHOICES.items()}
         lists[rng.choice(["always_exclude", "Disabled-Tools"])] = ", ".join(lists.pop("disabled_tools"))
-        switches = {key: "no" for key in ("include_mcp_tools", "include_native_tools") if rng.random() < 0.05}
+        keys = [key for key in ("include_mcp_tools", "include_native_tools") if rng.random() < 0.1]
+        switches = {key: rng.choice(["no", "yes"]) for key in keys}
+        switches |= rng.choice([{"dry_run": True}, {"enabled": False}, *[{}] * 12])
         return lists | switches
 
-    profiles = {"default": layer(), rng.choice(["TUI", "cli", "slack"]): layer()}
+    profiles = {"default": layer(), rng.choice(["TUI", "cli", "slack"]): layer(), "subagent": layer()}
     modes = {"mode": rng.choice(["hybrid", "eager", "two_pass"]), "delivery": rng.choice(["stable", "grow"])}
     return {**layer(), **modes, "always_include": list(TOOLSETS)[::2], "profiles": profiles}
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(100))
 def test_for_any_settings_broken_key_and_fault(seed, monkeypatch):
     rng = random.Random(seed)
     settings = some_settings(rng)
-    forbidden = set(excluded(resolve_settings(settings, "cli").settings, TOOLSETS))
+    platform = rng.choice(["cli", "cli/subagent"])
+    base, parent, forbidden = (
+        set(excluded(resolve_settings(*given).settings, TOOLSETS))
+        for given in (({**settings, "profiles": {}}, ""), (settings, "cli"), (settings, platform))
+    )
+    assert base <= parent <= forbidden
     broken = {**settings, **rng.choice(BROKEN)}
-    assert Policy.read(broken, "cli").excluded(TOOLSETS) == forbidden
+    policy = Policy.read(broken, platform)
+    assert policy.excluded(TOOLSETS) == forbidden
 
     mode = rng.choice(API_MODES)
     tools = [in_shape(mode, tool) for tool in TOOLS + flat_catalog(30)]
@@ -79,13 +88,13 @@ def test_for_any_settings_broken_key_and_fault(seed, monkeypatch):
         monkeypatch.setattr(earlier.store, rng.choice(["load", "save", "get", "update"]), fail)
     elif fault not in (None, "format"):
         monkeypatch.setattr(Catalog, fault, fail)
-    rewriter = Rewriter(broken, platform="cli", store=earlier.store, toolset_of=TOOLSETS.get)
+    rewriter = Rewriter(broken, platform=platform, store=earlier.store, toolset_of=TOOLSETS.get)
     exchange = rewriter.rewrite(request, "one", Situation(format="none" if fault == "format" else None))
 
     shown = json.dumps(exchange.request) + (exchange.answer("find_tools", {"names": list(TOOLSETS)}) or "")
     for number, name in enumerate(TOOLSETS):
         assert (exchange.answer(name, {}) is not None) == (name in forbidden)
-        if name in forbidden:
+        if name in forbidden and policy.applies:
             assert f"Secret {number}:" not in shown
             assert exchange.answer("use_tool", {"name": name, "arguments": {}}) is not None
 
@@ -94,6 +103,7 @@ def test_for_any_settings_broken_key_and_fault(seed, monkeypatch):
     ("key", "entry", "names"),
     [
         ("disabled_servers", "GitHub", ["mcp__github__push_files", "mcp__github__push_tag"]),
+        ("disabled_toolsets", "browser", ["browser_exec"]),
         ("disabled_servers", "old", ["mcp_old_wipe"]),
         ("disabled_tools", "mcp__github__push_*", ["mcp__github__push_files", "mcp__github__push_tag"]),
         ("disabled_tools", "mcp_github_push_tag", ["mcp__github__push_tag"]),

@@ -75,7 +75,7 @@ def odd_messages_are_slimmed():
 def past_the_limits_the_request_goes_out_with_the_reason():
     many = [{"name": f"t_{n}", "description": "", "inputSchema": {}} for n in range(50_001)]
     heavy = [mcp_tool("light", ""), mcp_tool("heavy", "x" * (65 << 20))]
-    for tools, count, cause in ((many, 128, "limit of 50000"), (heavy, 2, "limit of 64")):
+    for tools, count, cause in ((many, 50_001, "limit of 50000"), (heavy, 2, "limit of 64")):
         exchange = Rewriter().rewrite(request_with(CHAT, tools, "hello"), "one")
         assert len(exchange.request["tools"]) == count
         assert cause in exchange.report["error"] and "switch some MCP servers off" in exchange.report["error"]

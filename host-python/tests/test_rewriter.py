@@ -207,10 +207,22 @@ def test_the_cache_marker_of_a_dropped_tool_moves_to_the_last_one_sent(start):
     assert not any("cache_control" in tool for tool in others)
 
 
-def test_asking_for_everything_stays_within_the_cap_and_keeps_the_rest_reachable(start):
+@pytest.mark.parametrize(
+    ("model", "url", "listed"),
+    [
+        ("qwen3", "", 206),
+        ("openai/gpt-oss-20b", "", 206),
+        ("openai/gpt-4o", "", 128),
+        ("r1", "https://api.groq.com", 128),
+    ],
+)
+def test_asking_for_everything_is_cut_only_by_a_real_cap_and_keeps_the_rest_reachable(
+    start, model, url, listed
+):
     agent = start(CHAT, tools=flat_catalog(200) + OWN)
+    agent.model, agent.situation = model, Situation(base_url=url)
     request = agent.say("hi", EVERYTHING, FEED)
-    assert 100 < len(request.tools) <= 128
+    assert len(request.tools) == listed and "find_tools" in request.results[0].text
     assert agent.ran == [("feed_llama", HAY)]
 
 
@@ -233,6 +245,45 @@ def test_the_bridge_forgives_what_it_can_and_corrects_the_rest(start, mode):
     assert "Similar names: feed_llama" in request.results[4].text
     made = [each.reply.calls[0] for each in agent.requests[:-1]]
     assert [(call.name, call.arguments) for call in request.calls] == [(c.name, c.arguments) for c in made]
+
+
+@pytest.mark.parametrize(
+    "name", ["use_tool<|channel|>commentary", "functions.use_tool", "UseTool", "use_tools"]
+)
+def test_a_garbled_name_of_the_bridge_still_runs_its_tool(start, name):
+    agent = start(CHAT)
+    agent.say("hi", Call(name, FEED.arguments))
+    assert agent.ran == [("feed_llama", HAY)]
+
+
+def test_the_model_is_told_which_server_is_off_or_connecting(start):
+    states = {"my-crm": "off", "jira": "connecting", "wiki": "unreachable"}
+    agent = start(CHAT)
+    agent.situation = Situation(servers={"servers": [{"name": n, "state": s} for n, s in states.items()]})
+    request = agent.say(
+        "hi",
+        Call("find_tools", {"names": ["my_crm"]}),
+        Call("use_tool", {"name": "mcp__my_crm__add_lead", "arguments": {}}),
+        Call("find_tools", {"query": "list my Jira issues"}),
+        Call("find_tools", {"query": "zzyzx"}),
+    )
+    off, called, connecting, nothing = (result.text for result in request.results)
+    assert all("/mcp on my-crm" in text and "no tool named" not in text for text in (off, called, nothing))
+    assert "jira is still connecting" in connecting and "wiki is not connected" in nothing
+    assert "jira (was still connecting)" in request.system
+
+
+def test_a_growing_list_pays_for_each_growth(start):
+    agent = start(
+        CHAT, {"delivery": "grow", "prices": {"default": {"cache_write": 8}}}, OWN + flat_catalog(200)
+    )
+    first = agent.say("hi")
+    assert agent.say("the llama might be hungry", Call("tune_piano")).tools == first.tools
+    assert "feed_llama" in agent.say("go on", Call("find_tools", {"names": ["feed_llama"]})).tool_names
+
+    small = start(CHAT, {"delivery": "grow"}, OWN + flat_catalog(10))
+    assert len(small.say("hi").tools) < 5
+    assert len(small.say("go on", Call("find_tools", {"names": ["feed_llama"]})).tools) > 13
 
 
 @every_format
@@ -260,13 +311,13 @@ def test_when_the_component_fails_the_stored_plan_is_replayed(start, mode, monke
     assert_each_extends(agent.requests)
 
 
-def test_a_fallback_keeps_to_the_cap_and_to_what_was_last_known_to_be_excluded(start, monkeypatch):
+def test_a_fallback_cuts_no_list_and_keeps_to_what_was_last_known_to_be_excluded(start, monkeypatch):
     tools = [mcp_tool("mcp__navy__scuttle", "Sink it."), *flat_catalog(200)]
     agent = start(CHAT, {"disabled_servers": ["navy"]}, tools)
     agent.say("hi")
     break_component(monkeypatch)
     agent.name = "another"
-    assert agent.say("hi").tool_names == [tool["name"] for tool in tools[1:129]]
+    assert agent.say("hi").tool_names == [tool["name"] for tool in tools[1:]]
 
 
 def test_a_bad_setting_fails_open_unless_told_not_to(start, monkeypatch):

@@ -195,7 +195,7 @@ def test_a_skill_that_is_preloaded_reveals_its_tools_too(hermes):
 
 
 def test_the_request_for_all_tools_stays_within_the_cap(make_hermes, api_mode, search):
-    hermes = make_hermes(config=search)
+    hermes = make_hermes(config={**search, "tool_slimmer.max_chat_tools": 128})
     hermes.add_catalog(200)
     session = hermes.session()
     before, after = session.say("hello", Call("tool_slimmer_request_full_tools", {}), "Loaded.").requests

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from harness import Call, Provider, Reply, Search, Thinking, assert_each_extends, catalog
+from harness import Call, Hermes, Provider, Reply, Search, Thinking, assert_each_extends, catalog
 from harness.slimmer import (
     BARE_HEAD,
     BRIDGE,
@@ -12,6 +12,7 @@ from harness.slimmer import (
     NO_SEARCH,
     PINS,
     PROCESS,
+    SEARCH,
     TODO,
     decisions,
     readable,
@@ -41,7 +42,9 @@ def test_server_side_searches_are_replayed_with_thinking_and_after_a_resume(make
     [resumed] = hermes.chat("in Oslo", "Dry.", resume=session_id).requests
 
     assert first.tools[0] == {"type": "tool_search_tool_bm25_20251119", "name": "tool_search_tool_bm25"}
-    assert first.deferred_names == [name for name in first.tool_names if name.startswith("mcp__")]
+    assert [tool["name"] for tool in first.visible_tools[1:]] == sorted(
+        [*HEAD, PROCESS]
+    ) and CRONJOB in first.system
     assert len(first.deferred_names) >= 40 and len(github.calls) == 1
     assert betas(first)[-1] == BETA and "interleaved-thinking-2025-05-14" in betas(first)
     assert [item.kind for item in provider.requests[1].messages[1:7]] == [
@@ -151,6 +154,23 @@ def test_the_router_loads_everything_permitted_when_in_doubt(make_hermes):
     assert [event["metrics"]["reason"].removeprefix("router_") for event in decisions(hermes)] == [
         *("routed", "low_confidence", "empty_answer", "malformed_answer", "long_message", "timeout")
     ]
+
+
+def test_the_router_never_sends_more_than_hermes_alone(make_hermes, provider, tmp_path):
+    with Provider() as other, Hermes(tmp_path, other, config=SEARCH, plugins=[]) as plain:
+        plain.add_catalog(400)
+        [alone] = plain.session().say("hello " * 101, "Hi.").requests
+    hermes = make_hermes(config={**SEARCH, "tool_slimmer.mode": "router"})
+    hermes.add_catalog(400)
+    session = hermes.session()
+    doubt, found = session.say("hello " * 101, Call("find_tools", {"names": [ISSUE]}), "Hi.").requests
+    assert doubt.tool_names == [*alone.tool_names[:-3], "find_tools", "use_tool"]
+    assert doubt.tool_bytes <= alone.tool_bytes and "MCP servers" not in doubt.system
+    assert ISSUE in readable(found)
+
+    provider.auxiliary = prediction("github")
+    routed = session.another().say("open a github issue", "Done.").requests[-1]
+    assert ISSUE in readable(routed) and not any("github" in name for name in routed.tool_names)
 
 
 @pytest.mark.parametrize(

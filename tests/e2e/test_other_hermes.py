@@ -8,7 +8,7 @@ from harness.slimmer import BARE_HEAD, BRIDGE, CRONJOB, NO_SEARCH, PINS, SEARCH,
 
 ROUTE = "from tool_slimmer.hermes_api import seams; seams.seam()"
 
-#: What the older plugin's core patch does to Hermes: it offers a seam and, unless `idle`, calls it.
+#: What the older plugin's core patch does to Hermes: it offers a seam and calls it.
 PATCH = """
 import run_agent, tool_slimmer.hermes
 from hermes_cli import plugins
@@ -31,25 +31,30 @@ def patched(self, messages):
         platform=self.platform, session_id=self.session_id,
     )
     return {{**request, "tools": chosen or request["tools"]}}
-if not {idle}:
-    run_agent.AIAgent._build_api_kwargs = patched
+run_agent.AIAgent._build_api_kwargs = patched
+tool_slimmer.hermes.legacy.replace_senders = {replace}
 len(selectors)
 """
 
 
-def test_0_14_grows_its_list_through_the_wrapper(make_hermes, provider, api_mode):
+def test_0_14_keeps_its_prefix_through_the_wrapper(make_hermes, provider, api_mode):
     hermes = make_hermes(install="0.14.0", config={"tool_slimmer.disabled_tools": ["memory"]})
     github, issue = hermes.add_catalog(40)["github"], hermes.mcp_name("github", "create_issue")
     session = hermes.session()
     [first] = session.say("hello", "Hi.").requests
-    steps = Call(issue, {"title": "x"}), Call("find_tools", {"names": ["todo"]}), Call("memory"), "Done."
-    second, _, found, last = session.say("open a github issue about the crash", *steps).requests
+    steps = (
+        use(issue, {"title": "x"}),
+        Call("find_tools", {"names": ["todo"]}),
+        use("todo", {}),
+        Call("memory"),
+    )
+    second, *_, last = session.say("open a github issue about the crash", *steps, "Done.").requests
+    session.say("thanks", "Welcome.")
 
-    assert first.tool_names == ["clarify", *PINS, "find_tools", "tool_slimmer_request_full_tools"]
-    assert second.tools[: len(first.tools)] == first.tools and issue in second.tool_names
-    assert found.tool_names == [*second.tool_names, "todo"] and len(github.calls) == 1
+    assert first.tool_names == ["clarify", *PINS, *BRIDGE] and issue in readable(second)
+    assert len(github.calls) == 1 and '"summary"' in last.results[-2].text
     assert "switched off" in last.results[-1].text
-    assert_each_extends([found, last, *session.say("thanks", "Welcome.").requests])
+    assert_each_extends(provider.requests)
     assert len(decisions(hermes)) == len(provider.requests)
     assert session.eval(ROUTE) == "request_wrapper"
 
@@ -58,7 +63,7 @@ def test_0_14_keeps_approvals_the_other_modes_and_its_list_after_a_resume(make_h
     hermes = make_hermes(install="0.14.0", config={"tool_slimmer.always_include": []})
     (precious := hermes.workdir / "precious").mkdir()
     session = hermes.session()
-    turn = session.say("hello", Call("terminal", {"command": f"rm -rf {precious}"}), "Refused.")
+    turn = session.say("hello", use("terminal", {"command": f"rm -rf {precious}"}), "Refused.")
     assert "terminal" not in turn.requests[0].tool_names
     assert turn.approvals == [f"rm -rf {precious}"] and precious.exists()
     [resumed] = hermes.chat("thanks", "Welcome.", resume=session.session_id).requests[:1]
@@ -73,7 +78,7 @@ def test_0_14_keeps_approvals_the_other_modes_and_its_list_after_a_resume(make_h
     first, second = (
         hermes.session().say("hello", Call("tool_slimmer_hydrate_tools", {"tools": ["todo"]})).requests
     )
-    assert second.tool_names == [*first.tool_names, "todo"]
+    assert second.tools == first.tools and "todo" in readable(second)
 
 
 def test_0_14_defers_tools_under_its_own_oauth_prefix(make_hermes, provider):
@@ -87,26 +92,25 @@ def test_0_14_defers_tools_under_its_own_oauth_prefix(make_hermes, provider):
     reply = [Thinking(), Search("issue", [issue]), Thinking("Got it."), Call(issue, {"title": "x"})]
     first, second = other.say("hello", reply, "Filed.").requests
 
-    assert issue in first.deferred_names and "mcp_todo" not in first.deferred_names
+    assert issue in first.deferred_names and "mcp_terminal" not in first.deferred_names
     assert len(github.calls) == 1 and second.extends(first)
     assert [item.kind for item in second.messages[1:5]] == ["thinking", "search", "thinking", "call"]
 
 
-def test_a_schema_selector_takes_over_from_the_wrapper_only_if_it_is_called(make_hermes):
+def test_a_schema_selector_grows_the_list_where_the_senders_cannot_be_wrapped(make_hermes):
     hermes = make_hermes(install="0.14.0")
     session = hermes.session()
-    for seam, idle in [
-        ("register_schema_selector", True),
-        ("register_schema_selector", False),
-        ("register_tool_schema_selector", False),
-        ("select_tool_schemas", False),
+    session.eval("from tool_slimmer.hermes_api.seams import replace_senders")
+    for seam, replace in [
+        ("register_schema_selector", "None"),
+        ("register_tool_schema_selector", "None"),
+        ("select_tool_schemas", "None"),
+        ("select_tool_schemas", "replace_senders"),
     ]:
-        assert session.eval(PATCH.format(seam=seam, idle=idle)) == 1
-        logged = len(decisions(hermes))
+        assert session.eval(PATCH.format(seam=seam, replace=replace)) == 1
         first, found = session.another().say("hello", Call("find_tools", {"names": ["todo"]}), "Hi.").requests
-        assert first.tool_names[:-2] == BARE_HEAD and found.tool_names == [*first.tool_names, "todo"]
-        # Only the wrapper sees a response, and so its usage.
-        assert ["usage" in event["metrics"] for event in decisions(hermes)[logged:]] == [idle] * 2
+        assert first.tool_names[: len(BARE_HEAD)] == BARE_HEAD and "todo" in readable(found)
+        assert ("todo" in found.tool_names) == (replace == "None")
 
 
 @pytest.mark.parametrize(

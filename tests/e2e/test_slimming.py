@@ -156,7 +156,7 @@ def test_a_bad_setting_fails_open_or_sends_only_the_pins(make_hermes):
 
 
 @pytest.mark.parametrize("setting", [{"dry_run": True}, {"enabled": False}], ids=str)
-def test_a_dry_run_or_a_disabled_plugin_changes_nothing(make_hermes, setting):
+def test_a_dry_run_or_a_disabled_plugin_changes_no_request(make_hermes, setting):
     hermes = make_hermes(config={**NO_SEARCH, "tool_slimmer": {**setting, "disabled_tools": [TODO]}})
     session = hermes.session()
     session.say("hello", "Hi.")
@@ -164,7 +164,7 @@ def test_a_dry_run_or_a_disabled_plugin_changes_nothing(make_hermes, setting):
 
     assert turn.requests[-1].tools == session.eval("agent.tools")
     assert turn.requests[-1].last_user_text == "remind me at 7 daily"
-    assert '"summary"' in turn.requests[-1].results[0].text
+    assert "switched off" in turn.requests[-1].results[0].text
     logged = [event["context"]["dry_run"] for event in decisions(hermes)]
     assert logged == ([True] * 3 if "dry_run" in setting else [])
 

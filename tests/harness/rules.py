@@ -29,8 +29,9 @@ def tool_search_unsupported(request: Request) -> str | None:
 
 
 def too_many_tools(request: Request) -> str | None:
-    """More tools than chat completions takes."""
-    if request.mode == "chat_completions" and len(request.tools) > MAX_CHAT_TOOLS:
+    """More tools than chat completions takes, for OpenAI's models and any that is named as capped."""
+    is_capped = request.mode == "chat_completions" and request.model.startswith(("gpt-", "capped"))
+    if is_capped and len(request.tools) > MAX_CHAT_TOOLS:
         return f"Invalid 'tools': array too long. The maximum is {MAX_CHAT_TOOLS}, got {len(request.tools)}."
     return None
 

@@ -223,6 +223,17 @@ impl Catalog {
         find(&self.tools, name)
     }
 
+    /// The name of the tool that a model means by `name`: a function of a namespace, or a bridge tool.
+    pub(crate) fn meant_by<'a>(&'a self, name: &'a str) -> &'a str {
+        match self.in_namespace(name) {
+            Some(id) => &self.tools[id].name,
+            None if self.find(name).is_some() => name,
+            None => own_tools::meant_by(name)
+                .filter(|own| self.find(own).is_none_or(|id| self.tools[id].is_ours()))
+                .unwrap_or(name),
+        }
+    }
+
     /// The one function of a namespace that is called `name` there, unless another tool has that name.
     pub(crate) fn in_namespace(&self, name: &str) -> Option<ToolId> {
         let is_it = |tool: &Tool| tool.own_name > 0 && &tool.name[tool.own_name..] == name;

@@ -87,9 +87,7 @@ impl<'a> Policy<'a> {
             let spellings = if entries.is_empty() { Vec::new() } else { spellings() };
             entries.iter().any(|entry| entry.fits(tool, &spellings))
         };
-        if !self.settings.enabled {
-            None
-        } else if any(&self.tools, &|| self.names(tool)) {
+        if any(&self.tools, &|| self.names(tool)) {
             Some("disabled_tools")
         } else if any(&self.toolsets, &|| sources(tool)) {
             Some("disabled_toolsets")
@@ -152,6 +150,10 @@ impl<'a> Policy<'a> {
 /// The spellings of a tool's toolset and server.
 fn sources(tool: &Tool) -> Vec<String> {
     let mut sources = vec![normal(&tool.toolset), normal(tool.source())];
+    if tool.toolset == "browser-use" {
+        // Hermes counts `browser_exec` in its browser toolset, but registers it under another.
+        sources.push("browser".to_owned());
+    }
     if let Some(rest) = tool.name.strip_prefix("mcp_").filter(|_| tool.toolset.is_empty()) {
         // In `mcp_my_server_get_row` the server's name may end at any underscore.
         sources.extend(rest.match_indices('_').map(|(end, _)| normal(&rest[..end])));

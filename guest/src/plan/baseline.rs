@@ -5,7 +5,10 @@ use std::collections::BTreeSet;
 use super::transcript::Transcript;
 use crate::catalog::{Catalog, Tool};
 
+#[derive(Clone, Copy)]
 pub struct Baseline {
+    /// The place in the list from which on its own search hides the tools, if it hides any.
+    pub hides_from: Option<usize>,
     /// Its own list, and the schemas that its own search would have described so far.
     pub bytes: usize,
     /// Whether it would have needed a look-up for the calls that this request answers.
@@ -36,6 +39,12 @@ impl Baseline {
                 first_of_turn = first_of_turn.or(Some(at).filter(|&at| Some(at) > transcript.latest));
             }
         }
-        Self { bytes, looked_up: first_of_turn.is_some_and(|at| at >= transcript.tail) }
+        let looked_up = first_of_turn.is_some_and(|at| at >= transcript.tail);
+        Self { hides_from: deferred_from.filter(|_| has_search), bytes, looked_up }
+    }
+
+    /// Whether the framework would have had `tool` in its list.
+    pub fn lists(&self, tool: &Tool) -> bool {
+        !tool.is_ours() && self.hides_from.is_none_or(|from| tool.place.entry < from)
     }
 }

@@ -65,7 +65,7 @@ pub fn plan(catalog: &Catalog, state: &State, event: Calls) -> Result<Planned<Ve
 
     let is_search = |outcome: &&mut Outcome| {
         let name = outcome.call.name.as_str();
-        [FIND_TOOLS, HYDRATE_TOOLS].contains(&name) && is_ours(catalog, name)
+        [FIND_TOOLS, HYDRATE_TOOLS].contains(&name) && is_ours(catalog, name) && catalog.settings.applies()
     };
     let searches =
         outcomes.iter_mut().filter(is_search).map(|outcome| (Search::read(&outcome.call.arguments), outcome));
@@ -101,19 +101,24 @@ pub fn is_ours(catalog: &Catalog, name: &str) -> bool {
 }
 
 fn route(catalog: &Catalog, state: &State, mut call: Call, room: usize) -> Outcome {
-    call.name = catalog.in_namespace(&call.name).map_or(call.name, |id| catalog.tools[id].name.clone());
+    call.name = catalog.meant_by(&call.name).to_owned();
     let outcome = |call: Call, made, answer: Option<String>| {
         // The provider loads a deferred tool before its model can call it.
         let is_shown = state.defers() || state.is_in_head(&call.name) || state.shown.contains(&call.name);
         let known = catalog.find(&call.name).is_some();
         let missed = known && !is_shown && answer.is_none() && !is_ours(catalog, &call.name);
-        let answer = if call.name == FULL_TOOLS { Some(full_tools_answer(state)) } else { answer };
+        let asks_for_all = call.name == FULL_TOOLS && catalog.settings.applies();
+        let answer = if asks_for_all { Some(full_tools_answer(catalog, state)) } else { answer };
         Outcome { call, made, answer, known, missed, found: Vec::new() }
     };
+    if !catalog.settings.applies() {
+        let refusal = catalog.forbids(&call.name).then(|| find::correction(catalog, state, &call.name));
+        return outcome(call, None, refusal);
+    }
     let is_native = native::is_engaged(catalog, state);
     let room = (!is_native).then_some(room);
     if call.name == USE_TOOL && is_ours(catalog, USE_TOOL) {
-        return match repair::unwrap(catalog, &call.arguments, room) {
+        return match repair::unwrap(catalog, state, &call.arguments, room) {
             Ok((real, made)) => outcome(real, Some(made), None),
             Err(answer) => outcome(call, None, Some(answer)),
         };
@@ -134,7 +139,7 @@ fn route(catalog: &Catalog, state: &State, mut call: Call, room: usize) -> Outco
         let (id, arguments) = (unchecked?, repair::object(&call.arguments)?);
         Some(repair::refusal(catalog, Some(id), &repair::fault(&catalog.tools[id], &arguments)?, room))
     };
-    match refused.then(|| find::correction(catalog, &call.name)).or_else(fault) {
+    match refused.then(|| find::correction(catalog, state, &call.name)).or_else(fault) {
         Some(answer) if state.head.is_some() && is_ours(catalog, USE_TOOL) => {
             let given = repair::object(&call.arguments).unwrap_or_else(|| "{}".to_owned());
             let arguments = format!(r#"{{"name":{},"arguments":{given}}}"#, json::write(&call.name));
@@ -145,10 +150,18 @@ fn route(catalog: &Catalog, state: &State, mut call: Call, room: usize) -> Outco
 }
 
 /// The marker key lives on in saved conversations, where older tools look for it.
-fn full_tools_answer(state: &State) -> String {
-    let message = match state.defers() {
-        true => "Every tool can be loaded by searching for it. Carry on with the task.",
-        false => "The tools are now in your tool list, or follow this result. Carry on with the task.",
+fn full_tools_answer(catalog: &Catalog, state: &State) -> String {
+    let message = match &state.head {
+        None => "No tool is hidden. Carry on with the task.".to_owned(),
+        Some(_) if state.defers() => {
+            "Every tool can be loaded by searching for it. Carry on with the task.".to_owned()
+        }
+        // Only the next request shows whether the provider takes them all.
+        Some(_) => format!(
+            "As many tools as the provider takes are now in your tool list, or follow this result. Any others are \
+             still reached through {}. Carry on with the task.",
+            bridge::finder(catalog)
+        ),
     };
     json::write(&json!({"ok": true, "tool_slimmer_full_tools_requested": true, "message": message}))
 }

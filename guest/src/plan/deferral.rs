@@ -8,7 +8,6 @@ use super::support::Endpoint;
 use super::transcript::Transcript;
 use super::{bridge, head, render};
 use crate::catalog::{Catalog, Tool, ToolId};
-use crate::rank::select::Choice;
 use crate::settings::Variant;
 
 /// The `search` action. docs/planning.md describes each key.
@@ -58,15 +57,13 @@ fn may_defer(catalog: &Catalog, id: ToolId) -> bool {
 }
 
 impl Head {
-    /// The picks of `choice` and the tools that may not be deferred, with all others deferred.
-    pub fn deferring(catalog: &Catalog, choice: &Choice, ambient: &[ToolId], variant: Variant) -> Self {
-        let picked = [&head::picks(catalog, choice), ambient].concat();
+    /// The `wanted` tools and those that may not be deferred, with all others deferred.
+    pub fn deferring(catalog: &Catalog, wanted: &[ToolId], variant: Variant) -> Self {
         let is_hot = |&id: &ToolId| {
             !may_defer(catalog, id)
-                || choice.pins.iter().any(|&(pin, _)| pin == id)
-                || (picked.contains(&id) && wish(catalog, &catalog.tools[id]) != Some(true))
+                || (wanted.contains(&id) && wish(catalog, &catalog.tools[id]) != Some(true))
         };
-        let all = head::by_priority(catalog, &[], &choice.scores.values);
+        let all = head::by_priority(catalog, &[], &[]);
         let (mut hot, mut deferred): (Vec<_>, Vec<_>) = all.into_iter().partition(is_hot);
         if hot.is_empty() && !deferred.is_empty() {
             hot.push(deferred.remove(0));

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::directory::{Listing, plain};
 use super::state::State;
-use super::{head, native, pick, render};
+use super::{head, native, pick, render, servers};
 use crate::catalog::policy;
 use crate::catalog::{Catalog, Tool, ToolId};
 use crate::error::Error;
@@ -68,7 +68,12 @@ impl Matches {
     }
 }
 
-pub fn matches(catalog: &Catalog, search: &Search, context: &Context) -> Result<Matches, Error> {
+pub fn matches(
+    catalog: &Catalog,
+    state: &State,
+    search: &Search,
+    context: &Context,
+) -> Result<Matches, Error> {
     let served_by = |name: &str| -> Vec<ToolId> {
         let name = name.trim_end_matches(['*', '_']);
         let is_served = |tool: &Tool| tool.is_from(name) && !tool.is_bridge();
@@ -84,11 +89,14 @@ pub fn matches(catalog: &Catalog, search: &Search, context: &Context) -> Result<
             catalog.find_permitted(name).map_or_else(|| catalog.names.get(name).to_vec(), |id| vec![id]);
         let served = if named.is_empty() { served_by(name) } else { Vec::new() };
         if named.is_empty() && served.is_empty() && found.corrections.len() < MOST_CORRECTIONS {
-            found.corrections.push(correction(catalog, name));
+            found.corrections.push(correction(catalog, state, name));
         }
         found.asked.extend(named);
         found.served.extend(served);
     }
+    let words = format!("_{}_", policy::normal(&search.query));
+    found.corrections.extend(servers::notes(state, |server| words.contains(&format!("_{server}_"))));
+    found.corrections.dedup();
     found.asked.extend(catalog.names.get(&search.query));
     catalog.names.mentioned(&search.query, |id| found.asked.push(id));
     Ok(found)
@@ -108,7 +116,7 @@ pub fn answer(
         let listing = Listing::new(catalog, &hidden(), budget.min(room / 5));
         return Ok(format!("Pass a query or names to see schemas. Not in your tool list:\n{}", listing.text));
     }
-    let found = matches(catalog, search, context)?;
+    let found = matches(catalog, state, search, context)?;
     let cards = choose_cards(catalog, state, &found);
     if state.defers() && !cards.is_empty() {
         // It becomes a list of references, which may not share a result with text.
@@ -144,6 +152,9 @@ pub fn answer(
             "No tool matches. Besides your tool list, only these are connected:\n{}",
             listing.text
         ));
+        notes.extend(
+            servers::notes(state, |_| true).into_iter().filter(|note| !found.corrections.contains(note)),
+        );
     }
     notes.extend(found.corrections);
     let left = room.saturating_sub(notes.iter().map(|note| note.len() + 1).sum());
@@ -223,9 +234,16 @@ pub fn is_near_miss(catalog: &Catalog, name: &str) -> bool {
 }
 
 /// Says that `name` cannot be used, and what it may have been meant for.
-pub fn correction(catalog: &Catalog, name: &str) -> String {
+pub fn correction(catalog: &Catalog, state: &State, name: &str) -> String {
     let shown = plain(name);
-    if catalog.forbids(name) {
+    let is_elsewhere =
+        catalog.find(name).is_some_and(|id| !state.unavailable.contains_key(catalog.tools[id].source()));
+    if let Some(note) = servers::note_on(state, name).filter(|_| !is_elsewhere) {
+        return note;
+    }
+    let is_meant = |tool: &&Tool| tool.is_from(name) || tool.short_name() == name;
+    let mut meant = catalog.tools.iter().filter(is_meant).peekable();
+    if catalog.forbids(name) || (meant.peek().is_some() && meant.all(|tool| !tool.is_permitted())) {
         return format!(
             "{shown} is switched off by the user's settings. Do not retry or work around it; tell the user."
         );

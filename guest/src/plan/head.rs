@@ -1,11 +1,13 @@
 //! Makes a conversation's tool list, and changes it no more than it must.
 
 use super::directory::Listing;
+use super::limits::Limits;
 use super::state::Head;
 use super::{bridge, pick, two_pass};
 use crate::catalog::{Catalog, Tool, ToolId};
 use crate::json;
 use crate::rank::select::Choice;
+use crate::settings::Variant;
 
 /// The tokens of the list for tools that are there only because the user usually needs them.
 const USUAL_BUDGET: usize = 3_000;
@@ -13,6 +15,9 @@ const USUAL_BUDGET: usize = 3_000;
 /// The directory takes at most one token for this many that it stands for, or else the least useful size.
 const DIRECTORY_RATIO: usize = 6;
 const SMALLEST_DIRECTORY: usize = 200;
+
+/// With a directory of this many tokens, the bridge is no larger than Hermes's own search.
+const MIRRORED_DIRECTORY: usize = 120;
 
 /// One flag a tool: the bridge tools, which a plan defines itself and so never picks.
 pub fn bridge_flags(catalog: &Catalog) -> Vec<bool> {
@@ -60,10 +65,10 @@ pub fn shared(catalog: &Catalog) -> Vec<ToolId> {
 }
 
 impl Head {
-    /// As many of `wanted` as `cap` and the budget allow, and the `bridge` tools that are still of use.
-    pub fn wide(catalog: &Catalog, wanted: &[ToolId], bridge: &[&str], cap: usize) -> Self {
-        let (mut ids, _) = pick::within(catalog, wanted, catalog.settings.budgets.full, Tool::tokens);
-        ids.truncate(cap.saturating_sub(bridge.len()));
+    /// As many of `wanted` as the `limits` allow, and the `bridge` tools.
+    pub fn wide(catalog: &Catalog, wanted: &[ToolId], bridge: &[&str], limits: Limits) -> Self {
+        let (mut ids, _) = pick::within(catalog, wanted, limits.tokens, Tool::tokens);
+        ids.truncate(limits.tools.saturating_sub(bridge.len()));
         Self { wide: true, ..Self::of(catalog, ids, bridge) }
     }
 
@@ -97,15 +102,22 @@ impl Head {
     /// Lists the hidden tools, but for those on the map of servers, which shares the directory's budget.
     pub fn write_directory(&mut self, catalog: &Catalog, map: &Listing) {
         let hidden = self.hidden(catalog);
-        self.directory = if self.has(bridge::HYDRATE_TOOLS) {
+        self.directory = if self.has(bridge::HYDRATE_TOOLS) && !self.mirrors {
             two_pass::catalogue(catalog, &hidden)
-        } else if self.has(bridge::FIND_TOOLS) {
+        } else if self.mirrors {
+            Listing::toolsets(catalog, &hidden, MIRRORED_DIRECTORY)
+        } else if self.has(bridge::FIND_TOOLS) || self.searches_on_server() {
             let share = hidden.iter().map(|&id| catalog.tools[id].tokens()).sum::<usize>() / DIRECTORY_RATIO;
             let budget = catalog.settings.budgets.directory.min(share.max(SMALLEST_DIRECTORY));
             Listing::beside(catalog, &hidden, budget.saturating_sub(map.text.len() / 4).max(budget / 2), map)
         } else {
             Listing::default()
         };
+    }
+
+    /// Whether Anthropic's server searches its deferred tools.
+    pub fn searches_on_server(&self) -> bool {
+        self.variant.is_some_and(|variant| variant != Variant::Local)
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -140,6 +152,7 @@ impl Head {
 
     pub fn bytes(&self, catalog: &Catalog) -> usize {
         let listed: usize = self.ids(catalog).into_iter().map(|id| catalog.tools[id].bytes).sum();
-        listed + json::write(&self.definitions(bridge::Schemas::Open)).len()
+        let directory = if self.searches_on_server() { self.directory.text.len() } else { 0 };
+        listed + directory + json::write(&self.definitions(bridge::Schemas::Open)).len()
     }
 }

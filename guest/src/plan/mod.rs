@@ -11,6 +11,7 @@ mod directory;
 mod find;
 mod grounds;
 mod head;
+pub mod limits;
 mod message_parts;
 pub mod native;
 mod pick;

@@ -27,7 +27,7 @@ pub fn for_list(catalog: &Catalog, choice: &Choice, seen: &[bool], budget: usize
     within(catalog, &likely, budget, Tool::tokens).0
 }
 
-/// The picks whose cards pay for themselves, when each chance is multiplied by `trust`.
+/// The picks whose cards pay for themselves, with their chances, when each chance is multiplied by `trust`.
 pub fn paying(
     catalog: &Catalog,
     choice: &Choice,
@@ -35,7 +35,7 @@ pub fn paying(
     stakes: Stakes,
     trust: f32,
     size: fn(&Tool) -> usize,
-) -> Vec<ToolId> {
+) -> Vec<(ToolId, f32)> {
     let is_explained = pins_explain(catalog, choice);
     let pays = |&(id, chance): &(ToolId, f32)| {
         let cards = unseen(catalog, [id], seen).into_iter().map(|id| size(&catalog.tools[id]));
@@ -43,7 +43,7 @@ pub fn paying(
         !is_explained
             && stakes.favour(chance * trust * catalog.twin_factor(id, seen), cards.sum::<usize>() / 2)
     };
-    candidates(catalog, choice, seen).into_iter().filter(pays).map(|(id, _)| id).collect()
+    candidates(catalog, choice, seen).into_iter().filter(pays).collect()
 }
 
 /// Whether a pin or a core tool has the best score.

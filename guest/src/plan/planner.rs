@@ -2,7 +2,9 @@
 
 use serde::Serialize;
 
+use super::baseline::Baseline;
 use super::directory::Listing;
+use super::limits::Limits;
 use super::message_parts;
 use super::reveal::{self, Delivered, Revealer};
 use super::state::{Head, State};
@@ -11,7 +13,7 @@ use super::{bridge, head, pick};
 use crate::catalog::{Catalog, ToolId};
 use crate::json;
 use crate::rank::select::{Choice, Reason};
-use crate::settings::{Delivery, Variant};
+use crate::settings::{Delivery, Mode, Variant};
 
 /// What decides the head.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
@@ -39,7 +41,8 @@ pub struct Planner<'a> {
     pub ambient: Vec<ToolId>,
     /// What the map of servers in the system prompt speaks of.
     pub map: Listing,
-    pub cap: usize,
+    pub limits: Limits,
+    pub baseline: Baseline,
     /// The ranking of the latest user message, where this request needs one.
     pub choice: Option<Choice>,
 }
@@ -56,7 +59,7 @@ impl Planner<'_> {
     }
 
     pub fn cause_to_remake(&self, state: &State, turn: &str) -> Option<&'static str> {
-        let overflows = self.catalog.permitted().count() > self.cap && self.bridge.is_some();
+        let overflows = self.catalog.permitted().count() > self.limits.tools && self.bridge.is_some();
         let is_left =
             |name: &String| bridge::is_bridge_name(name) || self.catalog.find_permitted(name).is_some();
         let is_spent = |head: &Head| !head.tools.iter().chain(&head.deferred).any(is_left);
@@ -95,7 +98,10 @@ impl Planner<'_> {
         state.reason = keep_all.clone().unwrap_or(reason);
         state.head = match keep_all {
             None => Some(head),
-            Some(_) if catalog.permitted().count() > self.cap => Some(self.widened(&head.ids(catalog))),
+            Some(_) if self.can_mirror() => Some(self.mirrored()),
+            Some(_) if catalog.permitted().count() > self.limits.tools => {
+                Some(self.widened(&head.ids(catalog)))
+            }
             Some(_) => None,
         };
         // The head holds what the latest message calls for, and one that defers declares every tool.
@@ -107,37 +113,59 @@ impl Planner<'_> {
     fn draft(&self, state: &State) -> Option<(Head, String)> {
         let (catalog, choice) = (self.catalog, self.choice.as_ref()?);
         let with_ambient = |ids: Vec<ToolId>| [ids, self.ambient.clone()].concat();
+        let ranked = || {
+            with_ambient(if head::takes_picks(catalog) {
+                head::picks(catalog, choice)
+            } else {
+                head::shared(catalog)
+            })
+        };
         Some(match (self.strategy, self.bridge.as_deref(), &state.route) {
             (Strategy::Deferring(variant), ..) => {
-                (Head::deferring(catalog, choice, &self.ambient, variant), code(choice.reason))
+                (Head::deferring(catalog, &ranked(), variant), code(choice.reason))
             }
             (_, None, _) => return None,
             (Strategy::Routed, Some(bridge), Some(route)) => {
                 let mut wanted = route.tools(catalog, choice);
                 wanted.extend(self.ambient.iter().filter(|id| !wanted.contains(id)).collect::<Vec<_>>());
-                (Head::wide(catalog, &wanted, bridge, self.cap), "routed".to_owned())
+                (Head::wide(catalog, &wanted, bridge, self.limits), "routed".to_owned())
             }
             (Strategy::TwoPass, Some(bridge), _) => {
                 let pins = choice.pins.iter().map(|&(id, _)| id);
                 let ids = pick::unseen(catalog, pins, &head::bridge_flags(catalog));
                 (Head::of(catalog, with_ambient(ids), bridge), "two_pass".to_owned())
             }
-            (_, Some(bridge), _) => {
-                let ids = if head::takes_picks(catalog) {
-                    head::picks(catalog, choice)
-                } else {
-                    head::shared(catalog)
-                };
-                (Head::of(catalog, with_ambient(ids), bridge), code(choice.reason))
-            }
+            (_, Some(bridge), _) => (Head::of(catalog, ranked(), bridge), code(choice.reason)),
         })
+    }
+
+    /// Whether "all tools" would be more than the framework sends, which has a search of its own.
+    fn can_mirror(&self) -> bool {
+        self.baseline.hides_from.is_some()
+            && self.bridge.is_some()
+            && self.catalog.settings.mode != Mode::Eager
+    }
+
+    /// The framework's own list, with our bridge in the place of its search.
+    fn mirrored(&self) -> Head {
+        let catalog = self.catalog;
+        let mut listed = head::by_priority(catalog, &self.required, &[]);
+        listed.retain(|id| {
+            self.baseline.lists(&catalog.tools[*id]) || catalog.pins.iter().any(|pin| pin.0 == *id)
+        });
+        let mut bridge = self.bridge.clone().unwrap_or_default();
+        bridge.retain(|&name| name != bridge::FULL_TOOLS);
+        let mut head =
+            Head { mirrors: true, wide: false, ..Head::wide(catalog, &listed, &bridge, self.limits) };
+        head.write_directory(catalog, &self.map);
+        head
     }
 
     fn widened(&self, first: &[ToolId]) -> Head {
         let scores = self.choice.as_ref().map_or(&[][..], |choice| &choice.scores.values);
         let wanted = head::by_priority(self.catalog, &[&self.required, first].concat(), scores);
         let mut head =
-            Head::wide(self.catalog, &wanted, self.bridge.as_deref().unwrap_or_default(), self.cap);
+            Head::wide(self.catalog, &wanted, self.bridge.as_deref().unwrap_or_default(), self.limits);
         head.write_directory(self.catalog, &self.map);
         head
     }
@@ -185,7 +213,7 @@ impl Planner<'_> {
         let (catalog, transcript) = (self.catalog, &self.transcript);
         let is_whole = state.head.is_none();
         joined.extend(state.forget(|at| is_whole || !transcript.holds(at)));
-        if let Some(head) = state.head.as_mut().filter(|_| self.defers()) {
+        if let Some(head) = state.head.as_mut().filter(|head| head.variant.is_some()) {
             head.add(catalog, self.required.iter().chain(needs).copied());
             let mut revealer = Revealer::new(catalog, transcript, state);
             // Anthropic's own search needs no directory, and so no additions to it.
@@ -213,11 +241,12 @@ impl Planner<'_> {
             joined.extend(state.forget(|anchor| *anchor == transcript.anchors[at]));
         }
 
+        let is_mirror = state.head.as_ref().is_some_and(|head| head.mirrors);
         let mut revealer = Revealer::new(catalog, transcript, state);
         if let Some(at) = full_at {
-            revealer.everything(at);
+            revealer.everything(at, self.limits.tokens);
         }
-        if self.strategy == Strategy::Routed {
+        if self.strategy == Strategy::Routed && !is_mirror {
             revealer.for_misses();
         }
         revealer.for_hydrations(match catalog.settings.delivery {
@@ -232,15 +261,22 @@ impl Planner<'_> {
                 revealer
                     .for_skill(at, &[skills, message_parts::split(transcript.message()).skill].join("\n"));
             }
-            let has_picks = is_new_head && (head::takes_picks(catalog) || self.strategy == Strategy::Routed);
-            revealer.for_message(choice, !has_picks && self.strategy != Strategy::TwoPass);
+            let has_picks = is_new_head && head::takes_picks(catalog);
+            revealer.for_message(
+                choice,
+                !has_picks && self.strategy != Strategy::TwoPass,
+                self.baseline.bytes,
+            );
         }
         if !is_new_head {
+            revealer.for_growth(
+                catalog.permitted().filter(|&id| self.baseline.lists(&catalog.tools[id])).collect(),
+            );
             revealer.announce(&joined);
         }
         let revealed = revealer.finish();
-        if let Some(head) = state.head.as_mut().filter(|head| head.tools.len() > self.cap) {
-            head.shrink(catalog, self.cap, &self.required);
+        if let Some(head) = state.head.as_mut().filter(|head| head.tools.len() > self.limits.tools) {
+            head.shrink(catalog, self.limits.tools, &self.required);
             head.write_directory(catalog, &self.map);
         }
         revealed

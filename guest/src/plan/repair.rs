@@ -5,6 +5,7 @@ use serde_json::value::RawValue;
 use super::bridge::USE_TOOL;
 use super::calls::{Call, Made, is_ours};
 use super::directory::plain;
+use super::state::State;
 use super::{find, render};
 use crate::catalog::{Catalog, Tool, ToolId, validation};
 use crate::json::{self, Object};
@@ -15,7 +16,12 @@ const SYNONYMS: [&str; 7] = ["arguments", "args", "parameters", "params", "input
 const USAGE: &str = r#"Nothing was run. Call use_tool with {"name": "the tool's name", "arguments": {...}}."#;
 
 /// The call inside a `use_tool` call, or the correction to answer it with. `room` is as for `refusal`.
-pub fn unwrap(catalog: &Catalog, arguments: &str, room: Option<usize>) -> Result<(Call, Made), String> {
+pub fn unwrap(
+    catalog: &Catalog,
+    state: &State,
+    arguments: &str,
+    room: Option<usize>,
+) -> Result<(Call, Made), String> {
     let text = object(arguments).ok_or(USAGE)?;
     let mut outer = json::object(&text).ok_or(USAGE)?;
     let Some(name) = outer.shift_remove("name").and_then(|name| json::string(name.get())) else {
@@ -23,8 +29,8 @@ pub fn unwrap(catalog: &Catalog, arguments: &str, room: Option<usize>) -> Result
         let nested = outer.first().filter(|(key, _)| outer.len() == 1 && SYNONYMS.contains(&key.as_ref()));
         let nested = nested.ok_or(USAGE)?.1.get();
         return match json::string(nested) {
-            Some(text) if text.contains("\"name\"") => unwrap(catalog, &text, room),
-            None if json::member(nested, "name").is_some() => unwrap(catalog, nested, room),
+            Some(text) if text.contains("\"name\"") => unwrap(catalog, state, &text, room),
+            None if json::member(nested, "name").is_some() => unwrap(catalog, state, nested, room),
             _ => Err(USAGE.to_owned()),
         };
     };
@@ -35,7 +41,7 @@ pub fn unwrap(catalog: &Catalog, arguments: &str, room: Option<usize>) -> Result
         _ if catalog.list.conventions.passes_on(name) && !catalog.forbids(name) => None,
         Some(id) if !catalog.tools[id].opaque => Some(id),
         Some(_) => return Err("That tool is in your tool list, and can only be called directly.".to_owned()),
-        None => return Err(format!("Nothing was run. {}", find::correction(catalog, name))),
+        None => return Err(format!("Nothing was run. {}", find::correction(catalog, state, name))),
     };
 
     let tool = id.map(|id| &catalog.tools[id]);

@@ -156,7 +156,7 @@ impl<'a> Report<'a> {
 pub fn of_mode(planner: &Planner, state: &State, obstacle: Option<&str>) -> Value {
     let catalog = planner.catalog;
     match (planner.strategy, &state.head, &state.route) {
-        (Strategy::Deferring(variant), Some(head), _) => json!({
+        (Strategy::Deferring(variant), Some(head), _) if state.defers() => json!({
             "tool_search": ENGAGED,
             "anthropic_variant": variant,
             "metric_basis": "hot_set",

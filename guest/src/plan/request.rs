@@ -8,6 +8,7 @@ use super::actions::{Actions, Outcome};
 use super::baseline::Baseline;
 use super::bridge::Schemas;
 use super::grounds::Question;
+use super::limits::Limits;
 use super::planner::{Planner, Strategy};
 use super::router::{Reply, Route};
 use super::servers::Servers;
@@ -37,6 +38,7 @@ pub struct Request {
     pub unnamed_tools: usize,
     pub baseline_bytes: Option<usize>,
     pub deferred_from: Option<usize>,
+    pub context_tokens: Option<usize>,
     pub model: String,
     pub cache_ttl: Option<CacheTtl>,
     pub no_skills: bool,
@@ -57,7 +59,7 @@ pub fn plan(catalog: &Catalog, state: &mut State, request: Request) -> Result<Pl
     let resolve =
         |names: &[String]| names.iter().filter_map(|name| catalog.find_permitted(name)).collect::<Vec<_>>();
     let opaque = catalog.pins.iter().map(|&(id, _)| id).filter(|&id| catalog.tools[id].opaque);
-    let capped = request.format == "chat" && settings.max_chat_tools > 0;
+    let limits = Limits::of(catalog, &request);
     let mut bridge = bridge::tools(catalog).filter(|_| !request.no_recovery);
     let (strategy, obstacle) = strategy(catalog, state, &request, bridge.is_some());
     let is_wanted = settings.delivery == Delivery::Native && !matches!(strategy, Strategy::Deferring(_));
@@ -70,6 +72,7 @@ pub fn plan(catalog: &Catalog, state: &mut State, request: Request) -> Result<Pl
         _ => request.no_skills && settings.skill_tools.iter().any(|skill_tool| skill_tool == name),
     };
     let ambient = settings.ambient_tools.iter().filter(|name| !is_idle(name));
+    state.unavailable = request.servers.as_ref().map(Servers::unavailable).unwrap_or_default();
     let map = request.servers.map(|servers| servers.frozen(catalog, state)).unwrap_or_default();
     let (anchors, openings) = anchors::assign(&request.transcript, &state.openings);
     let mut transcript = Transcript::new(request.transcript, anchors, request.message);
@@ -77,6 +80,7 @@ pub fn plan(catalog: &Catalog, state: &mut State, request: Request) -> Result<Pl
         Some(continues) => server_history::follow(catalog, state, &mut transcript, continues),
         None => branches::follow(state, &transcript, openings),
     }
+    let baseline = Baseline::new(catalog, &transcript, request.baseline_bytes, request.deferred_from);
     state.lists_required |= state.shape.is_empty();
     let schemas = request.schemas.unwrap_or_else(|| Schemas::for_model(&request.model, state.lists_required));
     let mut planner = Planner {
@@ -87,11 +91,8 @@ pub fn plan(catalog: &Catalog, state: &mut State, request: Request) -> Result<Pl
         transcript,
         bridge,
         required: resolve(&request.forced).into_iter().chain(resolve(&request.keep)).chain(opaque).collect(),
-        cap: if capped {
-            settings.max_chat_tools.saturating_sub(request.unnamed_tools).max(4)
-        } else {
-            usize::MAX
-        },
+        limits,
+        baseline,
         choice: None,
     };
 
@@ -139,7 +140,6 @@ pub fn plan(catalog: &Catalog, state: &mut State, request: Request) -> Result<Pl
         explain: request.explain,
         is_new_head: remake.is_some(),
         head_change: remake.or((listed_before != listed(state)).then_some("tools_changed")),
-        baseline: Baseline::new(catalog, transcript, request.baseline_bytes, request.deferred_from),
         cache_ttl: request.cache_ttl,
         endpoint: request.endpoint.unwrap_or_default(),
         obstacle,

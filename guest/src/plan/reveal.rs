@@ -69,8 +69,8 @@ impl<'a> Revealer<'a> {
     }
 
     /// Delivers the tools that the latest user message names and, `with_picks`, those that it is likely to
-    /// need. Together they stay within the budgets.
-    pub fn for_message(&mut self, choice: &Choice, with_picks: bool) {
+    /// need. Together they stay within the budgets, and the request within `most_bytes` of tools.
+    pub fn for_message(&mut self, choice: &Choice, with_picks: bool, most_bytes: usize) {
         let (catalog, budgets) = (self.catalog, &self.catalog.settings.budgets);
         let Some(at) = self.transcript.open_end() else { return };
         let revealed = self.state.reveals.iter().flat_map(|reveal| &reveal.tools);
@@ -79,14 +79,18 @@ impl<'a> Revealer<'a> {
         let size = native::size(catalog, self.state);
         let tokens = |ids: &[ToolId]| ids.iter().map(|&id| size(&catalog.tools[id])).sum::<usize>();
         let wasted = tokens(&unused.iter().filter_map(|name| catalog.find(name)).collect::<Vec<_>>());
-        let below_catalog =
-            catalog.bytes.saturating_sub(carried_bytes(catalog, self.transcript, self.state)) / 4;
-        let room = budgets.reveal.min(budgets.unused.saturating_sub(wasted)).min(below_catalog);
+        let below_most = most_bytes.saturating_sub(carried_bytes(catalog, self.transcript, self.state)) / 4;
+        let room = budgets.reveal.min(budgets.unused.saturating_sub(wasted)).min(below_most);
         let mut left = room.saturating_sub(render::BLOCK_BYTES / 4);
 
         let mut wanted: Vec<ToolId> = choice.pins.iter().map(|&(id, _)| id).collect();
         if with_picks {
-            wanted.extend(pick::paying(catalog, choice, &self.seen, self.state.stakes, trust, size));
+            let picks = pick::paying(catalog, choice, &self.seen, self.state.stakes, trust, size);
+            let chance = 1.0 - picks.iter().map(|(_, chance)| 1.0 - chance * trust).product::<f32>();
+            let grows_anyway = !self.delivered.tools.is_empty() || wanted.iter().any(|&id| !self.seen[id]);
+            if grows_anyway || self.state.stakes.favour_growth(chance) {
+                wanted.extend(picks.into_iter().map(|(id, _)| id));
+            }
         }
         for id in wanted {
             let ids = pick::unseen(catalog, [id], &self.seen);
@@ -99,7 +103,7 @@ impl<'a> Revealer<'a> {
         }
     }
 
-    /// Delivers the toolset of each tool that was just called from outside the list.
+    /// Delivers the toolset of each tool that was just called from outside the list, unless it is large.
     pub fn for_misses(&mut self) {
         let (catalog, transcript) = (self.catalog, self.transcript);
         for (at, result) in transcript.results(transcript.tail) {
@@ -107,10 +111,9 @@ impl<'a> Revealer<'a> {
             let Some(id) = catalog.find_permitted(&result.name).filter(|_| is_missed) else { continue };
             let toolset = &catalog.tools[id].toolset;
             let route = self.state.route.get_or_insert_default();
-            // Once is enough: what does not fit is listed, and would otherwise follow with every call.
             if toolset.is_empty() || !route.revealed.contains(toolset) {
                 route.revealed.extend((!toolset.is_empty()).then(|| toolset.clone()));
-                self.deliver(at, router::toolset_of(catalog, id), catalog.settings.budgets.find * 2);
+                self.deliver(at, router::toolset_of(catalog, id), usize::MAX);
             }
         }
     }
@@ -150,15 +153,28 @@ impl<'a> Revealer<'a> {
         }
         if !bridge::is_in_use(catalog) {
             let turn = transcript.latest.unwrap_or_default();
-            let called =
-                transcript.results(turn).filter_map(|(_, result)| catalog.find_permitted(&result.name));
-            self.deliver(turn, called.chain(found(catalog, transcript, turn)).collect(), usize::MAX);
+            self.deliver(turn, found(catalog, transcript, turn), usize::MAX);
+            // A tool that ran without being listed is no reason to lose the cache.
+            if !self.delivered.tools.is_empty() || self.state.stakes.favour_growth(0.0) {
+                let called =
+                    transcript.results(turn).filter_map(|(_, result)| catalog.find_permitted(&result.name));
+                self.deliver(turn, called.collect(), usize::MAX);
+            }
+        }
+    }
+
+    /// Once a list has had to grow, adds the `rest` too if that costs less than growing again would.
+    pub fn for_growth(&mut self, rest: Vec<ToolId>) {
+        let rest = pick::unseen(self.catalog, rest, &self.seen);
+        let tokens = rest.iter().map(|&id| self.catalog.tools[id].tokens()).sum();
+        if !self.delivered.tools.is_empty() && self.state.stakes.favour_all(tokens) {
+            self.deliver(0, rest, usize::MAX);
         }
     }
 
     /// Answers the request for all tools at item `at`, leaving the head alone.
-    pub fn everything(&mut self, at: usize) {
-        self.deliver_once(at, head::by_priority(self.catalog, &[], &[]), self.catalog.settings.budgets.full);
+    pub fn everything(&mut self, at: usize, budget: usize) {
+        self.deliver_once(at, head::by_priority(self.catalog, &[], &[]), budget);
     }
 
     /// Tells the model of the `toolsets` that gained tools after the directory was written.

@@ -18,6 +18,9 @@ const NO_TOOLSET: &str = "none";
 /// How many of its tools describe a toolset.
 const SAMPLES: usize = 6;
 
+/// A toolset of more tokens stays behind the bridge, since a conversation needs only a few of its tools.
+const LARGE_TOOLSET: usize = 2_500;
+
 const MAX_TOKENS: usize = 200;
 
 /// Without a bound, a small model under a grammar lists names until its tokens run out.
@@ -51,7 +54,7 @@ pub struct Reply {
 pub struct Route {
     pub toolsets: Vec<String>,
     pub confidence: Option<f64>,
-    /// Why everything is loaded instead.
+    /// Why the framework's own list is sent instead.
     pub declined: Option<String>,
     /// The toolsets that were delivered after a call showed the prediction to be wrong.
     pub revealed: Vec<String>,
@@ -145,7 +148,7 @@ impl Route {
         Ok(Self { toolsets, confidence: Some(confidence), declined, revealed: Vec::new() })
     }
 
-    /// The pins, the floor and the predicted toolsets, the most wanted first.
+    /// The pins, the floor and the predicted toolsets that are not large, the most wanted first.
     pub fn tools(&self, catalog: &Catalog, choice: &Choice) -> Vec<ToolId> {
         let pins: Vec<ToolId> = choice.pins.iter().map(|&(id, _)| id).collect();
         let is_floor = |tool: &Tool| {
@@ -156,16 +159,21 @@ impl Route {
             head::by_priority(catalog, &pins, &choice.scores.values)
                 .into_iter()
                 .partition(|id| pins.contains(id) || is_floor(&catalog.tools[*id]));
-        predicted.retain(|&id| self.toolsets.contains(&label(&catalog.tools[id])));
+        predicted.retain(|&id| self.toolsets.contains(&label(&catalog.tools[id])) && !is_large(catalog, id));
         first.extend(predicted);
         first
     }
 }
 
-/// The tool `called`, then the rest of its toolset.
+fn is_large(catalog: &Catalog, id: ToolId) -> bool {
+    let members = catalog.toolset_of(&id).iter().map(|&id| &catalog.tools[id]);
+    members.filter(|tool| tool.is_permitted()).map(Tool::tokens).sum::<usize>() > LARGE_TOOLSET
+}
+
+/// The tool `called`, then the rest of its toolset unless that is large.
 pub fn toolset_of(catalog: &Catalog, called: ToolId) -> Vec<ToolId> {
     let toolset = &catalog.tools[called].toolset;
     let mut ids = head::by_priority(catalog, &[], &[]);
     ids.retain(|&id| id != called && !toolset.is_empty() && catalog.tools[id].toolset == *toolset);
-    [vec![called], ids].concat()
+    [vec![called], if is_large(catalog, called) { Vec::new() } else { ids }].concat()
 }

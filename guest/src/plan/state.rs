@@ -40,6 +40,9 @@ pub struct State {
     pub stakes: Stakes,
     /// The servers that were off when the map of servers was written, and that map.
     pub servers: Option<(Vec<String>, Listing)>,
+    /// The servers that had no tools to offer at the last request, each with its state.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub unavailable: BTreeMap<String, String>,
     /// Digests of the requests sent so far, which signed thinking is bound to.
     pub sent: Vec<u32>,
     /// Whether any request has differed from the host's own.
@@ -71,6 +74,9 @@ pub struct Head {
     pub directory: Listing,
     /// Whether it was widened to as many tools as fit.
     pub wide: bool,
+    /// Whether it is the framework's own list, with our bridge in the place of its search.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub mirrors: bool,
     /// The kind of Anthropic's tool search that it was made for, if any.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub variant: Option<Variant>,

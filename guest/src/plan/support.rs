@@ -39,6 +39,8 @@ pub struct Endpoint {
     pub model: String,
     pub betas: Option<Vec<String>>,
     pub refused: bool,
+    /// Whether it has refused a list for its length.
+    pub capped: bool,
 }
 
 impl Endpoint {
@@ -91,12 +93,12 @@ impl Endpoint {
     }
 
     /// Whether its host is one of `hosts`, in which a `*` stands for any text.
-    pub fn is_at(&self, hosts: &[String]) -> bool {
+    pub fn is_at(&self, hosts: &[impl AsRef<str>]) -> bool {
         let rest = self.url.split_once("://").map_or(self.url.as_str(), |(_, rest)| rest);
         let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
         let host = authority.rsplit('@').next().and_then(|host| host.split(':').next()).unwrap_or_default();
         let host = host.to_ascii_lowercase();
-        hosts.iter().any(|pattern| WildMatch::new(&pattern.to_ascii_lowercase()).matches(&host))
+        hosts.iter().any(|pattern| WildMatch::new(&pattern.as_ref().to_ascii_lowercase()).matches(&host))
     }
 }
 

@@ -53,7 +53,7 @@ pub fn answer(
     search: &Search,
     context: &Context,
 ) -> Result<(String, Vec<String>), Error> {
-    let found = find::matches(catalog, search, context)?;
+    let found = find::matches(catalog, state, search, context)?;
     let names = catalog.names_of(found.best(catalog));
     let (mut tools, mut granted, mut notes) = (Vec::new(), Vec::new(), found.corrections);
     let limit = catalog.settings.two_pass.hydrate_limit;

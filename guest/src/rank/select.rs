@@ -145,7 +145,8 @@ impl Catalog {
         let widening = self.reason_to_keep_all().or(is_lost.then_some(Reason::UnreadableQuery));
         let bytes = choice.ids().map(|id| self.tools[id].bytes).sum();
         if let Some(reason) = widening.or(self.saves_too_little(bytes)) {
-            let mut left: Vec<bool> = self.tools.iter().map(|tool| tool.is_permitted()).collect();
+            let stays = |tool: &crate::catalog::Tool| tool.is_permitted() || reason == Reason::Disabled;
+            let mut left: Vec<bool> = self.tools.iter().map(stays).collect();
             choice.ids().for_each(|id| left[id] = false);
             let mut rest: Vec<ToolId> = (0..left.len()).filter(|&id| left[id]).collect();
             rest.sort_by(|&a, &b| choice.scores.values[b].total_cmp(&choice.scores.values[a]));

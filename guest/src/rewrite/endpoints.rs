@@ -1,4 +1,4 @@
-//! Learns from an endpoint's answers whether it takes Anthropic's tool search, or native additions.
+//! Learns from an endpoint's answers whether it takes Anthropic's tool search, native additions, or a long list.
 
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +15,9 @@ const SEARCH_WORDS: &[&str] =
 /// What it says when it may be about an addition. That includes a schema which would pass as a card.
 const NATIVE_WORDS: &[&str] = &["tool", "schema", "system", "role", "beta", "permitted", "support"];
 
+/// What it says when there are too many tools.
+const LENGTH_WORDS: &[&str] = &["128", "too long", "too many", "maximum", "at most"];
+
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize, Serialize)]
 enum Support {
     Works,
@@ -22,6 +25,8 @@ enum Support {
     Suspect,
     /// One without it has then gone through.
     Refuses,
+    /// It takes no long list, which is known under the inverse of its digest.
+    Capped,
 }
 
 /// What is known of each endpoint, by a digest of its URL and model, the latest last.
@@ -56,6 +61,10 @@ impl Endpoints {
         matches!(self.get(endpoint), Some(Support::Suspect | Support::Refuses))
     }
 
+    pub fn is_capped(&self, endpoint: u32) -> bool {
+        self.get(!endpoint) == Some(Support::Capped)
+    }
+
     pub fn note_success(&mut self, ticket: &Ticket) {
         if ticket.defers || self.refuses(ticket.endpoint) {
             self.set(ticket.endpoint, Some(if ticket.defers { Support::Works } else { Support::Refuses }));
@@ -74,6 +83,12 @@ pub fn note_failure(ticket: &str, endpoints: &str, failure: &str) -> Result<Fail
     let (ticket, mut endpoints) = (Ticket::parse(ticket)?, Endpoints::parse(endpoints));
     let (support, message) = (endpoints.get(ticket.endpoint), given.message.to_lowercase());
     let is_refusal = given.statuses.iter().any(|status| status == 400 || status == 422);
+    let is_about_length = ["tool", "function"].iter().any(|word| message.contains(word))
+        && LENGTH_WORDS.iter().any(|word| message.contains(word));
+    if is_refusal && ticket.is_long && is_about_length && !endpoints.is_capped(ticket.endpoint) {
+        endpoints.set(!ticket.endpoint, Some(Support::Capped));
+        return Ok(Failure { retry: true, endpoints: json::write(&endpoints) });
+    }
     // Gateways word it in any way, so every refusal counts until the feature has worked.
     let words = if ticket.is_native { NATIVE_WORDS } else { SEARCH_WORDS };
     let is_about_it = support != Some(Support::Works) || words.iter().any(|word| message.contains(word));

@@ -33,7 +33,8 @@ pub fn new(
     } else {
         (is_openai && catalog.tools.iter().any(|tool| tool.strict)).then_some(Schemas::Strict)
     };
-    let refused = Endpoints::parse(&facts.endpoints).refuses(endpoint);
+    let known = Endpoints::parse(&facts.endpoints);
+    let (refused, capped) = (known.refuses(endpoint), known.is_capped(endpoint));
     plan::request::Request {
         transcript: Vec::new(),
         format: json::write(&request.format).replace('"', ""),
@@ -46,12 +47,19 @@ pub fn new(
         unnamed_tools: catalog.list.entries.iter().filter(|entry| entry.kind == Kind::Nameless).count(),
         baseline_bytes: facts.baseline_bytes,
         deferred_from: catalog.list.conventions.hidden_from.or(facts.deferred_from),
+        context_tokens: facts.context_tokens,
         no_skills: facts.no_skills,
         unattended: facts.unattended,
         servers: facts.servers,
         continues: request.continues(),
         schemas,
-        endpoint: Some(Endpoint { url: facts.base_url, model: model.clone(), betas: facts.betas, refused }),
+        endpoint: Some(Endpoint {
+            url: facts.base_url,
+            model: model.clone(),
+            betas: facts.betas,
+            refused,
+            capped,
+        }),
         model,
         cache_ttl: None,
         route: facts.route,

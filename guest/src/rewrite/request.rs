@@ -14,6 +14,7 @@ use super::{Progress, betas, cache_ttl, edits, event, history_calls, search_repl
 use crate::catalog::Catalog;
 use crate::catalog::list::Kind;
 use crate::error::Error;
+use crate::plan::limits::CHAT_TOOLS;
 use crate::plan::state::State;
 use crate::text::READ_CHARACTERS;
 use crate::wire::{Format, Patch};
@@ -148,6 +149,7 @@ impl Catalog {
         (ticket.applies, ticket.defers) = (actions.apply, search.is_some() || adds);
         ticket.is_native =
             adds || (actions.apply && actions.native.as_ref().is_some_and(|native| native.betas.is_some()));
+        ticket.is_long = actions.apply && request.format == Format::Chat && actions.send.len() > CHAT_TOOLS;
         ticket.anchor = search
             .filter(|search| search.tool.is_some())
             .map(|search| search.anchors.last().cloned().unwrap_or_default());

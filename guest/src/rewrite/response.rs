@@ -28,6 +28,8 @@ pub struct Ticket {
     pub defers: bool,
     /// Whether it had a native addition or the beta for them. That alone may be refused, but proves nothing.
     pub is_native: bool,
+    /// Whether its list is longer than some chat endpoints take.
+    pub is_long: bool,
     /// While Anthropic's server may search: the anchor of the item that the response answers.
     pub anchor: Option<String>,
     /// Whether the next request may hold the results without their calls.
@@ -162,6 +164,8 @@ impl Catalog {
     /// A call of the model, under the tool's plain name.
     fn read_call(&self, call: &wire::Call) -> calls::Call {
         let name = naming::of_call(self, call);
+        let meant = self.meant_by(&name);
+        let name = if is_bridge_name(meant) { meant.to_owned() } else { name };
         let arguments = match call.arguments.json {
             _ if call.is_text => call.arguments.string().into_owned(),
             "" => "{}".to_owned(),

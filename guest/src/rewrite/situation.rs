@@ -35,6 +35,8 @@ pub struct Facts {
     pub baseline_bytes: Option<usize>,
     /// The place in the list from which on the framework would have kept the tools behind its own search.
     pub deferred_from: Option<usize>,
+    /// The size of a prompt at which the framework compacts the conversation.
+    pub context_tokens: Option<usize>,
     /// The size past which the framework cuts a tool's result.
     pub longest_result: Option<usize>,
     /// Whether no skill exists.

@@ -26,6 +26,9 @@ const CEILINGS: &[(&str, f64)] = &[
 /// The counts that cannot be 0.
 const POSITIVE: &[&str] = &["max_catalog_tools", "hydrate_limit"];
 
+/// The counts that are worked out for each request unless they are set.
+const AUTOMATIC: &[&str] = &["max_chat_tools", "full"];
+
 /// The section whose keys may also stand at the top, and those keys.
 const RAISED: (&str, &[&str]) = (
     "router",
@@ -130,7 +133,8 @@ fn coerce(
         _ if key == "beta" && boolean(path, value).is_ok() => {
             Ok(if boolean(path, value)? == true { "auto" } else { "off" }.into())
         }
-        // The only keys without a default are switches whose third position means "decide for me".
+        Value::Null if AUTOMATIC.contains(&key) => number(path, key, value, true),
+        // The other keys without a default are switches whose third position means "decide for me".
         Value::Bool(_) | Value::Null => boolean(path, value),
         Value::Number(default) => number(path, key, value, default.is_u64()),
         Value::String(_) => text(value).map(Value::from).ok_or_else(|| refuse(path, "text", value)),

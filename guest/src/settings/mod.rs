@@ -70,7 +70,7 @@ pub struct Settings {
     pub aliases: BTreeMap<String, Vec<String>>,
     pub hints: BTreeMap<String, UserHint>,
     pub skill_tools: Vec<String>,
-    pub max_chat_tools: usize,
+    pub max_chat_tools: Option<usize>,
     pub dry_run: bool,
     pub budgets: Budgets,
     pub lookup_cost: usize,
@@ -101,7 +101,7 @@ pub struct Budgets {
     pub reveal: usize,
     pub unused: usize,
     pub find: usize,
-    pub full: usize,
+    pub full: Option<usize>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -175,6 +175,11 @@ impl Settings {
             settings.delivery = Delivery::PerTurn;
         }
         Ok((settings, warnings))
+    }
+
+    /// Whether requests may be changed. If not, a call to an excluded tool is still refused.
+    pub fn applies(&self) -> bool {
+        self.enabled && !self.dry_run
     }
 
     pub fn has_default_pins(&self) -> bool {

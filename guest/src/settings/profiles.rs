@@ -1,4 +1,6 @@
 //! Per-platform overlays: the base settings, then `profiles.default`, then the platform's own.
+//!
+//! A platform such as `cli/subagent` has the profile of each of its parts, in that order.
 
 use serde_json::{Map, Value};
 
@@ -7,6 +9,9 @@ use crate::error::Error;
 
 /// A profile adds to these lists, so it can never permit what the base forbids.
 const ACCUMULATING: [&str; 3] = ["disabled_tools", "disabled_toolsets", "disabled_servers"];
+
+/// Nor can it switch one of these back on.
+const INCLUDES: [&str; 2] = ["include_mcp_tools", "include_native_tools"];
 
 /// The checked layers that apply to `platform`, in order. Every profile is checked, applied or not.
 pub fn layers(
@@ -23,14 +28,11 @@ pub fn layers(
         for (name, profile) in entries("profiles", profiles)? {
             let path = format!("profiles.{name}");
             let layer = section(&path, entries(&path, profile)?, defaults, warnings)?;
-            match platform_name(name) {
-                name if name == "default" => layers.push(layer),
-                name if name == platform_name(platform) => own.push(layer),
-                _ => {}
-            }
+            own.extend(place_of(name, platform).map(|place| (place, layer)));
         }
     }
-    layers.extend(own);
+    own.sort_by_key(|&(place, _)| place);
+    layers.extend(own.into_iter().map(|(_, layer)| layer));
     Ok(layers)
 }
 
@@ -42,6 +44,7 @@ pub fn overlay(settings: &mut Value, layer: Map<String, Value>) {
             (Value::Array(names), Value::Array(more)) if ACCUMULATING.contains(&key.as_str()) => {
                 names.extend(more);
             }
+            (Value::Bool(false), _) if INCLUDES.contains(&key.as_str()) => {}
             (slot, value) => *slot = value,
         }
     }
@@ -49,7 +52,15 @@ pub fn overlay(settings: &mut Value, layer: Map<String, Value>) {
 
 /// Whether the profile that the settings call `profile` is laid over them on `platform`.
 pub fn profile_applies(profile: &str, platform: &str) -> bool {
-    ["default".to_owned(), platform_name(platform)].contains(&platform_name(profile))
+    place_of(profile, platform).is_some()
+}
+
+/// The place of `profile` among those that apply on `platform`.
+fn place_of(profile: &str, platform: &str) -> Option<usize> {
+    ["default"]
+        .into_iter()
+        .chain(platform.split('/'))
+        .position(|part| platform_name(part) == platform_name(profile))
 }
 
 fn platform_name(written: &str) -> String {

@@ -75,7 +75,9 @@ fn the_beta_can_be_chosen_or_switched_off_and_never_replaces_unknown_ones() {
 #[test]
 fn a_tools_own_key_beats_its_servers_and_never_defer_beats_both() {
     let wishes = json!({"github": false, "github/create-issue": true, "meteo": true, "cronjob": true});
-    let actions = start(json!({"defer_loading": wishes, "never_defer": ["get_forecast"]})).say("hi");
+    let actions =
+        start(json!({"defer_loading": wishes, "defer_native_tools": false, "never_defer": ["get_forecast"]}))
+            .say("hi");
     let deferred = names(&actions["search"]["defer"]);
     assert!([ISSUE, "cronjob", "mcp__pg__run_query"].iter().all(|name| deferred.contains(name)));
     assert!(![FORECAST, "memory", "mcp__github__delete_repo"].iter().any(|name| deferred.contains(name)));
@@ -86,7 +88,10 @@ fn a_tools_own_key_beats_its_servers_and_never_defer_beats_both() {
 fn the_deferred_set_is_fixed_but_for_tools_that_join_or_leave() {
     let mut conversation = start(json!({}));
     let first = conversation.say("what is the weather forecast?");
-    assert!(!names(&first["search"]["defer"]).contains(&FORECAST));
+    assert!(names(&first["search"]["defer"]).contains(&FORECAST));
+    let other = start(json!({})).say("open a github issue");
+    assert_eq!((&other["send"], &other["system"]), (&first["send"], &first["system"]));
+    assert!(first["system"].as_str().unwrap().contains(FORECAST));
     let second = conversation.say("open a github issue");
     assert_eq!((&second["send"], &second["attach"]), (&first["send"], &json!([])));
 

@@ -66,6 +66,17 @@ fn any_doubt_loads_everything_permitted() {
 }
 
 #[test]
+fn in_doubt_a_framework_with_a_search_gets_its_own_list() {
+    let mut conversation = start(json!({"failure": "timeout"}));
+    conversation.event["deferred_from"] = 3.into();
+    let actions = conversation.say("what is the weather forecast?");
+    let listed = tools().into_iter().take(3).map(|tool| tool["name"].as_str().unwrap().to_owned());
+    let mut expected: Vec<_> = listed.filter(|name| name != "cronjob").collect();
+    expected.extend(["find_tools".into(), "use_tool".into()]);
+    assert_eq!(names(&actions["send"]), expected);
+}
+
+#[test]
 fn a_call_outside_the_prediction_runs_and_reveals_its_toolset_once() {
     let mut conversation = start(json!({"answer": r#"{"toolsets": ["meteo"], "confidence": 1}"#}));
     let first = conversation.say("hm");

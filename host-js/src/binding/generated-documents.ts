@@ -113,6 +113,10 @@ export interface Facts {
    */
   can_recover?: boolean | null;
   /**
+   * The size of a prompt at which the framework compacts the conversation.
+   */
+  context_tokens?: number | null;
+  /**
    * The place in the list from which on the framework would have kept the tools behind its own search.
    */
   deferred_from?: number | null;
@@ -319,6 +323,10 @@ export interface RequestReport {
   approx_tokens_before: number;
   approx_tokens_saved: number;
   baseline_looked_up?: boolean;
+  /**
+   * `5m` or `1h`, where the request has a cache marker.
+   */
+  cache_ttl?: string | null;
   delivery: string;
   estimated_reduction_percent: number;
   expanded_query_token_count?: number;

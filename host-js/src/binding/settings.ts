@@ -18,7 +18,7 @@ export interface Settings {
   min_estimated_reduction_percent: number;
   min_score: number;
   aliases: Record<string, string[]>;
-  max_chat_tools: number;
+  max_chat_tools: number | null;
   fail_open: boolean;
   dry_run: boolean;
   [key: string]: unknown;

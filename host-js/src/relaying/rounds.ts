@@ -72,7 +72,9 @@ export class Rounds {
 
   /** Reads a response, and returns the end of its round. */
   async *#follow(exchange: Exchange<Json>, response: Response): AsyncGenerator<Part, Passage> {
-    const listed = dumps(functionsIn(toolsIn(exchange.request).tools).map(({ name }) => name));
+    const names = functionsIn(toolsIn(exchange.request).tools).map(({ name }) => name);
+    const refusals = await Promise.all(names.map((name) => exchange.answer(name, {})));
+    const listed = dumps(names.filter((_, at) => !refusals[at]));
     const isStream = this.relay.call((relay) =>
       relay.begin(listed, response.headers.get("content-type") ?? ""),
     );

@@ -19,13 +19,13 @@ interface Planned {
   catalog: Catalog;
   state: string;
   ticket: string;
-  /** False in a dry run, where the calls are only looked at. */
-  applies: boolean;
 }
 
 export class CallRouter {
   /** Unset if the component failed. */
   planned: Planned | undefined;
+  /** False in a dry run or with `enabled: false`, where a call is only refused if it is forbidden. */
+  applies = true;
 
   constructor(
     private readonly store: Store,
@@ -46,11 +46,11 @@ export class CallRouter {
   /** Our result for a call, if it is ours to answer. */
   async answer(name: string, args: unknown): Promise<string | undefined> {
     try {
-      if (this.planned)
-        return this.planned.applies ? await this.#answer(this.planned, name, args) : undefined;
+      if (this.planned) return await this.#answer(this.planned, name, args);
     } catch (error) {
       this.warn(`routing calls by name alone: ${describe(error)}`);
     }
+    if (!this.applies) return (await this.lastResort()).refusal(name);
     try {
       // Without a stored plan, the next fallback sends every tool.
       if (name === FULL_TOOLS) await this.save({ ...(await this.load()), plan: "" });
@@ -71,7 +71,7 @@ export class CallRouter {
       report.error = describe(error);
       this.warn(`renaming calls by name alone: ${describe(error)}`);
     }
-    if (this.planned?.applies ?? true) (await this.lastResort()).unwrap(response);
+    if (this.applies) (await this.lastResort()).unwrap(response);
   }
 
   async #answer({ planner, catalog, state }: Planned, name: string, args: unknown) {

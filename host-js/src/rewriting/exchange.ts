@@ -56,7 +56,7 @@ export class Exchange<Request> {
     return response;
   }
 
-  /** Whether `error` refuses tool search or native additions. If so, rewrite and send again. */
+  /** Whether `error` refuses something that we added. If so, rewrite and send again. */
   shouldRetry(error: unknown): boolean {
     if (!this.#router?.planned) return false;
     const { planner, ticket } = this.#router.planned;
@@ -68,7 +68,10 @@ export class Exchange<Request> {
       const failure = dumps({ statuses, message: string(dig(error, "message")) });
       const { retry, endpoints } = noteFailure(ticket, planner.endpoints, failure);
       planner.endpoints = endpoints;
-      if (retry) this.#router.warn("the provider refused tool search or native additions; going on without");
+      if (retry)
+        this.#router.warn(
+          "the provider refused tool search, native additions or a long list; going on without",
+        );
       return retry;
     } catch (further) {
       this.#router.warn(`could not judge the provider's error: ${describe(further)}`);

@@ -108,13 +108,19 @@ export class LastResort {
     if (name === FULL_TOOLS) {
       return dumps({ ok: true, tool_slimmer_full_tools_requested: true, message: "All tools are loaded." });
     }
-    const { functions, toolsets, forbidden, permitted } = this.#survey();
+    const { permitted } = this.#survey();
     if (BRIDGE_TOOLS.includes(name)) {
       const asked = words(readObject(args)?.[name === HYDRATE_TOOLS ? "tools" : "names"]);
       const schemas = [...permitted].filter(([each]) => asked.includes(each)).map(([, tool]) => dumps(tool));
       const advice = `Only exact names work at the moment. Ask for some by name, or call ${FULL_TOOLS}.`;
       return schemas.join("\n").replaceAll("<", "\\u003c") || advice;
     }
+    return this.refusal(name);
+  }
+
+  /** What the model is told of a call, if it is forbidden. */
+  refusal(name: string): string | undefined {
+    const { functions, toolsets, forbidden } = this.#survey();
     if (!toolsets.has(name)) toolsets.set(name, { stated: this.#toolsetOf(name) });
     // A function in a namespace is called by its own name.
     const meant = functions.filter((each) => each.name === each.opening + name);

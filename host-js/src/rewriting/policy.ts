@@ -15,7 +15,7 @@ export const DEFAULTS = {
   disabled_tools: [] as string[],
   disabled_toolsets: [] as string[],
   disabled_servers: [] as string[],
-  max_chat_tools: 128,
+  max_chat_tools: null as number | null,
 };
 
 export type Policy = typeof DEFAULTS;
@@ -66,8 +66,9 @@ export function readPolicy(given: unknown, platform = "", remembered = ""): Poli
       policy[key] = words(value);
     } else if (typeof defaults[key] === "boolean" && value !== null && value !== undefined) {
       const says = (pattern: RegExp) => pattern.test(words(value).join());
-      const otherwise = defaults[key] && !key.startsWith("include_");
-      policy[key] = says(/^(true|yes|on|1)$/i) || (otherwise && !says(/^(false|no|off|0)$/i));
+      const isOn = says(/^(true|yes|on|1)$/i);
+      if (key.startsWith("include_")) policy[key] &&= isOn;
+      else policy[key] = isOn || (defaults[key] && !says(/^(false|no|off|0)$/i));
     } else if (key === "max_chat_tools" && /^\d+$/.test(String(value))) {
       policy[key] = Number(value);
     }
@@ -86,7 +87,7 @@ export function excluded(policy: Policy, toolsets: Toolsets): Set<string> {
     const sources =
       isMcp && !toolset
         ? Array.from(name.matchAll(/_/g), ({ index }) => name.slice(4, index))
-        : [toolset, toolset.replace(/^mcp[-:]/, "")];
+        : [toolset, toolset.replace(/^mcp[-:]|(?<=^browser)-use$/, "")];
     const entries = [...policy.disabled_toolsets, ...(isMcp ? policy.disabled_servers : [])];
     const isIncluded = isMcp ? policy.include_mcp_tools : policy.include_native_tools;
     if (fits(entries, sources, isBridge) || !(isIncluded || isBridge)) found.add(name);
@@ -118,7 +119,7 @@ function layers(given: Json, platform: string): [string, unknown][] {
   const profiles = own.flatMap(([key, value]) =>
     canonical(key) === "profiles" ? Object.entries(object(value)) : [],
   );
-  const applied = [...new Set(["default", plain(platform)])].flatMap((wanted) =>
+  const applied = [...new Set(["default", ...platform.split("/").map(plain)])].flatMap((wanted) =>
     profiles.filter(([name]) => plain(name) === wanted),
   );
   return [...own, ...applied.flatMap(([, profile]) => Object.entries(object(profile)))];

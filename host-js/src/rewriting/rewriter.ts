@@ -101,7 +101,8 @@ export class Rewriter {
     if (!tools.length) return new Exchange(given, given, {});
     const planner = await this.#planner();
     const record = await router.load();
-    if (!planner.settings.enabled && !record.state) return new Exchange(given, given, {});
+    router.applies = planner.settings.enabled;
+    if (!router.applies && !record.state) return new Exchange(given, given, {}, undefined, router);
 
     const { situation } = router;
     const catalog = await planner.index(tools, situation);
@@ -116,8 +117,9 @@ export class Rewriter {
     const { request } = apply({ request: given, tools }, (JSON.parse(plan) as Plan).edits);
     if (state !== record.state || plan !== record.plan || calls !== record.calls)
       await router.save({ state, plan, calls });
-    if (!planner.settings.enabled) return new Exchange(given, request, {});
-    router.planned = { planner, catalog, state, ticket, applies };
+    if (!planner.settings.enabled) return new Exchange(given, request, {}, undefined, router);
+    router.planned = { planner, catalog, state, ticket };
+    router.applies = applies;
     return new Exchange(given, request, JSON.parse(report) as Report, undefined, router);
   }
 
@@ -133,7 +135,8 @@ export class Rewriter {
       error: describe(error),
       fallback: "original",
     };
-    if (!enabled || dry_run) return new Exchange(given, given, report, error);
+    router.applies = enabled && !dry_run;
+    if (!router.applies) return new Exchange(given, given, report, error, router);
 
     const record = (await this.#attempt(() => router.load())) ?? NEW_RECORD;
     const replayed = lastResort.replayed(record.plan);

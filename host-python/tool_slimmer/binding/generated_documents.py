@@ -88,6 +88,7 @@ class RequestReport(TypedDict):
     approx_tokens_before: int
     approx_tokens_saved: int
     baseline_looked_up: NotRequired[bool]
+    cache_ttl: NotRequired[str | None]
     delivery: str
     estimated_reduction_percent: float
     expanded_query_token_count: NotRequired[int]
@@ -168,6 +169,7 @@ class Facts(TypedDict):
     baseline_bytes: NotRequired[int | None]
     betas: NotRequired[list[str] | None]
     can_recover: NotRequired[bool | None]
+    context_tokens: NotRequired[int | None]
     deferred_from: NotRequired[int | None]
     endpoints: NotRequired[str]
     filtered: NotRequired[list[str]]

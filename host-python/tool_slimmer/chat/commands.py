@@ -124,7 +124,9 @@ def _tool_slimmer(text: str, who: Sender) -> str:
 
 def _dry_run(word: str, platform: str) -> Json:
     notice = runtime.current().switch(Switch(_WORDS[word], platform=platform))
-    effect = "decisions are logged and no request is changed" if _WORDS[word] else "requests are slimmed"
+    effect = (
+        "no request is changed, and excluded tools stay blocked" if _WORDS[word] else "requests are slimmed"
+    )
     message = f"The dry run is {word} from the next message: {effect}. {notice or ''}".strip()
     return {"ok": True, "message": message, "requested": word, "dry_run": _WORDS[word], "saved": not notice}
 

@@ -11,7 +11,7 @@ from ..live import runtime, servers
 from ..rewriting.policy import Policy
 from ..storage.config import canonical
 from ..storage.config.switches import value_at
-from ..tool_lists import FULL_TOOLS, HYDRATE_TOOLS
+from ..tool_lists import FULL_TOOLS, HYDRATE_TOOLS, USE_TOOL
 
 logger = logging.getLogger("tool_slimmer")
 
@@ -75,6 +75,11 @@ def block_excluded(
 def answer(name: str, arguments: dict[str, Any], session_id: str = "", task_id: str = "", **_: Any) -> str:
     """The result of a call to a bridge tool."""
     router = runtime.current().session(session_id or task_id or "").router
+    if router and (answered := router.answer(name, arguments)):
+        return answered
+    if router and router.applies and name == USE_TOOL:
+        # A sound call gets here only if it had a name that Hermes repaired and we could not.
+        return f"Nothing was run. Make the call again, with exactly {USE_TOOL} as the function's name."
     message = "No tool is hidden. Call the one that you need directly, by its name."
     marker = {_MARKERS[name]: True} if name in _MARKERS else {}
-    return (router and router.answer(name, arguments)) or dumps({"ok": True, **marker, "message": message})
+    return dumps({"ok": True, **marker, "message": message})

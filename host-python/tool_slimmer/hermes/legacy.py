@@ -1,13 +1,13 @@
 """Hermes 0.14 to 0.16, which have no middleware. Both seams here end in the same code as the middleware.
 
-A patched Hermes may offer a schema selector. Since it may also accept one and never call it, the methods
-that send an agent's requests are wrapped in memory as well, and the wrapper yields once a selector is called.
+The methods that send an agent's requests are wrapped in memory. A patched Hermes may also offer a schema
+selector, which sees no response and so can only grow the list. It is used where the wrapping fails.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial, wraps
+from functools import wraps
 from types import SimpleNamespace
 from typing import Any
 
@@ -15,8 +15,8 @@ from ..hermes_api.seams import SELECTOR_HOOK, context_of, offered_selector, repl
 from ..values import Json
 from .tools import deferred
 
-_execute = partial(deferred("requests.middleware", "execute"), can_bridge=False)
-_seen = SimpleNamespace(wrapped=False, selector=False)
+_execute = deferred("requests.middleware", "execute")
+_seen = SimpleNamespace(wrapped=False)
 
 
 class _Rewritten(dict[str, Any]):
@@ -46,7 +46,8 @@ def select_schemas(
     """The schema selector. It can change the tool list and nothing else; `None` leaves that as it is."""
     from ..hermes_api.agent import calling_agent
 
-    _seen.selector = True
+    if _seen.wrapped:
+        return None
     messages = list(conversation_history or ())
     if not messages or messages[-1].get("role") not in ("user", "tool"):
         messages.append({"role": "user", "content": user_message})
@@ -61,14 +62,14 @@ def select_schemas(
 def wrap_senders(**_: Any) -> None:
     """Put the middleware around each method that sends a request, once."""
     if not _seen.wrapped:
-        _seen.wrapped = True
         replace_senders(_wrapped)
+        _seen.wrapped = True
 
 
 def _wrapped(sender: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(sender)
     def wrapper(agent: Any, api_kwargs: Json, **options: Any) -> Any:
-        if _seen.selector or isinstance(api_kwargs, _Rewritten):
+        if isinstance(api_kwargs, _Rewritten):
             return sender(agent, api_kwargs, **options)
         return _execute(
             api_kwargs, lambda sent: sender(agent, _Rewritten(sent), **options), **context_of(agent)

@@ -56,6 +56,13 @@ def parent_session() -> str:
     return str(getattr(calling_agent(), "_parent_session_id", None) or "")
 
 
+def compaction_threshold() -> int | None:
+    """The tokens of a prompt at which the calling agent compacts its conversation."""
+    with suppress(AttributeError, TypeError):
+        return int(calling_agent().context_compressor.threshold_tokens)
+    return None
+
+
 def preloaded_skills() -> str:
     """The skills that `--skills` put in the calling agent's system prompt."""
     prompt = getattr(calling_agent(), "ephemeral_system_prompt", None)

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-MIDDLEWARE = "llm_execution_middleware"
+MIDDLEWARE, WRAPPER = "llm_execution_middleware", "request_wrapper"
 
 #: The hook and the methods by which a patched Hermes 0.14 to 0.16 may offer a schema selector.
 SELECTOR_HOOK = "select_tool_schemas"
@@ -28,13 +28,15 @@ def seam() -> str:
     spec = find_spec("run_agent")
     if not spec or not spec.origin:
         return "none"
-    # A selector may be accepted and never called, which only the agent's source shows.
     main = Path(spec.origin)
     source = b"".join(path.read_bytes() for path in (main, *main.parent.glob("agent/*.py")))
+    if all(name.encode() in source for name in _SENDERS):
+        return WRAPPER
+    # A selector may be accepted and never called, which only the agent's source shows.
     offered = offered_selector(PluginContext)
     if offered and (SELECTOR_HOOK.encode() in source or b"schema_selector" in source):
         return f"{SELECTOR_HOOK}_hook" if offered == SELECTOR_HOOK else offered
-    return "request_wrapper" if all(name.encode() in source for name in _SENDERS) else "none"
+    return "none"
 
 
 def offered_selector(ctx: Any) -> str | None:
@@ -49,8 +51,8 @@ def replace_senders(wrap: Callable[[Any], Any]) -> None:
     """Put `wrap(method)` in place of each method that sends a request."""
     from run_agent import AIAgent
 
-    for name in _SENDERS:
-        setattr(AIAgent, name, wrap(getattr(AIAgent, name)))
+    for name, sender in [(name, getattr(AIAgent, name)) for name in _SENDERS]:
+        setattr(AIAgent, name, wrap(sender))
 
 
 def context_of(agent: Any) -> dict[str, Any]:

@@ -35,7 +35,7 @@ class Session:
     """What the hooks and tool handlers of one Hermes session need from its requests."""
 
     platform: str = ""
-    #: The platform whose profile applies, which for a subagent may be its parent's.
+    #: The platform whose profile applies. A subagent's follows its parent's, as in `cli/subagent`.
     profile: str = ""
     turn_id: str = ""
     #: What the user typed in that turn. It is never written anywhere.
@@ -165,7 +165,7 @@ class Runtime:
             return self._rewriters[platform]
 
     def server_refusal(self, name: str) -> str | None:
-        """What the model is told of a tool whose server is switched off. That holds in a dry run too."""
+        """What the model is told of a tool whose server is switched off."""
         off = self.configured().off
         toolset = toolset_of(name) if off else None
         server = next((server for server in off if toolset == f"mcp-{server}"), None)
@@ -207,10 +207,9 @@ class HermesRewriter(Rewriter):
         # Whether a short name counts depends on the other tools' names.
         everything = toolsets() | dict([key])
         try:
-            forbidden = not self.settings["dry_run"] and name in excluded(self.settings, everything)
+            forbidden = name in excluded(self.settings, everything)
         except Exception:
-            policy = self.policy()
-            forbidden = policy.applies and name in policy.excluded(everything)
+            forbidden = name in self.policy().excluded(everything)
         return self._excluded.put(key, forbidden)
 
 

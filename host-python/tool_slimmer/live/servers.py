@@ -155,16 +155,15 @@ def restore(platform: str) -> None:
 
 
 def for_map(platform: str) -> Json | None:
-    """The servers to show the model a map of, or `None` where it gets no map."""
-    if platform == "subagent" or as_boolean(os.environ.get("MCP_MANAGER_INJECT")) is False:
-        return None
+    """The servers and their states, with no room where the model gets no map."""
+    has_map = platform != "subagent" and as_boolean(os.environ.get("MCP_MANAGER_INJECT")) is not False
     try:
         current = runtime.current()
         has_any = bool(current.configured().servers)
         connections = _recent(current, int(time.monotonic() / _CONNECTION_SECONDS)) if has_any else {}
         room = os.environ.get("MCP_MANAGER_MAX", "").strip()
         limit = min(int(room), 1_000_000) if room.isdecimal() else None
-        return {**as_event(_servers(current, platform, connections)), "room": limit}
+        return {**as_event(_servers(current, platform, connections)), "room": limit if has_map else 0}
     except Exception as error:
         logger.warning("tool-slimmer: sending no map of the MCP servers: %s", describe(error))
         return None
@@ -230,7 +229,7 @@ def _servers(current: Runtime, platform: str, connections: dict[str, tuple[str, 
 
 
 def _forbidding(server: str, settings: Json) -> str | None:
-    if not settings.get("enabled"):
+    if not settings:
         return None
     naming = (key for key in SERVER_LISTS if any(names_server(entry, server) for entry in settings[key]))
     return next(naming, None if settings["include_mcp_tools"] else "include_mcp_tools")

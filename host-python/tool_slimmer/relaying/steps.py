@@ -144,6 +144,8 @@ class _Rounds:
     def _follow(self, exchange: Exchange, content_type: str) -> Generator[Step, Any, tuple[bool, bytes]]:
         """Reads a response. Returns whether another round follows, and the last of this one's output."""
         listed = [name for name, _, _ in functions_in(tools_in(exchange.request)[1])]
+        if exchange.router and not exchange.router.applies:
+            listed = [name for name in listed if not exchange.answer(name, {})]
         if self.relay.begin(dumps(listed), content_type) and not self.is_streaming:
             self.is_streaming = True
             yield Respond()

@@ -7,7 +7,7 @@ import logging
 from collections.abc import AsyncIterable, Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from ..binding import Catalog, note_failure
 from ..binding.documents import dumps
@@ -24,6 +24,8 @@ from .store import LEARNED, Store
 logger = logging.getLogger("tool_slimmer")
 
 R = TypeVar("R")
+
+REFUSABLE = "tool search, native additions or a long list"
 
 
 @dataclass
@@ -48,7 +50,7 @@ class CallRouter:
     last_resort: Callable[[], LastResort]
     #: `None` if the component failed.
     planned: Planned | None = None
-    #: False in a dry run, where the calls are only looked at.
+    #: False in a dry run or with `enabled: false`, where a call is only refused if it is forbidden.
     applies: bool = True
 
     @property
@@ -75,6 +77,8 @@ class CallRouter:
                 return planned.planner.route(planned.catalog, planned.state, given, self.situation)
             except ToolSlimmerError as error:
                 logger.warning("tool-slimmer: routing calls by name alone: %s", describe(error))
+        if not self.applies:
+            return [{"answer": self.last_resort().refusal(call)} for call in calls]
         if any(call.name == FULL_TOOLS for call in calls):
             self.store.save(self.conversation, self.store.load(self.conversation)._replace(plan=""))
         return [{"answer": self.last_resort().answer(call)} for call in calls]
@@ -84,7 +88,7 @@ class CallRouter:
         call = Call("", name, arguments or {})
         for dialect in self.situation.dialects:
             call = dialect.read_call(call)
-        return self.route([call])[0]["answer"] if self.applies else None
+        return cast("str | None", self.route([call])[0]["answer"])
 
     def follow(self, response: object, report: Json) -> list[tuple[str, str]]:
         """Make the calls in `response` run. Returns the id and the name of each, as the model made it."""
@@ -161,7 +165,7 @@ class Exchange:
         return response
 
     def should_retry(self, error: BaseException) -> bool:
-        """Whether `error` refuses tool search or native additions. If so, rewrite and send again."""
+        """Whether `error` refuses something that we added. If so, rewrite and send again."""
         if not (self.router and (planned := self.router.planned)):
             return False
         statuses = [
@@ -176,9 +180,7 @@ class Exchange:
             logger.warning("tool-slimmer: could not judge the provider's error: %s", describe(further))
             return False
         if retry:
-            logger.warning(
-                "tool-slimmer: the provider refused tool search or native additions; going on without"
-            )
+            logger.warning("tool-slimmer: the provider refused %s; going on without", REFUSABLE)
         return retry
 
     def answer(self, name: str, arguments: object) -> str | None:

@@ -173,6 +173,10 @@ class LastResort:
             ]
             advice = f"Only exact names work at the moment. Ask for some by name, or call {FULL_TOOLS}."
             return "\n".join(schemas).replace("<", "\\u003c") or advice
+        return self.refusal(call)
+
+    def refusal(self, call: Call) -> str | None:
+        """What the model is told of `call`, if it is forbidden."""
         others = {} if call.name in self._toolsets else {call.name: self._known_toolset(call.name)}
         excluded = self.policy.excluded(self._toolsets | others) if others else self.excluded
         # A function in a namespace is called by its own name.

@@ -22,7 +22,7 @@ DEFAULTS: Json = {
     "disabled_tools": [],
     "disabled_toolsets": [],
     "disabled_servers": [],
-    "max_chat_tools": 128,
+    "max_chat_tools": None,
 }
 
 _PLATFORMS = dict.fromkeys(("chat", "console", "terminal", "tui"), "cli") | {
@@ -69,7 +69,10 @@ class Policy:
                 settings[key] = list(_words(value))
             elif isinstance(DEFAULTS.get(key), bool) and value is not None:
                 switch = as_boolean(value)
-                settings[key] = DEFAULTS[key] and not key.startswith("include_") if switch is None else switch
+                if key.startswith("include_"):
+                    settings[key] = settings[key] and bool(switch)
+                else:
+                    settings[key] = DEFAULTS[key] if switch is None else switch
             elif key == "max_chat_tools" and str(value).isdecimal():
                 settings[key] = int(str(value))
         return cls(settings)
@@ -86,7 +89,7 @@ class Policy:
             toolset = _toolset(name, stated)
             is_mcp = bool(re.match("mcp($|_tools$|[-:])", toolset)) or name.startswith("mcp_")
             is_mcp &= toolset != "tool-slimmer"
-            sources = [toolset, re.sub("^mcp[-:]", "", toolset)]
+            sources = [toolset, re.sub("^mcp[-:]|(?<=^browser)-use$", "", toolset)]
             if not toolset and is_mcp:
                 sources = [name[4:end] for end in range(4, len(name)) if name[end] == "_"]
             entries = self.settings["disabled_toolsets"] + self.settings["disabled_servers"] * is_mcp
@@ -116,7 +119,7 @@ def _layers(given: Mapping[object, object], platform: str) -> Iterator[tuple[obj
         if _canonical(key) == "profiles"
         for each in members_of(value).items()
     ]
-    for wanted in dict.fromkeys(("default", _platform(platform))):
+    for wanted in dict.fromkeys(("default", *map(_platform, platform.split("/")))):
         for name, profile in profiles:
             yield from members_of(profile).items() if _platform(name) == wanted else ()
 

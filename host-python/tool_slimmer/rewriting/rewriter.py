@@ -6,6 +6,7 @@ import json
 import logging
 import time
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -108,8 +109,11 @@ class Rewriter:
         request = dialects.read_request(situation.dialects, given, situation.format)
         router, conventions = self._router(request, conversation, situation)
         record = router.store.load(router.conversation)
-        if not router.tools or not (self.settings["enabled"] or record.state):
+        if not router.tools:
             return Exchange(given, {})
+        router.applies = self.settings["enabled"]
+        if not (router.applies or record.state):
+            return Exchange(given, {}, None, router)
         planner = self._planner
         catalog = planner.index(router.tools, conventions)
         skeleton = dumps(patch.skeleton(patch.replaced(request, tools_in(request)[0], [])), is_tree=True)
@@ -125,7 +129,7 @@ class Rewriter:
         if (planned := Record(done.state, done.plan, done.calls)) != record:
             router.store.save(router.conversation, planned)
         if not self.settings["enabled"]:
-            return Exchange(rewritten, {})
+            return Exchange(rewritten, {}, None, router)
         router.planned, router.applies = Planned(planner, catalog, done.state, done.ticket), done.applies
         report = json.loads(done.report)
         count = report.get("anthropic_deferred_tools")
@@ -142,7 +146,8 @@ class Rewriter:
             made := _attempt(lambda: self._last_resort(request, conversation, situation))
         ):
             return Exchange(made[0], {**report, "fallback": made[1]}, error, made[2])
-        return Exchange(request, report, error)
+        router = _attempt(lambda: replace(self._router(request, conversation, situation)[0], applies=False))
+        return Exchange(request, report, error, router)
 
     def _last_resort(
         self, given: Json, conversation: object, situation: Situation

@@ -29,6 +29,8 @@ class Situation:
     can_recover: bool = True
     #: The size of the tools that the framework would have sent, if not that of the catalog.
     baseline_bytes: int | None = None
+    #: The size of a prompt, in tokens, at which the framework compacts the conversation.
+    context_tokens: int | None = None
     #: The size past which the framework cuts a tool's result.
     longest_result: int | None = None
     #: False for a turn that is not the user's, and so says nothing of their habits.

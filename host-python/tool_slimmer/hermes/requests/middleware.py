@@ -11,7 +11,7 @@ from ...errors import describe
 from ...hermes_api import agent, bedrock, progress
 from ...live import runtime
 from ...rewriting import Exchange, Rewriter, Situation
-from ...storage.config.switches import value_at
+from ...rewriting.exchange import REFUSABLE
 from ...storage.state.decisions import log_exchange
 from ...values import Json
 from . import records
@@ -53,7 +53,7 @@ def execute(request: Json, next_call: Callable[[Json], Any], **context: Any) -> 
     except BaseException as error:
         exchange.report["request_failed"] = bool(exchange.report)
         if exchange.should_retry(error):
-            without = "tool search or native additions"
+            without = REFUSABLE
         elif exchange.router and exchange.router.applies and agent.mends_deferred_tools(error):
             without = "the patterns in its schemas"
         else:
@@ -85,11 +85,11 @@ def _note_refusals(current: runtime.Runtime, session: runtime.Session, exchange:
 
 
 def _profile(current: runtime.Runtime, platform: str) -> str:
-    """Without a profile of its own a subagent has its parent's, so that delegating lifts no exclusion."""
-    if platform != "subagent" or value_at(current.configured().settings, "profiles", platform) is not None:
+    """A subagent's profile lies over its parent's, so that delegating lifts no exclusion."""
+    if platform != "subagent":
         return platform
-    parent = agent.parent_session()
-    return (parent and current.profile_of(parent)) or platform
+    parts = (part for parent in current.profiles_for(agent.parent_session()) for part in parent.split("/"))
+    return "/".join([*sorted(set(parts) - {platform}), platform])
 
 
 def _rewrite(
