@@ -8,9 +8,9 @@ import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from . import bill, chart, recall, sets, speed
+from . import bill, chart, modes, recall, sets, speed
 
-PARTS = ("recall", "bill", "speed", "chart")
+PARTS = ("recall", "bill", "modes", "speed", "chart")
 
 
 def parser() -> argparse.ArgumentParser:
@@ -36,6 +36,7 @@ def main() -> None:
     needs = {
         "recall": options.sets or present or [sets.NATIVE],
         "bill": list(bill.TARGETS),
+        "modes": list(bill.TARGETS),
         "speed": [sets.SESSIONS, sets.MCP, sets.LARGE],
     }
     if missing := [name for part in parts for name in needs.get(part, ()) if name not in present]:
@@ -45,6 +46,7 @@ def main() -> None:
     measures = {
         "recall": (lambda: recall.run(data, needs["recall"], options.systems, options.settings), recall.show),
         "bill": (lambda: bill.run(data, options.settings), bill.show),
+        "modes": (lambda: modes.run(data, options.settings), modes.show),
         "speed": (lambda: speed.run(data), speed.show),
     }
     for part, (run, show) in measures.items():

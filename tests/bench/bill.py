@@ -10,7 +10,7 @@ from harness.request import compact
 
 from . import sets, table
 from .agents import Everything, HermesAlone, Slimmer
-from .replay import Agent, replay
+from .replay import FINDERS, Agent, replay
 from .sets import Json
 
 CACHED_PRICE = 0.1
@@ -50,7 +50,7 @@ class Meter:
             totals["broken"] += last is not None and last not in prefixes
             last = next(reversed(prefixes))
         calls = (call for message in requests[-1]["messages"] for call in message.get("tool_calls", ()))
-        totals["lookups"] = sum(call["function"]["name"] in ("find_tools", "tool_search") for call in calls)
+        totals["lookups"] = sum(call["function"]["name"] in FINDERS for call in calls)
         self._measured.clear()
         return totals
 

@@ -18,6 +18,8 @@ RESULT_TOKENS = 400
 #: A model that needs more look-ups than this in one turn will never reach its tools.
 _MOST_LOOKUPS = 3
 
+FINDERS = ("find_tools", "tool_slimmer_hydrate_tools", "tool_search")
+
 Send = Callable[[Json], Json]
 
 
@@ -78,7 +80,7 @@ class Model:
         missing = list(dict.fromkeys(names[0] for names in self._needed if not in_view(names)))
         if self._lookups > _MOST_LOOKUPS:
             raise RuntimeError(f"the model could not reach {missing}")
-        return "find_tools" if "find_tools" in listed else "tool_search", {"names": missing}
+        return next(name for name in FINDERS if name in listed), {"names": missing}
 
 
 def shows(texts: list[str], tool: Json) -> bool:
