@@ -14,7 +14,7 @@ export class Boundary extends Component<{ children: ReactNode }, { fault?: strin
   override render() {
     if (this.state.fault === undefined) return this.props.children;
     const fix =
-      "After an upgrade, run `tool-slimmer setup`, restart `hermes dashboard` and reload this page.";
+      "After an upgrade, run `hermes tool-slimmer setup`, restart `hermes dashboard` and reload this page.";
     return <Blank failed title="The tab stopped" text={`${this.state.fault}. ${fix}`} />;
   }
 }

@@ -15,7 +15,7 @@ export function unlogged(platforms: Platform[]): string {
 export function NothingLogged({ platforms, children }: { platforms: Platform[]; children?: ReactNode }) {
   const [silence, idle] = [unlogged(platforms), platforms.find(({ is_loaded }) => !is_loaded)?.idle];
   const [title, text] = idle
-    ? ["Nothing is logged", `${idle}. Run \`tool-slimmer setup\` in it.`]
+    ? ["Nothing is logged", `${idle}. Run \`python -m tool_slimmer setup\` for it, with Hermes's Python.`]
     : silence
       ? ["Logging is off", `${silence} Set it to true to see them here.`]
       : ["No requests yet", "Talk to Hermes, and each request shows here."];

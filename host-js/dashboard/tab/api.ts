@@ -6,7 +6,7 @@ const ROOT = "/api/plugins/tool-slimmer";
 
 const FAULTS: Partial<Record<number, string>> = {
   401: "Hermes no longer accepts this page's session. Reload the page.",
-  404: "Hermes has not loaded the plugin's routes. Run `tool-slimmer setup`, and restart `hermes dashboard`.",
+  404: "Hermes has not loaded the plugin's routes. Run `hermes tool-slimmer setup`, and restart `hermes dashboard`.",
 };
 
 function authedFetch(path: string, init: RequestInit): Promise<Response> {
