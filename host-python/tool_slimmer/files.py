@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import errno
+import logging
 import os
-import sys
+import shlex
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
+
+from .packages import install_command
 
 #: Ends the name of a file that is being written, and tells it from the user's own hidden copies.
 _DRAFT = ".slimmer-draft"
@@ -93,36 +95,23 @@ def overwrite(path: Path, content: bytes) -> None:
             raise
 
 
-@contextmanager
-def locked(path: Path, seconds: float = 30.0) -> Iterator[None]:
-    """Hold a lock named after `path` against other threads and processes.
+def locked(path: Path, seconds: float = 30.0) -> AbstractContextManager[object]:
+    """Take a lock named after `path` against other threads and processes, until the `with` block ends.
 
     Raises `TimeoutError` after waiting `seconds`, since a suspended process keeps its locks.
     """
     lock = private_folder(path.parent) / f".{path.name}.lock"
-    descriptor = os.open(lock, os.O_RDWR | os.O_CREAT, 0o600)
     try:
-        deadline = time.monotonic() + seconds
-        while not _take(descriptor):
-            if time.monotonic() >= deadline:
-                reason = "another process holds this lock and must be resumed or ended"
-                raise TimeoutError(errno.ETIMEDOUT, reason, str(lock))
-            time.sleep(0.005)
-        yield
-    finally:
-        os.close(descriptor)
+        from filelock import FileLock
 
-
-def _take(descriptor: int) -> bool:
-    try:
-        if sys.platform == "win32":
-            import msvcrt
-
-            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
-        else:
-            import fcntl
-
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except (BlockingIOError, PermissionError):
-        return False
-    return True
+        return FileLock(lock, mode=0o600).acquire(seconds, poll_interval=0.005)
+    except TimeoutError:
+        reason = "another process holds this lock and must be resumed or ended"
+        raise TimeoutError(errno.ETIMEDOUT, reason, str(lock)) from None
+    except ImportError:
+        # Refusing to write would lose a switch that excludes a tool. Each write is still atomic.
+        logging.getLogger("tool_slimmer").warning(
+            "tool-slimmer: filelock cannot be imported, so files are written without locks; run `%s`",
+            shlex.join(install_command("filelock")),
+        )
+        return nullcontext()

@@ -17,6 +17,8 @@ from pathlib import Path
 from .errors import InputError
 
 WASMTIME = "wasmtime>=42,<52"
+#: What Hermes does not bring itself, by module. Older Hermes does not install these with a plugin either.
+_BEYOND_HERMES = {"filelock": "filelock>=3.12", "wasmtime": WASMTIME}
 
 
 def pip_command(python: str, action: str, *arguments: str) -> list[str]:
@@ -59,9 +61,15 @@ def own_command(root: Path, *arguments: str) -> str:
     return shlex.join([*program, *profile, *arguments])
 
 
-def wasmtime_command() -> list[str]:
-    """The command that gives this Python wasmtime, which older Hermes does not install with a plugin."""
-    return pip_command(sys.executable, "install", WASMTIME)
+def missing() -> list[str]:
+    """The modules that we need and this Python lacks."""
+    return [module for module in _BEYOND_HERMES if find_spec(module) is None]
+
+
+def install_command(*modules: str) -> list[str]:
+    """The command that gives this Python `modules`, and whatever else is missing."""
+    wanted = sorted({*modules, *missing()})
+    return pip_command(sys.executable, "install", *(_BEYOND_HERMES[module] for module in wanted))
 
 
 def wasmtime_fault() -> str | None:
@@ -69,7 +77,8 @@ def wasmtime_fault() -> str | None:
     try:
         import_module("wasmtime")
     except ImportError:
-        return f"wasmtime cannot be imported, so every tool is sent; run `{shlex.join(wasmtime_command())}`"
+        command = shlex.join(install_command("wasmtime"))
+        return f"wasmtime cannot be imported, so every tool is sent; run `{command}`"
     except (OSError, RuntimeError) as error:
         # Where no wheel fits, an installer takes the generic one, whose library is for Windows.
         return (

@@ -13,9 +13,10 @@ from unittest.mock import Mock
 import pytest
 import tomllib
 import yaml
+from harness import Call
 from harness.install import REPOSITORY
 from harness.programs import git
-from harness.slimmer import BARE_HEAD, BRIDGE
+from harness.slimmer import BARE_HEAD, BRIDGE, TODO
 
 from tool_slimmer import __version__
 from tool_slimmer.hermes import register
@@ -143,19 +144,24 @@ def test_the_wheel_works_without_hermes(hermes, repository, offline, tmp_path):
 
 
 def test_hermes_installs_and_updates_it_from_git(bare_hermes, repository, tmp_path):
-    hermes = bare_hermes(without=("wasmtime",))
+    hermes = bare_hermes(without=("filelock", "wasmtime"))
     origin, python = tmp_path / "origin", hermes.install.python
     git(tmp_path, "clone", repository, origin)
     said = hermes.run("plugins", "install", origin.as_uri(), "--enable").output
     assert "hermes tool-slimmer setup" in said
 
     uv = Path(hermes.env["HOME"]) / ".local" / "bin" / "uv"
-    command = f"{uv} pip install --python {python} '{WASMTIME}'"
+    command = f"{uv} pip install --python {python} 'filelock>=3.12' '{WASMTIME}'"
     failed = hermes.run("tool-slimmer", "doctor", check=False)
     assert failed.returncode == 1 and command in json.loads(failed.stdout)["checks"]["component"]["message"]
     assert "cronjob" in tools_sent(hermes) and command in hermes.log
+    hermes.configure({"tool_slimmer.disabled_tools": ["cronjob"]})
+    turn = hermes.chat("hello", [Call("cronjob", {"action": "list"}), Call(TODO, {})], "Hello.")
+    refused, ran = turn.requests[1].results
+    assert "cronjob" not in turn.requests[0].tool_names
+    assert "switched off" in refused.text and '"todos"' in ran.text
 
-    borrow(python, lambda name: name.startswith("wasmtime"))
+    borrow(python, lambda name: name.startswith(("filelock", "wasmtime")))
     package = origin / "host-python" / "tool_slimmer" / "__init__.py"
     package.write_text(package.read_text().replace(__version__, "99.0"))
     git(origin, "commit", "--all", "--message", "A later release")

@@ -7,7 +7,6 @@ import shlex
 from collections.abc import Iterator
 from functools import partial
 from importlib import invalidate_caches
-from importlib.util import find_spec
 
 from .. import packages
 from ..binding import engine
@@ -22,9 +21,9 @@ from .steps import Step
 def setup_steps(home: Home, dry_run: bool) -> Iterator[Step]:
     """Each is worked out once those before it are taken, or in a dry run as if they were."""
     rivals = older.find(home)
-    if find_spec("wasmtime") is None:
-        command = packages.wasmtime_command()
-        yield Step(f"Install wasmtime with `{shlex.join(command)}`", partial(packages.run, command), True)
+    if missing := " and ".join(packages.missing()):
+        command = packages.install_command()
+        yield Step(f"Install {missing} with `{shlex.join(command)}`", partial(packages.run, command), True)
         invalidate_caches()
     if not engine.is_compiled():
         yield Step("Compile the component, so that no first message waits for it", engine.load)
