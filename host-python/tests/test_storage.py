@@ -2,6 +2,7 @@
 
 import shutil
 import sqlite3
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -9,8 +10,9 @@ from contextlib import closing
 import pytest
 from harness.processes import holds_in_a_fork, run_python
 
-from tool_slimmer import SqliteStore
+from tool_slimmer import MemoryStore, SqliteStore
 from tool_slimmer.files import locked
+from tool_slimmer.lru import LruCache
 from tool_slimmer.rewriting import Record
 from tool_slimmer.storage.state import database, log
 
@@ -20,7 +22,7 @@ ONE, TWO = Record("state", "plan", "calls"), Record("état", "🙂", "")
 @pytest.fixture
 def path(tmp_path, monkeypatch):
     monkeypatch.setattr(database, "_REST_SECONDS", 0)
-    return tmp_path / "folder" / "state.db"
+    return tmp_path / "tool-slimmer" / "state.db"
 
 
 def sql(path, statement):
@@ -81,18 +83,65 @@ def test_old_conversations_are_pruned(path):
         assert SqliteStore(path).load("a") == left
 
 
-def test_only_the_latest_conversations_are_kept(path, monkeypatch):
-    monkeypatch.setattr(database, "KEPT_CONVERSATIONS", 3)
-    monkeypatch.setattr(database, "_SAVES_BETWEEN_PRUNING", 5)
-    store = SqliteStore(path)
-    for name in "abcdea":
-        store.save(name, ONE)
-    assert sql(path, "SELECT id FROM conversations ORDER BY id") == [("a",), ("d",), ("e",)]
+def test_a_cache_keeps_what_was_used_last_by_weight():
+    cache = LruCache(6, len)
+    for key in "abca":
+        cache.put(key, key * 2)
+    assert cache.get("b") == "bb"
+    cache.put("d", "d")
+    assert cache.items() == [("d", "d"), ("b", "bb"), ("a", "aa")]
+    cache.put("e", "e" * 9)
+    assert (cache.pop("e"), cache.items()) == ("e" * 9, [])
+    assert [cache.put(key, "123") for key in "fg"] == [value for _, value in cache.items()]
 
 
-def test_large_conversations_make_way_sooner(path, monkeypatch):
+def test_memory_is_bounded_by_bytes_unless_a_count_is_given():
+    by_bytes, by_count = MemoryStore(most_bytes=105_000), MemoryStore(3, most_bytes=1)
+    for store, kept in ((by_bytes, 5), (by_count, 3)):
+        for number in range(20):
+            store.save(str(number), Record("x" * 20_000))
+        assert [n for n in range(20) if store.load(str(n)).state] == list(range(20 - kept, 20))
+
+
+def test_an_empty_record_deletes_its_key(path):
+    memory, store = MemoryStore(2), SqliteStore(path)
+    for each in (memory, store):
+        for name, record in (("a", ONE), ("b", ONE), ("b", Record()), ("never", Record()), ("c", TWO)):
+            each.save(name, record)
+        assert [each.load(name) for name in "abc"] == [ONE, Record(), TWO]
+    assert sql(path, "SELECT id FROM conversations ORDER BY id") == [("a",), ("c",)]
+
+
+def test_a_deletion_that_the_file_could_not_take_is_made_later(path, monkeypatch):
+    monkeypatch.setattr(database, "_BUSY_SECONDS", 0.01)
+    store = SqliteStore(saved(path))
+    with closing(sqlite3.connect(path, isolation_level=None)) as holder:
+        holder.execute("BEGIN IMMEDIATE")
+        store.save("a", Record())
+        assert store.load("a") == Record()
+    store.save("b", ONE)
+    assert sql(path, "SELECT id FROM conversations") == [("b",)]
+
+
+@pytest.mark.parametrize("kind", ["memory", "file"])
+def test_idle_callers_make_way_but_no_other_value_does(path, monkeypatch, kind):
+    monkeypatch.setattr(database, "KEPT_BYTES_OF_CALLERS", 50_000)
+    monkeypatch.setattr(database, "_BYTES_BETWEEN_PRUNING", 10_000)
+    store = MemoryStore(most_bytes=200_000) if kind == "memory" else SqliteStore(path)
+    own = ["learned", "learned from", "policy", "unsaved switches"]
+    for key in own:
+        store.update(key, increment)
+    for number in range(100):
+        store.update(f"{number} learned", lambda _: "x" * 5_000)
+        store.update("busy learned", increment)
+    assert [store.get(key) for key in [*own, "busy learned"]] == ["1", "1", "1", "1", "100"]
+    kept = [number for number in range(100) if store.get(f"{number} learned")]
+    assert 8 <= len(kept) <= 12 and kept == list(range(100 - len(kept), 100))
+
+
+def test_the_file_is_bounded_by_bytes(path, monkeypatch):
     monkeypatch.setattr(database, "KEPT_BYTES", 1_000_000)
-    monkeypatch.setattr(database, "_SAVES_BETWEEN_PRUNING", 5)
+    monkeypatch.setattr(database, "_BYTES_BETWEEN_PRUNING", 200_000)
     with closing(SqliteStore(path)) as store:
         for number in range(100):
             store.save(str(number), Record("x" * 50_000))
@@ -138,6 +187,39 @@ def test_a_corrupt_file_is_set_aside_whole_and_a_new_one_begun(path, caplog):
     assert SqliteStore(path).load("a") == TWO
     assert [file.read_bytes() for file in path.parent.glob("state.db.corrupt-*[0-9]")] == [junk]
     assert "not a database" in caplog.text
+
+
+@pytest.mark.parametrize("version", [None, 0, 1, 7])
+def test_a_file_that_never_was_ours_is_left_as_it_is(tmp_path, caplog, version):
+    path = tmp_path / "state.db"
+    if version is None:
+        path.write_text("notes: many\n" * 50)
+    else:
+        sql(path, "CREATE TABLE conversations (id TEXT PRIMARY KEY, title TEXT)")
+        sql(path, f"PRAGMA user_version = {version}")
+    before, store = path.read_bytes(), SqliteStore(path)
+    store.save("a", ONE)
+    store.update("key", increment)
+    assert (store.load("a"), store.get("key")) == (ONE, "1")
+    assert list(tmp_path.iterdir()) == [path] and path.read_bytes() == before
+    assert "not a database of Tool Slimmer's" in store.fault and store.fault in caplog.text
+
+
+def test_our_file_under_any_name_is_set_aside_once_its_rows_are_damaged(tmp_path):
+    path = saved(tmp_path / "chosen.db")
+    path.write_bytes(path.read_bytes()[:4096].ljust(path.stat().st_size, b"\xff"))
+    store = SqliteStore(path)
+    assert store.load("a") == Record()
+    store.save("a", TWO)
+    assert SqliteStore(path).load("a") == TWO and list(tmp_path.glob("chosen.db.corrupt-*"))
+
+
+def test_without_filelock_the_file_is_still_written_and_the_log_says_what_to_install(
+    path, monkeypatch, caplog
+):
+    monkeypatch.setitem(sys.modules, "filelock", None)
+    assert SqliteStore(saved(path)).load("a") == ONE
+    assert "install" in caplog.text and "filelock>=" in caplog.text
 
 
 def test_a_late_save_does_not_undo_what_another_process_saved_since(path, monkeypatch):

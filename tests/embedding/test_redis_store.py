@@ -120,6 +120,13 @@ def test_after_an_outage_the_later_record_counts(replica, client, monkeypatch):
     assert one.load("talk").state == "after"
 
 
+def test_an_empty_record_deletes_its_key(replica, client):
+    store = replica()
+    store.save("talk", Record("kept"))
+    store.save("talk", Record())
+    assert store.load("talk") == Record() and not client.keys()
+
+
 def test_a_server_that_restarts_empty_is_filled_again(server, replica):
     store = replica()
     store.update("marks", lambda _: "a")

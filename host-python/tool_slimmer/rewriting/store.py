@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
@@ -10,6 +11,14 @@ from ..lru import LruCache
 
 #: The key of the record of what tools really get called.
 LEARNED = "learned"
+#: Ends the key of one caller's such record. Callers come without number, so stores evict these values alone.
+OF_A_CALLER = f" {LEARNED}"
+
+#: How much of its latest records a store on a disk or a server also keeps in memory, in case that fails.
+STAND_IN_BYTES = 8 << 20
+
+#: About what an entry takes in memory beside its texts: the key, and its place in the cache.
+_ENTRY_BYTES = 400
 
 
 class Record(NamedTuple):
@@ -30,7 +39,8 @@ class Store(Protocol):
     def load(self, conversation: str) -> Record:
         """The conversation's record; an empty one if it is new."""
 
-    def save(self, conversation: str, record: Record) -> None: ...
+    def save(self, conversation: str, record: Record) -> None:
+        """Replace the conversation's record. An empty one deletes it."""
 
     def get(self, key: str) -> str:
         """A value that belongs to no conversation; empty if there is none."""
@@ -39,11 +49,22 @@ class Store(Protocol):
         """Replace a value with `change` of it, with no other update in between."""
 
 
-class MemoryStore:
-    """Keeps the last `size` conversations for as long as the process lives."""
+def bytes_of(*texts: str) -> int:
+    """The memory that a cache's entry with these texts takes."""
+    return _ENTRY_BYTES + sum(map(sys.getsizeof, texts))
 
-    def __init__(self, size: int = 1_000) -> None:
-        self._records: LruCache[str, Record] = LruCache(size)
+
+class MemoryStore:
+    """Keeps the last `size` conversations, or without a `size` the last `most_bytes` of them.
+
+    What is learned of the callers of a transport takes up to a quarter of `most_bytes` more.
+    """
+
+    def __init__(self, size: int | None = None, *, most_bytes: int = 128 << 20) -> None:
+        self._records: LruCache[str, Record] = (
+            LruCache(most_bytes, lambda record: bytes_of(*record)) if size is None else LruCache(size)
+        )
+        self._of_callers: LruCache[str, str] = LruCache(most_bytes // 4, bytes_of)
         self._values: dict[str, str] = {}
         self._lock = ForkSafeLock()
 
@@ -51,11 +72,18 @@ class MemoryStore:
         return self._records.get(conversation) or Record()
 
     def save(self, conversation: str, record: Record) -> None:
-        self._records.put(conversation, record)
+        if any(record):
+            self._records.put(conversation, record)
+        else:
+            self._records.pop(conversation)
 
     def get(self, key: str) -> str:
-        return self._values.get(key, "")
+        return (self._of_callers if key.endswith(OF_A_CALLER) else self._values).get(key) or ""
 
     def update(self, key: str, change: Callable[[str], str]) -> None:
         with self._lock:
-            self._values[key] = change(self.get(key))
+            value = change(self.get(key))
+            if key.endswith(OF_A_CALLER):
+                self._of_callers.put(key, value)
+            else:
+                self._values[key] = value

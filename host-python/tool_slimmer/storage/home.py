@@ -71,6 +71,11 @@ class Home:
         return self.folder / "state.db"
 
     @property
+    def proxy_database(self) -> Path:
+        """Apart from `database`, so that a busy proxy never evicts Hermes's conversations."""
+        return self.folder / "proxy.db"
+
+    @property
     def decisions(self) -> Path:
         return self.folder / "decisions.jsonl"
 

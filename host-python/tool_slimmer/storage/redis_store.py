@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from ..binding.documents import encode
 from ..errors import InputError, ToolSlimmerError
 from ..lru import LruCache
-from ..rewriting.store import MemoryStore, Record
+from ..rewriting.store import STAND_IN_BYTES, MemoryStore, Record, bytes_of
 
 logger = logging.getLogger("tool_slimmer")
 
@@ -63,8 +63,10 @@ class RedisStore:
         self.fault: str | None = None
         self._client: Any = client
         self._prefix, self._milliseconds = prefix, math.ceil(expiry * 1000)
-        self._versions: LruCache[str, _Version] = LruCache(1_000)
-        self._values = MemoryStore()
+        self._versions: LruCache[str, _Version] = LruCache(
+            STAND_IN_BYTES, lambda each: bytes_of(*each.record)
+        )
+        self._values = MemoryStore(most_bytes=STAND_IN_BYTES)
         self._resting_until = 0.0
 
     def load(self, conversation: str) -> Record:
@@ -82,8 +84,12 @@ class RedisStore:
     def save(self, conversation: str, record: Record) -> None:
         now, key = time.time(), self._key("conversation", conversation)
         try:
-            self._send("SET", key, json.dumps([now, *record]), "PX", self._milliseconds)
-            self._versions.put(conversation, _Version(record, now, True))
+            if any(record):
+                self._send("SET", key, json.dumps([now, *record]), "PX", self._milliseconds)
+                self._versions.put(conversation, _Version(record, now, True))
+            else:
+                self._send("DEL", key)
+                self._versions.pop(conversation)
         except _UnavailableError:
             self._versions.put(conversation, _Version(record, now, False))
 

@@ -15,7 +15,8 @@ from ...binding.documents import encode
 from ...files import locked, private_file
 from ...locks import ForkSafeLock
 from ...lru import LruCache
-from ...rewriting.store import MemoryStore, Record
+from ...rewriting.store import OF_A_CALLER, STAND_IN_BYTES, MemoryStore, Record, bytes_of
+from ..home import Home
 
 logger = logging.getLogger("tool_slimmer")
 
@@ -38,15 +39,29 @@ INSERT INTO conversations VALUES (?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE
 SET updated = excluded.updated, state = excluded.state, plan = excluded.plan, calls = excluded.calls
 WHERE updated < excluded.updated
 """
+_DELETE_UNLESS_OVERTAKEN = "DELETE FROM conversations WHERE id = ? AND updated < ?"
+#: A fact has no time of its own, so a changed one takes the highest rowid.
 _SWAP = """
-INSERT INTO facts VALUES (?, ?) ON CONFLICT (key) DO UPDATE SET value = excluded.value WHERE value = ?
+INSERT INTO facts VALUES (?, ?) ON CONFLICT (key) DO UPDATE
+SET value = excluded.value, rowid = (SELECT max(rowid) + 1 FROM facts) WHERE value = ?
+"""
+_DELETE_OLDEST = """
+DELETE FROM conversations WHERE rowid IN (SELECT rowid FROM conversations ORDER BY updated LIMIT 4)
+AND updated < (SELECT max(updated) FROM conversations)
+"""
+_DELETE_IDLE_CALLERS = f"""
+DELETE FROM facts WHERE rowid IN (SELECT id FROM (
+    SELECT rowid AS id, sum(2 * length(key) + length(value)) OVER (ORDER BY rowid DESC) AS total
+    FROM facts WHERE key GLOB '*{OF_A_CALLER}'
+) WHERE total > ?)
 """
 
 #: A provider's cache is long gone by then, so a pruned conversation only picks its tools again.
 KEPT_DAYS = 30
-KEPT_CONVERSATIONS = 5_000
+#: The size of the whole file, and how much of it may be what is learned of a transport's callers.
 KEPT_BYTES = 256 << 20
-_SAVES_BETWEEN_PRUNING = 500
+KEPT_BYTES_OF_CALLERS = 16 << 20
+_BYTES_BETWEEN_PRUNING = 1 << 20
 
 #: How long a request may wait for another process, and how long a failing file is then left alone.
 _BUSY_SECONDS = 0.5
@@ -54,24 +69,26 @@ _REST_SECONDS = 5.0
 #: How long it may wait while another process makes the file, which takes several writes to the disk.
 _CREATING_SECONDS = 2.0
 
+_NOT_OURS = "it is not a database of Tool Slimmer's, so it is left as it is; name another file, or move it"
+
 
 class SqliteStore:
-    """A `Store` in one private file. While that is locked, full or damaged, memory stands in for it."""
+    """A `Store` in one private file. While that is locked, full, damaged or not ours, memory stands in."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
         #: Why the file last failed, until it next works.
         self.fault: str | None = None
-        self._memory = MemoryStore(256)
+        self._memory = MemoryStore(most_bytes=STAND_IN_BYTES)
         #: The rows that the file has not taken yet.
-        self._unsaved: LruCache[str, _Row] = LruCache(1_000)
+        self._unsaved: LruCache[str, _Row] = LruCache(4 * STAND_IN_BYTES, lambda row: bytes_of(*row[2:]))
         self._connection: sqlite3.Connection | None = None
         self._opened: object = None
         self._inherited: list[sqlite3.Connection | None] = []
         self._lock = ForkSafeLock(self._after_fork)
         self._updating = ForkSafeLock()
         self._resting_until = {"read": 0.0, "write": 0.0}
-        self._saves = 0
+        self._unpruned_bytes = _BYTES_BETWEEN_PRUNING
 
     def load(self, conversation: str) -> Record:
         key, query = _storable(conversation), "SELECT * FROM conversations WHERE id = ?"
@@ -85,14 +102,18 @@ class SqliteStore:
         row = (key, time.time(), state, plan, calls)
 
         def write(db: sqlite3.Connection) -> bool:
-            db.execute("REPLACE INTO conversations VALUES (?, ?, ?, ?, ?)", row)
+            if any(record):
+                db.execute("REPLACE INTO conversations VALUES (?, ?, ?, ?, ?)", row)
+            else:
+                db.execute("DELETE FROM conversations WHERE id = ?", (key,))
             self._unsaved.pop(key)
             for earlier, late in self._unsaved.items():
-                db.execute(_SAVE_UNLESS_OVERTAKEN, late)
+                if any(late[2:]):
+                    db.execute(_SAVE_UNLESS_OVERTAKEN, late)
+                else:
+                    db.execute(_DELETE_UNLESS_OVERTAKEN, late[:2])
                 self._unsaved.pop(earlier)
-            if self._saves % _SAVES_BETWEEN_PRUNING == 0:
-                _prune(db)
-            self._saves += 1
+            self._prune_after(db, bytes_of(*record))
             return True
 
         self._memory.save(conversation, record)
@@ -126,15 +147,27 @@ class SqliteStore:
         `change` runs outside any transaction, and again if another process was quicker. A lock held
         meanwhile would keep every process waiting for this thread's turn at the interpreter.
         """
+
+        def swap(db: sqlite3.Connection) -> int:
+            swapped = db.execute(_SWAP, (_storable(key), value, before)).rowcount
+            self._prune_after(db, max(len(key) + len(value) - len(before or ""), 0))
+            return swapped
+
         while (before := self._fact(key)) is not None:
             value = _storable(change(before))
             if value == before:
                 return value
-            values = (_storable(key), value, before)
-            swapped = self._attempt("write", lambda db: db.execute(_SWAP, values).rowcount)  # noqa: B023
-            if swapped != 0:
+            if (swapped := self._attempt("write", swap)) != 0:
                 return value if swapped else None
         return None
+
+    def _prune_after(self, db: sqlite3.Connection, added_bytes: int) -> None:
+        self._unpruned_bytes += added_bytes
+        if self._unpruned_bytes >= _BYTES_BETWEEN_PRUNING:
+            self._unpruned_bytes = 0
+            # A write that went through must not be reported as failed, and done again, for this.
+            with suppress(sqlite3.OperationalError):
+                _prune(db)
 
     def _read(self, query: Callable[[sqlite3.Connection], T]) -> T | None:
         result = self._attempt("read", query)
@@ -165,6 +198,9 @@ class SqliteStore:
         self._opened = _identity(private_file(self.path))
         db = sqlite3.connect(self.path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
         try:
+            names = {name for (name,) in db.execute("SELECT name FROM sqlite_master")}
+            if names and "conversations_by_age" not in names:
+                raise sqlite3.NotSupportedError(_NOT_OURS)
             version = db.execute("PRAGMA user_version").fetchone()[0]
             if version > SCHEMA_VERSION:
                 raise sqlite3.NotSupportedError("it is from a newer release; upgrade tool-slimmer")
@@ -182,10 +218,13 @@ class SqliteStore:
         return db
 
     def _fail(self, kind: str, error: Exception) -> None:
-        self.fault = f"{self.path} cannot be used: {error}"
-        logger.warning("tool-slimmer: %s; keeping state in memory for now", self.fault)
         # Python raises the base class itself only for a file that is damaged or is no database.
-        if type(error) is sqlite3.DatabaseError and self._set_aside():
+        is_damaged = type(error) is sqlite3.DatabaseError
+        home = Home.find(self.path.parent.parent)
+        is_ours = self._connection is not None or self.path in (home.database, home.proxy_database)
+        self.fault = f"{self.path} cannot be used: {_NOT_OURS if is_damaged and not is_ours else error}"
+        logger.warning("tool-slimmer: %s; keeping state in memory for now", self.fault)
+        if is_damaged and is_ours and self._set_aside():
             return
         # What cannot be opened or read cannot be written either, and trying would make a request wait twice.
         is_readable = kind == "write" and self._connection is not None
@@ -227,12 +266,14 @@ def _storable(text: str) -> str:
 
 def _prune(db: sqlite3.Connection) -> None:
     db.execute("DELETE FROM conversations WHERE updated < ?", (time.time() - KEPT_DAYS * 86_400,))
+    db.execute(_DELETE_IDLE_CALLERS, (KEPT_BYTES_OF_CALLERS,))
+    while _used_bytes(db) > KEPT_BYTES and db.execute(_DELETE_OLDEST).rowcount:
+        pass
+
+
+def _used_bytes(db: sqlite3.Connection) -> int:
     pages, free, size = (
-        db.execute(f"PRAGMA {name}").fetchone()[0] for name in ("page_count", "freelist_count", "page_size")
+        int(db.execute(f"PRAGMA {name}").fetchone()[0])
+        for name in ("page_count", "freelist_count", "page_size")
     )
-    kept = KEPT_CONVERSATIONS
-    if (used := (pages - free) * size) > KEPT_BYTES:
-        count = db.execute("SELECT count(*) FROM conversations").fetchone()[0]
-        kept = min(kept, max(count * KEPT_BYTES // used, 1))
-    oldest = "SELECT rowid FROM conversations ORDER BY updated DESC LIMIT -1 OFFSET ?"
-    db.execute(f"DELETE FROM conversations WHERE rowid IN ({oldest})", (kept,))
+    return (pages - free) * size
