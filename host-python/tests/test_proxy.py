@@ -3,15 +3,22 @@
 import http.client
 import json
 import socket
+import ssl
+import subprocess
 import sys
 import threading
+from contextlib import closing, suppress
+from unittest.mock import ANY
 
 import httpx
 import pytest
 from harness import Call, Provider, assert_each_extends
 from harness.clients import PATHS, Client, events_in, request_of
 from harness.proxy import Proxy
-from harness.server import Response, Server
+from harness.server import Response, Server, json_response
+
+from tool_slimmer import InputError
+from tool_slimmer.proxy import upstream
 
 FIND = Call("find_tools", {"query": "zebra"})
 KEY = "sk-stand-in-secret"
@@ -28,6 +35,7 @@ def echo(tmp_path_factory):
 
     server = Server(answer)
     options = ("--max-body", 1, "--allow-host", "Slimmer.example")
+    options += ("--allow-origin", "https://Chat.example/", "--allow-origin", "moz-extension://*")
     with Proxy(tmp_path_factory.mktemp("home"), f"{server.url}/base/", *options) as proxy:
         yield proxy, seen
     server.close()
@@ -45,7 +53,7 @@ def send(proxy, method, path, headers=(), body=None):
 
 def test_conversations_are_slimmed_and_logged_without_words_or_keys(home, run):
     home.config.write_text("tool_slimmer:\n  always_include: [get_forecast]\n")
-    with Provider() as provider, Proxy(home.root, provider.url, "--store", home.root / "proxy.db") as proxy:
+    with Provider() as provider, Proxy(home.root, provider.url) as proxy:
         for mode in PATHS:
             provider.script(FIND, "Found.", "Bye.")
             client = Client(proxy.url, mode, headers={"authorization": f"Bearer {KEY}"}, params={"key": KEY})
@@ -63,6 +71,142 @@ def test_conversations_are_slimmed_and_logged_without_words_or_keys(home, run):
     assert KEY.encode() not in written and b"zebra" not in written
 
 
+@pytest.mark.parametrize("options", [(), ("--store", "memory")])
+def test_a_conversation_outlives_a_restart_unless_memory_is_asked_for(home, run, options):
+    with Provider() as provider:
+        provider.script(FIND, "Found.", "Bye.")
+        with Proxy(home.root, provider.url, *options) as proxy:
+            history = Client(proxy.url).go_on(["hello zebra"])
+        with Proxy(home.root, provider.url, *options) as proxy:
+            Client(proxy.url).go_on([*history, "thanks"])
+    assert provider.last.extends(provider.requests[-2]) == home.proxy_database.exists() == (not options)
+    assert not home.database.exists()
+    if not options:
+        assert home.proxy_database.stat().st_mode & 0o077 == 0
+        assert {"path": str(home.proxy_database), "exists": True, "holds": ANY} in run("privacy").json[
+            "files"
+        ]
+        assert "the proxy's conversations" in run("uninstall", "--purge", "--dry-run").out
+
+
+@pytest.mark.parametrize("piece", [7, 1 << 20])
+def test_an_offer_to_upgrade_is_declined_and_every_body_arrives(echo, piece):
+    proxy, seen = echo
+    seen.clear()
+    head = "POST /files HTTP/1.1\r\nHost: localhost\r\n"
+    offer = f"{head}Connection: Upgrade, HTTP2-Settings\r\nUpgrade: h2c\r\nHTTP2-Settings: AAMAAABk\r\n"
+    requests = [
+        f"{offer}Content-Length: 3\r\n\r\none",
+        f"{offer}Transfer-Encoding: chunked\r\n\r\n3\r\ntwo\r\n0\r\n\r\n",
+        f"{head}Content-Length: 5\r\n\r\nthree",
+        f"{offer}\r\n",
+    ]
+    with socket.create_connection(("127.0.0.1", httpx.URL(proxy.url).port), timeout=30) as client:
+        client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        for request in requests:
+            for at in range(0, len(request), piece):
+                client.sendall(request[at : at + piece].encode())
+            with http.client.HTTPResponse(client) as response:
+                response.begin()
+                assert response.status == 418 and response.read()
+    assert [each["body"] for each in seen] == ["one", "two", "three", ""]
+    assert not any({"upgrade", "http2-settings"} & set(each["headers"]) for each in seen)
+
+
+def preflight(proxy, origin):
+    asked = {"access-control-request-method": "POST", "access-control-request-headers": "authorization,x-own"}
+    return httpx.options(f"{proxy.url}/files", headers={"origin": origin, **asked}, trust_env=False)
+
+
+@pytest.mark.parametrize(
+    "origin",
+    "tauri://localhost http://tauri.localhost app://obsidian.md vscode-webview://1a2b file:// "  # noqa: SIM905
+    "https://chat.example moz-extension://1a2b".split(),
+)
+def test_a_desktop_program_or_a_named_origin_may_read_every_answer(echo, origin):
+    proxy, seen = echo
+    seen.clear()
+    granted = preflight(proxy, origin)
+    assert granted.status_code == 204 and not seen
+    assert granted.headers["access-control-allow-headers"] == "authorization,x-own"
+    answers = [send(proxy, "POST", path, {"Origin": origin})[0] for path in ("/files", "/../files")]
+    assert [each.status for each in answers] == [418, 400]
+    assert {each.headers["access-control-allow-origin"] for each in (granted, *answers)} == {origin}
+
+
+@pytest.mark.parametrize(
+    "origin",
+    "null app https://other.example http://localhost:3000 http://tauri.localhost.example "  # noqa: SIM905
+    "http://chat.example chrome-extension://1a2b ipfs://1a2b".split(),
+)
+def test_any_other_origin_is_refused_with_its_preflight(echo, origin):
+    proxy, seen = echo
+    seen.clear()
+    response, document = send(proxy, "POST", "/files", {"Origin": origin})
+    assert response.status == 403 and "--allow-origin" in document["error"]["message"]
+    refused = preflight(proxy, origin)
+    assert refused.status_code == 403 and "access-control-allow-origin" not in refused.headers and not seen
+
+
+def test_it_sends_through_the_environments_proxy(tmp_path):
+    office = Server(lambda method, path, headers, body: json_response([path, headers["proxy-authorization"]]))
+    variable = office.url.replace("//", "//me:pw@")
+    with closing(office), Proxy(tmp_path, "http://provider.invalid/v1", HTTP_PROXY=variable) as proxy:
+        assert send(proxy, "GET", "/models")[1] == ["http://provider.invalid/v1/models", "Basic bWU6cHc="]
+
+
+@pytest.mark.parametrize(
+    ("url", "variables", "chosen"),
+    [
+        ("https://api.example", {"https_proxy": "office.example:3128"}, "http://office.example:3128"),
+        ("https://api.example", {"all_proxy": "http://office.example"}, "http://office.example"),
+        ("https://api.example", {"http_proxy": "http://office.example"}, None),
+        ("https://eu.api.example", {"https_proxy": "office.example", "no_proxy": "a, .api.example"}, None),
+        ("http://localhost:11434", {"http_proxy": "http://office.example"}, None),
+        ("https://api.example", {"https_proxy": "http://localhost:{port}"}, None),
+    ],
+)
+def test_which_proxy_comes_next(monkeypatch, url, variables, chosen):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        port = listener.getsockname()[1]
+        monkeypatch.setattr("os.environ", {name: text.format(port=port) for name, text in variables.items()})
+        assert upstream._next_proxy(httpx.URL(url), listener) == chosen
+
+
+def test_it_will_not_be_its_own_upstream():
+    with socket.create_server(("127.0.0.1", 0)) as listener, pytest.raises(InputError, match="own address"):
+        upstream.sender(httpx.URL(f"http://localhost:{listener.getsockname()[1]}/v1"), listener)
+
+
+@pytest.mark.parametrize("variable", ["SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "UNRELATED"])
+def test_it_trusts_the_certificates_that_the_environment_names(tmp_path, variable):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    make = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*make.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+
+    class Secure(Server):
+        def finish_request(self, request, address):
+            with suppress(OSError), context.wrap_socket(request, server_side=True) as secured:
+                super().finish_request(secured, address)
+
+    with (
+        closing(Secure(lambda *_: json_response({}))) as server,
+        Proxy(tmp_path, server.url.replace("http", "https"), **{variable: str(certificate)}) as proxy,
+    ):
+        assert send(proxy, "GET", "/models")[0].status == (502 if variable == "UNRELATED" else 200)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("https_proxy", f"ftp://me:{KEY}@office.example"), ("CURL_CA_BUNDLE", "absent.pem")]
+)
+def test_a_bad_variable_is_named(run, monkeypatch, name, value):
+    monkeypatch.setenv(name, value)
+    ran = run("proxy", "--upstream", "https://api.example", "--port", 0, status=1)
+    assert name.upper() in ran.err and KEY not in ran.err
+
+
 def test_other_paths_and_statuses_pass_unchanged(echo):
     headers = {"X-Own": "1", "Connection": "x-hop", "X-Hop": "1", "Proxy-Authorization": "x"}
     response, seen = send(echo[0], "POST", "/files/a%20b", headers, '{ "tools": [1] }')
@@ -78,8 +222,6 @@ def test_other_paths_and_statuses_pass_unchanged(echo):
         ("/models", {"Host": "other.example"}, 403, "--allow-host"),
         ("/models", {"Host": "localhost.other.example"}, 403, "--allow-host"),
         ("/models", {"Host": "["}, 403, "--allow-host"),
-        ("/models", {"Origin": "https://other.example"}, 403, "Origin"),
-        ("/models", {"Origin": "null"}, 403, "Origin"),
         ("/../models", {}, 400, "path"),
         ("/%2E%2e/models", {}, 400, "path"),
         ("/models", {"Content-Length": str(2 << 20)}, 413, "1 MiB"),
@@ -157,12 +299,13 @@ def test_a_break_on_either_side_reaches_the_other(tmp_path):
         (["--upstream", "api.example/v1"], "--upstream must be a URL"),
         (["--upstream", f"https://api.example/v1?key={KEY}"], "no password or query"),
         (["--port", 70000], "cannot listen"),
-        (["--store-hidden"], "needs --store"),
+        (["--allow-origin", "null"], "--allow-origin must be"),
+        (["--allow-origin", "https://*"], "--allow-origin must be"),
         (["--store", "ftp://store.example"], "redis://"),
     ],
 )
 def test_a_bad_option_is_explained(run, options, words):
-    ran = run("proxy", "--upstream", "https://api.example", *options, status=1)
+    ran = run("proxy", "--upstream", "https://api.example", "--port", 0, *options, status=1)
     assert words in " ".join(ran.err.split()) and KEY not in ran.err and not ran.out
 
 

@@ -11,14 +11,15 @@ from pathlib import Path
 class Proxy:
     """A proxy on a free port, with its files in `home`. Once stopped, `printed` is all that it wrote."""
 
-    def __init__(self, home: Path, upstream: str, *options: object) -> None:
+    def __init__(self, home: Path, upstream: str, *options: object, **env: str) -> None:
         command = [sys.executable, "-m", "tool_slimmer", "proxy", "--upstream", upstream, "--port", "0"]
+        inherited = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
         self._errors = home / "proxy-errors.txt"
         home.mkdir(exist_ok=True)
         with self._errors.open("w") as errors:
             self.process = subprocess.Popen(
                 [*command, *map(str, options)],
-                env={**os.environ, "HERMES_HOME": str(home)},
+                env={**inherited, **env, "HERMES_HOME": str(home)},
                 stdout=subprocess.PIPE,
                 stderr=errors,
                 text=True,

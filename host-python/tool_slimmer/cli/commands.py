@@ -228,7 +228,7 @@ def _proxy(home: Home, options: Namespace) -> Output:
         from ..proxy.server import serve
     except ModuleNotFoundError as error:
         raise InputError(f"the proxy needs {error.name}; install tool-slimmer[proxy]") from error
-    names = ("upstream", "host", "port", "allow_host", "max_body", "store", "store_hidden")
+    names = ("upstream", "host", "port", "allow_host", "allow_origin", "max_body", "store")
     serve(home, **{name: getattr(options, name) for name in names})
     return Output({"ok": True}, text="")
 

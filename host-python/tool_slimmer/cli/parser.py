@@ -33,6 +33,10 @@ def _file(help: str) -> dict[str, Any]:
     return {"type": expanded, "metavar": "FILE", "help": help}
 
 
+def _repeated(metavar: str, help: str) -> dict[str, Any]:
+    return {"action": "append", "default": [], "metavar": metavar, "help": f"{help}; it may be repeated"}
+
+
 def _number(help: str, default: int) -> dict[str, Any]:
     return {"type": _count, "metavar": "N", "default": default, "help": f"{help} (default: {default})"}
 
@@ -126,19 +130,14 @@ _COMMANDS: dict[str, tuple[str, dict[str, dict[str, Any]]]] = {
             "--upstream": {"required": True, "metavar": "URL", "help": "the provider's base URL"},
             "--port": _number("listen on this port, or with 0 on a free one", 8787),
             "--host": {"default": "127.0.0.1", "metavar": "ADDRESS", "help": "listen here, not on loopback"},
-            "--allow-host": {
-                "action": "append",
-                "default": [],
-                "metavar": "NAME",
-                "help": "answer under this name too; it may be repeated",
-            },
+            "--allow-host": _repeated("NAME", "answer under this name too"),
+            "--allow-origin": _repeated("ORIGIN", "answer pages of this origin, as well as desktop programs"),
             "--max-body": _number("refuse a body of over N MiB", 64),
             "--store": {
                 "default": "",
                 "metavar": "WHERE",
-                "help": "keep conversations at this Redis URL or in this SQLite file, not in memory",
+                "help": "where conversations are kept: an SQLite file, a Redis URL or `memory`",
             },
-            "--store-hidden": _flag("keep the look-ups there too, which hold the model's words"),
         },
     ),
     "privacy": ("Show what is stored, and what leaves this machine", {}),

@@ -50,7 +50,8 @@ def uninstall_steps(home: Home, *, package: bool, purge: bool) -> Iterator[Step]
                 f"run `{packages.own_command(home.root, 'uninstall', '--package')}`"
             )
     if purge and home.folder.exists():
-        yield Step(f"Delete {home.folder} with its logs and backups", partial(_purge, home), True)
+        of_proxy = ", and the proxy's conversations" if home.proxy_database.exists() else ""
+        yield Step(f"Delete {home.folder} with its logs and backups{of_proxy}", partial(_purge, home), True)
     if purge and _caches():
         yield Step(f"Clear the cache in {cache_folder()}", _clear_cache, True)
 

@@ -7,6 +7,7 @@ import json
 import logging
 from collections.abc import Awaitable, Callable, Collection, Iterable, MutableMapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -14,6 +15,7 @@ import httpx
 
 from ..errors import ToolSlimmerError, describe
 from ..relaying import AsyncTransport
+from .origins import Origins, cors_headers, is_preflight
 
 logger = logging.getLogger("tool_slimmer")
 
@@ -40,17 +42,23 @@ class _Refusal(Exception):
 
 @dataclass
 class Proxy:
-    """Serves `upstream` under the names `hosts`, for bodies of up to `most_megabytes`."""
+    """Serves `upstream` under the names `hosts`, also to `origins`, for bodies up to `most_megabytes`."""
 
     upstream: httpx.URL
     transport: AsyncTransport
     hosts: Collection[str]
+    origins: Origins
     most_megabytes: int
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         try:
             headers = httpx.Headers(scope["headers"])
             self._check_origin(headers)
+            if granted := cors_headers(scope["method"], headers):
+                send = partial(_send_with_cors, send, granted)
+            if is_preflight(scope["method"], headers):
+                await send({"type": "http.response.start", "status": 204, "headers": []})
+                return await send({"type": "http.response.body"})
             url = self._url(scope["raw_path"], scope["query_string"])
             body = await self._body(headers, receive)
         except _Refusal as refusal:
@@ -86,8 +94,11 @@ class Proxy:
             raise _Refusal(
                 403, "the Host header is not this proxy's; if it is yours, name it in --allow-host"
             )
-        if headers.get("origin", f"http://{host}").lower() not in (f"http://{host}", f"https://{host}"):
-            raise _Refusal(403, "requests from other sites' pages are refused; send no Origin header")
+        origin = headers.get("origin", f"http://{host}").lower()
+        if origin not in (f"http://{host}", f"https://{host}") and origin not in self.origins:
+            raise _Refusal(
+                403, "the Origin header is another site's; if it is yours, name it in --allow-origin"
+            )
 
     def _url(self, path: bytes, query: bytes) -> httpx.URL:
         steps = path.lower().replace(b"%2e", b".").replace(b"%2f", b"/").replace(b"\\", b"/").split(b"/")
@@ -142,6 +153,14 @@ def _end_to_end(headers: Iterable[tuple[bytes, bytes]], *also: bytes) -> Headers
     named = b",".join(value for name, value in lowered if name == b"connection").lower().split(b",")
     left_out = _HOP_BY_HOP.union(also, (name.strip() for name in named))
     return [(name, value) for name, value in lowered if name not in left_out]
+
+
+async def _send_with_cors(send: Send, granted: Headers, message: Message) -> None:
+    """Ours replace the upstream's, since a web view refuses a response that allows two origins."""
+    if "headers" in message:
+        others = (field for field in message["headers"] if not field[0].startswith(b"access-control-"))
+        message["headers"] = [*others, *granted]
+    await send(message)
 
 
 async def _refuse(send: Send, status: int, message: str) -> None:

@@ -6,19 +6,20 @@ import ipaddress
 import logging
 import socket
 from collections.abc import Sequence
-from contextlib import suppress
 
-import httpx
 import uvicorn
 
 from ..binding import resolve_settings
 from ..errors import InputError
 from ..relaying import AsyncTransport
-from ..rewriting import Store
+from ..rewriting import MemoryStore, Store
 from ..storage.config import read_settings
 from ..storage.home import Home, expanded
 from ..storage.state.database import SqliteStore
 from .app import Proxy
+from .origins import Origins
+from .protocol import NoUpgradeProtocol
+from .upstream import sender, upstream_url
 
 logger = logging.getLogger("tool_slimmer")
 
@@ -44,25 +45,20 @@ def serve(
     host: str,
     port: int,
     allow_host: Sequence[str],
+    allow_origin: Sequence[str],
     max_body: int,
     store: str,
-    store_hidden: bool,
 ) -> None:
     """The arguments are the options of `tool-slimmer proxy`."""
-    url, settings = _upstream(upstream), read_settings(home)
+    url, origins, settings = upstream_url(upstream), Origins(allow_origin), read_settings(home)
     # Bad settings stop the proxy now, rather than fail open on every request. It compiles the component too.
     for warning in resolve_settings(settings, PLATFORM).warnings:
         logger.warning("tool-slimmer: %s: %s", home.config, warning)
-    if store_hidden and not store:
-        raise InputError("--store-hidden needs --store, to say where")
-    shared = _store(store) if store else None
-    sender = httpx.AsyncHTTPTransport(limits=httpx.Limits(max_connections=None, max_keepalive_connections=20))
-    hidden_store = shared if store_hidden else None
-    transport = AsyncTransport(
-        settings, transport=sender, platform=PLATFORM, store=shared, hidden_store=hidden_store, log=home
-    )
     hosts = {name.lower().strip("[]") for name in (*_LOOPBACK, host, *allow_host)}
     with _listen(host, port) as listener:
+        transport = AsyncTransport(
+            settings, transport=sender(url, listener), platform=PLATFORM, store=_store(home, store), log=home
+        )
         address, port = listener.getsockname()[:2]
         bound = ipaddress.ip_address(address)
         if not bound.is_loopback:
@@ -72,7 +68,8 @@ def serve(
         print(f"Slimming requests to {url}. Give your client this base URL:")
         print(f"export {variable}=http://{name}:{port}", flush=True)
         config = uvicorn.Config(
-            Proxy(url, transport, hosts, max_body),
+            Proxy(url, transport, hosts, origins, max_body),
+            http=NoUpgradeProtocol,
             interface="asgi3",
             lifespan="off",
             ws="none",
@@ -87,18 +84,14 @@ def serve(
         uvicorn.Server(config).run([listener])
 
 
-def _upstream(given: str) -> httpx.URL:
-    with suppress(httpx.InvalidURL):
-        url = httpx.URL(given)
-        if url.scheme in ("http", "https") and url.host and not (url.userinfo or url.query or url.fragment):
-            return url
-    # What was given may hold a key, so it is not repeated.
-    raise InputError("--upstream must be a URL such as https://api.openai.com/v1, with no password or query")
-
-
-def _store(given: str) -> Store:
+def _store(home: Home, given: str) -> Store:
+    if given == "memory":
+        return MemoryStore()
     if "://" not in given:
-        return SqliteStore(expanded(given))
+        store = SqliteStore(expanded(given) if given else home.proxy_database)
+        # Opens the file now, so that a fault of it is logged at the start and no request waits for it.
+        store.load("")
+        return store
     from ..storage.redis_store import RedisStore
 
     return RedisStore(given)

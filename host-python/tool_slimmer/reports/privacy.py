@@ -38,6 +38,7 @@ def privacy(home: Home) -> Json:
         home.decisions: "one line a request: names, scores, sizes and usage",
         home.usage: "one line a request: the tokens that the provider reported",
         home.database: "each conversation's tool list, and counts of the tools called",
+        home.proxy_database: "the same for the proxy, with the cards sent and digests of messages and keys",
         home.index: "tool definitions",
         snapshots.snapshot_path(home): "the tool definitions of the latest request",
         snapshots.snapshot_path(home, "cli").parent: "the same for each platform",
@@ -74,7 +75,8 @@ def _disclosures(settings: Json) -> dict[str, str]:
     if settings["learning"]["words"] and settings["learning"]["enabled"]:
         found["learning.words"] = (
             "learning.words is on: single words of your messages are stored in state.db, with the tools that "
-            "they led to. `tool-slimmer learned reset` removes them."
+            "they led to. `tool-slimmer learned reset` removes them. The proxy stores its own in proxy.db, "
+            "which you may delete."
         )
     if mode == "semantic" and (url := expand(settings["semantic"]["base_url"])):
         found["semantic.base_url"] = (
