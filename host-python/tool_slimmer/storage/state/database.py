@@ -6,6 +6,7 @@ import logging
 import os
 import sqlite3
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
@@ -88,7 +89,8 @@ class SqliteStore:
         self._lock = ForkSafeLock(self._after_fork)
         self._updating = ForkSafeLock()
         self._resting_until = {"read": 0.0, "write": 0.0}
-        self._unpruned_bytes = _BYTES_BETWEEN_PRUNING
+        #: By what prunes each table, which it also does at the first write.
+        self._unpruned_bytes: defaultdict[object, int] = defaultdict(lambda: _BYTES_BETWEEN_PRUNING)
 
     def load(self, conversation: str) -> Record:
         key, query = _storable(conversation), "SELECT * FROM conversations WHERE id = ?"
@@ -113,7 +115,7 @@ class SqliteStore:
                 else:
                     db.execute(_DELETE_UNLESS_OVERTAKEN, late[:2])
                 self._unsaved.pop(earlier)
-            self._prune_after(db, bytes_of(*record))
+            self._grew(db, bytes_of(*record), _prune_conversations)
             return True
 
         self._memory.save(conversation, record)
@@ -150,7 +152,7 @@ class SqliteStore:
 
         def swap(db: sqlite3.Connection) -> int:
             swapped = db.execute(_SWAP, (_storable(key), value, before)).rowcount
-            self._prune_after(db, max(len(key) + len(value) - len(before or ""), 0))
+            self._grew(db, max(len(key) + len(value) - len(before or ""), 0), _prune_callers)
             return swapped
 
         while (before := self._fact(key)) is not None:
@@ -161,13 +163,13 @@ class SqliteStore:
                 return value if swapped else None
         return None
 
-    def _prune_after(self, db: sqlite3.Connection, added_bytes: int) -> None:
-        self._unpruned_bytes += added_bytes
-        if self._unpruned_bytes >= _BYTES_BETWEEN_PRUNING:
-            self._unpruned_bytes = 0
+    def _grew(self, db: sqlite3.Connection, added: int, prune: Callable[[sqlite3.Connection], None]) -> None:
+        self._unpruned_bytes[prune] += added
+        if self._unpruned_bytes[prune] >= _BYTES_BETWEEN_PRUNING:
+            self._unpruned_bytes[prune] = 0
             # A write that went through must not be reported as failed, and done again, for this.
             with suppress(sqlite3.OperationalError):
-                _prune(db)
+                prune(db)
 
     def _read(self, query: Callable[[sqlite3.Connection], T]) -> T | None:
         result = self._attempt("read", query)
@@ -264,9 +266,12 @@ def _storable(text: str) -> str:
     return text if text.isascii() else encode(text).decode()
 
 
-def _prune(db: sqlite3.Connection) -> None:
-    db.execute("DELETE FROM conversations WHERE updated < ?", (time.time() - KEPT_DAYS * 86_400,))
+def _prune_callers(db: sqlite3.Connection) -> None:
     db.execute(_DELETE_IDLE_CALLERS, (KEPT_BYTES_OF_CALLERS,))
+
+
+def _prune_conversations(db: sqlite3.Connection) -> None:
+    db.execute("DELETE FROM conversations WHERE updated < ?", (time.time() - KEPT_DAYS * 86_400,))
     while _used_bytes(db) > KEPT_BYTES and db.execute(_DELETE_OLDEST).rowcount:
         pass
 
