@@ -20,6 +20,7 @@ from harness import (
     flat_catalog,
     mcp_tool,
 )
+from harness.ids import sealed
 from harness.rules import RULE_NAMES
 
 CHAT, CLAUDE, RESPONSES, BEDROCK = (
@@ -80,7 +81,16 @@ MIXED = result(content=[{"type": "tool_reference", "tool_name": "a"}, {"type": "
 SEARCHED = assistant({"type": "server_tool_use", "id": "srvtoolu_1", "name": SEARCH["name"], "input": {}})
 FORGED = assistant({"type": "thinking", "thinking": "hm", "signature": "forged"})
 BARE = {"type": "function", "function": {"name": "a", "parameters": {"type": "object"}}}
+GEMINI = "/v1beta/models/gemini-3:generateContent"
+UNSIGNED = [
+    {"role": "model", "parts": [{"functionCall": {"name": "a"}}]},
+    {"role": "user", "parts": [{"functionResponse": {"name": "a", "response": {}}}]},
+]
 REFUSED = [
+    ("thought_signature", GEMINI, {"contents": UNSIGNED}),
+    ("reasoning_without_its_item", RESPONSES, {"input": [{"type": "reasoning", "id": "rs_1"}, HELLO]}),
+    ("item_without_its_reasoning", RESPONSES, {"input": [{**assistant(), "id": f"msg_{sealed(1)}"}]}),
+    ("previous_response_not_found", RESPONSES, {"input": "hi", "previous_response_id": "resp_1"}),
     ("object_without_required", CHAT, {"model": "kimi-k3", "tools": [BARE]}),
     ("object_without_properties", CHAT, {"model": "gemini-3-pro", "tools": [BARE]}),
     ("too_many_tools", CHAT, {"model": "gpt-5", "tools": [function(f"t{number}") for number in range(129)]}),
@@ -143,7 +153,38 @@ def test_a_broken_rule_is_a_400_that_fails_the_test(provider, rule, path, body):
 
 
 def test_every_rule_has_a_case():
-    assert {case[0] for case in REFUSED} == RULE_NAMES
+    assert {case[0] for case in REFUSED} == {rule for rule in RULE_NAMES if not rule.startswith("thread_")}
+
+
+def test_a_thread_keeps_its_tools_and_history_and_never_forks(provider):
+    def go_on(previous, **more):
+        thread = {"type": "continue", "previous_message_id": previous}
+        status, answer = post(provider.url + CLAUDE, {"messages": [HELLO], "thread": thread, **more})
+        return status, answer.get("error", {}).get("details", {}).get("error_code")
+
+    provider.expect_rejection(*(rule for rule in RULE_NAMES if rule.startswith("thread_")))
+    post(provider.url + CLAUDE, {"messages": [HELLO], "tools": [tool("a")], "thread": {"type": "create"}})
+    first = provider.last
+    assert go_on("msg_other") == (404, "thread_not_found")
+    assert go_on(first.id, tools=[tool("a")]) == (400, "thread_field_repeated")
+    assert go_on(first.id, model="other") == (400, "thread_fingerprint_mismatch")
+    assert go_on(first.id) == (200, None)
+    assert provider.last.extends(first) and len(provider.last.messages) == 3
+    assert go_on(first.id) == (400, "thread_already_continued")
+
+
+def test_a_stored_response_forks(provider):
+    first = post(provider.url + RESPONSES, {"input": "trunk"})[1]["id"]
+    for word in ("left", "right"):
+        post(provider.url + RESPONSES, {"input": word, "previous_response_id": first})
+        assert [item.text for item in provider.last.messages] == ["trunk", "ok", word]
+
+
+@pytest.mark.parametrize(("tokens", "is_cached"), [(1_000, False), (1_100, True)])
+def test_a_short_prompt_is_not_cached(provider, tokens, is_cached):
+    for _ in range(2):
+        post(provider.url + RESPONSES, {"model": "gpt-5", "input": "word" * tokens})
+    assert bool(provider.last.usage.cache_read) == is_cached
 
 
 def test_requests_at_the_limits_pass(provider):
@@ -263,7 +304,8 @@ def test_plain_hermes_completes_parallel_tool_calls(make_hermes, api_mode):
     assert sorted(spy.tool_names()) == [forecast, "todo"]
     assert second.extends(first)
     assert second.usage.cache_read == first.usage.input
-    assert any(item.kind == "thinking" for item in second.messages) == (api_mode == "anthropic_messages")
+    has_thinking = any(item.kind == "thinking" for item in second.messages)
+    assert has_thinking == (api_mode in ("anthropic_messages", "codex_responses"))
     # Hermes wants prices from Bedrock's public host whatever the endpoint; the guard refuses the look-up.
     assert {host.split(".")[0] for host in hermes.blocked_hosts} <= {"bedrock-runtime"}
 

@@ -15,23 +15,26 @@ Fixtures (tests/conftest.py)
     For a wider scope: `with Provider() as provider, Hermes(directory, provider) as hermes`.
 
 Replies
-    "text", Call(name, object or raw string), Thinking(), Search(query, [names]), HttpError(status), a list
-    of those (one response, so several calls are parallel), Reply(*parts, delay=, input_tokens=), or a
+    "text", Call(name, object or raw string), Thinking(), Search(query, [names]), Hosted(), HttpError(status),
+    a list of those (one response, so several calls are parallel), Reply(*parts, delay=, input_tokens=), or a
     callable(request) that returns any of these. Queue them with provider.script(...), say() or chat().
     provider.default answers once the queue is empty; provider.auxiliary, if set, answers requests that have
     no tools, such as a compaction summary or a classifier. Subagents and reviews run in the background and
     race for the queue: answer them from a callable default, and await them with provider.wait_for(predicate).
     HttpError(401) moves Hermes to its fallback at once; a 500 is retried after two or three seconds.
+    Thinking is always sent by Anthropic, by Responses if the request has `reasoning`, by Gemini with
+    `includeThoughts`, and in chat for a model named qwen or magistral. Ids follow from Provider(seed=).
 
 Requests (provider.requests, provider.last, turn.requests)
     mode, path, headers, raw, body, stream; tools, tool_names, tool_bytes, deferred_names, tool(name),
     description(name); added, added_names; system, messages (Items), calls, results, last_user_text; reply,
     usage, rejection; extends(previous) and difference(previous), which says where. Pass loose=True across a
-    resume.
+    resume. `id` is the response's, and `wants_json` says whether structured output was asked for. With
+    `previous_response_id`, `conversation` or `thread`, all but `body` and `raw` include the kept history.
 
 Rejections
-    A request that breaks a rule in rules.py gets a 400 and fails the test at teardown, unless the test called
-    provider.expect_rejection("rule_name"). An error in a callable reply fails it too.
+    A request that breaks a rule in rules.py or histories.py is refused and fails the test at teardown,
+    unless the test called provider.expect_rejection("rule_name"). So does an error in a callable reply.
     `provider.tool_search = False` makes any use of Anthropic's tool search a rejection, and
     `provider.additions = False` any tool that is added mid-conversation (see additions.py).
 
@@ -51,6 +54,11 @@ MCP
     Hermes's own tool search takes over when MCP schemas reach a tenth of the context; to prevent that, set
     {"tools.tool_search.enabled": "off"}.
 
+Transports
+    clients.Client asks in any format, and clients.in_process(provider) reaches a Provider(port=None) without
+    a socket. streams.assemble puts a stream together and checks its form. plots.py draws whole conversations
+    with a model to play them, and chats.py is the application that holds one.
+
 From other languages
     `PYTHONPATH=tests python3 -m harness [--port N] [--script replies.json]` prints its URL. POST /_script
     queues a JSON list of replies: "text", {"call": name, "arguments": ...}, {"thinking": text},
@@ -65,7 +73,7 @@ from .hermes import Hermes, Result, Spy
 from .install import HermesNotInstalledError, find_install
 from .mcp import McpServer
 from .provider import Provider
-from .replies import Call, HttpError, Reply, Search, Thinking
+from .replies import Call, Hosted, HttpError, Reply, Search, Thinking
 from .request import Item, Request, Usage, assert_each_extends
 from .session import HermesError, Session, Turn
 
@@ -76,6 +84,7 @@ __all__ = [
     "Hermes",
     "HermesError",
     "HermesNotInstalledError",
+    "Hosted",
     "HttpError",
     "Item",
     "McpServer",

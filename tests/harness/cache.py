@@ -3,16 +3,24 @@
 from __future__ import annotations
 
 import hashlib
+import re
 
 from .request import Request, Usage, compact, unmarked
 
 BYTES_PER_TOKEN = 4
+#: The fewest tokens that are cached, by the first pattern that is found in the model's name.
+_SMALLEST = {
+    r"haiku-4-5|opus-4-[56]|gemini-3": 4096,
+    r"opus-4-7|gemini-2\.5": 2048,
+    r"(opus|fable)-5": 512,
+    r"claude|gpt-": 1024,
+}
 
 
 class PrefixCache:
     """Anthropic requests store a prefix at each cache marker; the other formats store every prefix.
 
-    Each model has its own entries. Nothing expires, and there is no minimum size.
+    Each model has its own entries. Nothing expires, and a prefix under the model's minimum is not stored.
     """
 
     def __init__(self) -> None:
@@ -29,13 +37,14 @@ class PrefixCache:
         if automatic or "cache_control" in request.body:
             units[-1] = (units[-1][0], True)
         digest = hashlib.sha256(compact([request.mode, request.model]))
+        smallest = next((n for name, n in _SMALLEST.items() if re.search(name, request.model)), 0)
         size = longest_hit = read = cached = 0
         for content, marked in units:
             digest.update(content)
             size += len(content)
             if (key := digest.digest()) in self._stored:
                 longest_hit = size
-            if marked or automatic:
+            if (marked or automatic) and size >= smallest * BYTES_PER_TOKEN:
                 self._stored.add(key)
                 read, cached = longest_hit, size
         total, read, cached = (count // BYTES_PER_TOKEN for count in (size, read, cached))

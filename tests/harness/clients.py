@@ -8,13 +8,15 @@ from typing import Any
 import httpx
 
 from .catalogs import flat_catalog
+from .provider import Provider
+from .replies import Call
 
 #: By the stand-in's name for each format.
 PATHS = {
     "chat_completions": "/v1/chat/completions",
     "anthropic_messages": "/v1/messages",
     "codex_responses": "/v1/responses",
-    "gemini": "/v1beta/models/gemini-3:generateContent",
+    "gemini": "/v1beta/models/stand-in:generateContent",
 }
 
 
@@ -32,7 +34,7 @@ def request_of(
         path = path.replace(":generate", ":streamGenerate") + "?alt=sse" if stream else path
         return path, {"contents": contents, "tools": [{"functionDeclarations": tools}]}
     messages = [{"role": "user", "content": m} if isinstance(m, str) else m for m in history]
-    body: dict[str, Any] = {"model": "claude-sonnet-4-6", "stream": stream}
+    body: dict[str, Any] = {"model": "stand-in", "stream": stream}
     if mode == "codex_responses":
         return path, {**body, "input": messages, "tools": [{"type": "function", **tool} for tool in tools]}
     if mode == "anthropic_messages":
@@ -42,29 +44,73 @@ def request_of(
     return path, {**body, "messages": messages, "tools": [{"type": "function", "function": t} for t in tools]}
 
 
+def in_process(provider: Provider) -> httpx.MockTransport:
+    """A transport that hands each request to the stand-in, and gives its response chunk by chunk."""
+
+    def answer(request: httpx.Request) -> httpx.Response:
+        response = provider.handle(request.method, request.url.path, dict(request.headers), request.read())
+        headers = {"content-type": response.content_type}
+        return httpx.Response(response.status, headers=headers, content=iter(response.chunks))
+
+    return httpx.MockTransport(answer)
+
+
+class Upstream(httpx.MockTransport):
+    """Gives responses that the stand-in would not: each a document, an `httpx.Response` or an exception."""
+
+    def __init__(self, *responses: Any) -> None:
+        super().__init__(self._answer)
+        self.responses = list(responses)
+        self.requests: list[httpx.Request] = []
+
+    @property
+    def sent(self) -> list[Any]:
+        """The body of each request."""
+        return [json.loads(request.content) for request in self.requests]
+
+    def _answer(self, request: httpx.Request) -> httpx.Response:
+        self.requests.append(request)
+        if isinstance(response := self.responses.pop(0), Exception):
+            raise response
+        return response if isinstance(response, httpx.Response) else httpx.Response(200, json=response)
+
+
+def completion(*said: str | Call) -> dict[str, Any]:
+    """A chat completion with a choice for each text or call."""
+    choices = []
+    for index, each in enumerate(said):
+        message, reason = {"role": "assistant", "content": each}, "stop"
+        if isinstance(each, Call):
+            function = {"name": each.name, "arguments": each.arguments_json}
+            call = {"id": f"call_{index}", "type": "function", "function": function}
+            message, reason = {"role": "assistant", "tool_calls": [call]}, "tool_calls"
+        choices.append({"index": index, "message": message, "finish_reason": reason})
+    return {"id": "chatcmpl-1", "choices": choices}
+
+
 def events_in(text: str) -> list[dict[str, Any]]:
     """The data of each event of a stream."""
     return [json.loads(line[5:]) for line in text.splitlines() if line.startswith("data: {")]
 
 
-def said_in(mode: str, response: dict[str, Any]) -> list[Any]:
+def said_in(mode: str, response: dict[str, Any], result: str = "done") -> list[Any]:
     """A whole response as messages, followed by a result for each of its calls."""
     if mode == "chat_completions":
         message = response["choices"][0]["message"]
         ids = [call["id"] for call in message.get("tool_calls", ())]
-        return [message, *({"role": "tool", "tool_call_id": id, "content": "done"} for id in ids)]
+        return [message, *({"role": "tool", "tool_call_id": id, "content": result} for id in ids)]
     if mode == "codex_responses":
-        ids = [item["call_id"] for item in response["output"] if "call_id" in item]
+        ids = [item["call_id"] for item in response["output"] if item["type"] == "function_call"]
         return response["output"] + [
-            {"type": "function_call_output", "call_id": id, "output": "done"} for id in ids
+            {"type": "function_call_output", "call_id": id, "output": result} for id in ids
         ]
     if mode == "gemini":
         content = response["candidates"][0]["content"]
         names = [part["functionCall"]["name"] for part in content["parts"] if "functionCall" in part]
-        parts = [{"functionResponse": {"name": name, "response": {"output": "done"}}} for name in names]
+        parts = [{"functionResponse": {"name": name, "response": {"output": result}}} for name in names]
         return [content, *([{"role": "user", "parts": parts}] if parts else [])]
     ids = [block["id"] for block in response["content"] if block["type"] == "tool_use"]
-    results = [{"type": "tool_result", "tool_use_id": id, "content": "done"} for id in ids]
+    results = [{"type": "tool_result", "tool_use_id": id, "content": result} for id in ids]
     said = {"role": "assistant", "content": response["content"]}
     return [said, *([{"role": "user", "content": results}] if results else [])]
 

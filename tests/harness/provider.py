@@ -12,22 +12,30 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from . import embeddings
+from . import embeddings, histories
 from .cache import BYTES_PER_TOKEN, PrefixCache
 from .formats import FORMATS, mode_of
 from .formats.common import openai_error
+from .ids import token
 from .replies import Call, Reply, Search, as_reply
 from .request import Rejection, Request, Usage
 from .rules import RULE_NAMES, first_broken
 from .server import Response, Server, json_response
 
 _CALL_PREFIXES = {"anthropic_messages": "toolu", "bedrock_converse": "tooluse"}
-# Shared by all providers, so that a conversation that falls back to a second one never repeats an id.
-_serials = itertools.count(1)
+_RESPONSE_PREFIXES = {
+    "anthropic_messages": "msg_",
+    "codex_responses": "resp_",
+    "chat_completions": "chatcmpl-",
+}
+# Each provider has its own seed, so that a conversation that falls back to a second one never repeats an id.
+_seeds = itertools.count(1)
 
 
 class Provider:
     """A model API on loopback. Wherever a reply is taken, a `callable(request) -> reply` is too.
+
+    With `port=None` it does not listen, and is reached through `handle`. Its ids follow from `seed`.
 
     Attributes:
         requests: every model request so far, rejected ones included.
@@ -35,12 +43,13 @@ class Provider:
         auxiliary: if set, the reply to requests without tools, which then leave the queue alone.
         tool_search: set it to False to refuse Anthropic's tool search.
         additions: set it to False to refuse tools that are added mid-conversation, and their beta.
+        cache, histories: what it keeps between requests; each has `clear()`.
         embedding_requests: the bodies sent to /v1/embeddings.
         embedding_fault: an `HttpError`, or a `Reply` with a delay, for /v1/embeddings.
         synonyms: words that /v1/embeddings treats as other words.
     """
 
-    def __init__(self, *, port: int = 0, tool_search: bool = True) -> None:
+    def __init__(self, *, port: int | None = 0, tool_search: bool = True, seed: object = None) -> None:
         self.requests: list[Request] = []
         self.default: Any = "ok"
         self.auxiliary: Any = None
@@ -50,13 +59,16 @@ class Provider:
         self.embedding_fault: Any = None
         self.synonyms: dict[str, str] = {}
         self.cache = PrefixCache()
+        self.histories = histories.Histories()
+        self._seed = next(_seeds) if seed is None else seed
+        self._serials = itertools.count()
         self._queue: deque[Any] = deque()
         self._expected: set[str] = set()
         self._script_errors: list[str] = []
         self._lock = threading.Lock()
         self._closed = threading.Event()
-        self._server = Server(self._handle, port)
-        self.url = self._server.url
+        self._server = None if port is None else Server(self.handle, port)
+        self.url = self._server.url if self._server else "http://127.0.0.1"
 
     def __enter__(self) -> Provider:
         return self
@@ -111,9 +123,11 @@ class Provider:
     def close(self) -> None:
         """Stop serving, and cut short any delayed reply."""
         self._closed.set()
-        self._server.close()
+        if self._server:
+            self._server.close()
 
-    def _handle(self, method: str, path: str, headers: dict[str, str], raw: bytes) -> Response:
+    def handle(self, method: str, path: str, headers: dict[str, str], raw: bytes) -> Response:
+        """Answer one HTTP request."""
         if method == "POST" and (mode := mode_of(path)):
             return self._complete(Request(mode, path, headers, {}, raw))
         if method == "POST" and path.endswith("/embeddings"):
@@ -129,14 +143,19 @@ class Provider:
         wire = FORMATS[request.mode]
         request.rejection = self._judge(request)
         self.requests.append(request)
-        if request.rejection:
-            return json_response(wire.error(400, request.rejection.message), 400)
+        if rejection := request.rejection:
+            document = wire.error(rejection.status, rejection.message)
+            if rejection.rule.startswith("thread_"):
+                document["error"]["details"] = {"error_code": rejection.rule}
+            return json_response(document, rejection.status)
+        request.id = _RESPONSE_PREFIXES.get(request.mode, "") + token(self._seed, next(self._serials))
         try:
             request.reply = reply = self._next_reply(request)
             self._closed.wait(reply.delay)
             if reply.error:
                 return json_response(wire.error(reply.error.status, reply.error.message), reply.error.status)
             request.usage = self._usage(request, reply)
+            self.histories.keep(request)
             if request.stream:
                 return Response(200, wire.STREAM_TYPE, list(wire.stream(request)))
             return json_response(wire.whole(request))
@@ -150,6 +169,8 @@ class Provider:
             request.body = json.loads(request.raw)
             request.model = request.body.get("model", "")
             request.stream = bool(request.body.get("stream"))
+            if rejection := self.histories.recall(request):
+                return rejection
             FORMATS[request.mode].read(request)
             request.system = "\n".join(block.content["text"] for block in request.system_blocks)
             return first_broken(request, tool_search=self.tool_search, additions=self.additions)
@@ -163,7 +184,7 @@ class Provider:
             else:
                 entry = self._queue.popleft() if self._queue else self.default
         reply = as_reply(entry(request) if callable(entry) else entry)
-        parts = [_with_id(part, request.mode) for part in reply.parts]
+        parts = [_with_id(part, request, at) for at, part in enumerate(reply.parts)]
         return Reply(*parts, delay=reply.delay, input_tokens=reply.input_tokens)
 
     def _usage(self, request: Request, reply: Reply) -> Usage:
@@ -198,8 +219,8 @@ class Provider:
         ]
 
 
-def _with_id(part: Any, mode: str) -> Any:
+def _with_id(part: Any, request: Request, at: int) -> Any:
     if isinstance(part, Call | Search) and part.id is None:
-        prefix = "srvtoolu" if isinstance(part, Search) else _CALL_PREFIXES.get(mode, "call")
-        return replace(part, id=f"{prefix}_{next(_serials):06d}")
+        prefix = "srvtoolu" if isinstance(part, Search) else _CALL_PREFIXES.get(request.mode, "call")
+        return replace(part, id=f"{prefix}_{token(request.id, at)}")
     return part

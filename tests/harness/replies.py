@@ -23,7 +23,7 @@ class Call:
 
 @dataclass(frozen=True)
 class Thinking:
-    """A signed thinking block. Formats other than Anthropic's omit it."""
+    """Thinking, where the format and the request have a place for it. Elsewhere it is omitted."""
 
     text: str = "Let me think."
 
@@ -38,6 +38,17 @@ class Search:
 
 
 @dataclass(frozen=True)
+class Hosted:
+    """A tool that the provider runs itself, and its result: code, or else a search of the web.
+
+    Chat and Converse omit it, and Gemini omits a search.
+    """
+
+    text: str = "date > report"
+    is_code: bool = True
+
+
+@dataclass(frozen=True)
 class HttpError:
     """A scripted failure. Unlike a rejection, it does not fail the test."""
 
@@ -45,7 +56,7 @@ class HttpError:
     message: str = "scripted failure"
 
 
-Part = str | Call | Thinking | Search | HttpError
+Part = str | Call | Thinking | Search | Hosted | HttpError
 
 
 class Reply:
@@ -66,6 +77,16 @@ class Reply:
     def text(self) -> str:
         """All the text parts, joined."""
         return "".join(part for part in self.parts if isinstance(part, str))
+
+    @property
+    def thinking(self) -> str:
+        """All the thinking, joined."""
+        return "".join(part.text for part in self.parts if isinstance(part, Thinking))
+
+    @property
+    def hosted(self) -> list[Hosted]:
+        """What the provider ran."""
+        return [part for part in self.parts if isinstance(part, Hosted)]
 
     @property
     def calls(self) -> list[Call]:

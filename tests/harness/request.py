@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from .replies import Reply
 
-THINKING_TYPES = ("thinking", "redacted_thinking")
+THINKING_TYPES = ("thinking", "redacted_thinking", "reasoning")
+_MARKERS = ("cache_control", "prompt_cache_breakpoint")
 
 
 def compact(value: Any, *, sort_keys: bool = False) -> bytes:
@@ -19,7 +20,7 @@ def compact(value: Any, *, sort_keys: bool = False) -> bytes:
 
 def unmarked(block: dict[str, Any]) -> dict[str, Any]:
     """Copy a tool or content block without its cache marker."""
-    return {key: value for key, value in block.items() if key != "cache_control"}
+    return {key: value for key, value in block.items() if key not in _MARKERS}
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Block(NamedTuple):
     @property
     def is_thinking(self) -> bool:
         """Whether this is a thinking block, which clients may drop from old turns."""
-        return self.content.get("type") in THINKING_TYPES
+        return self.content.get("type") in THINKING_TYPES or bool(self.content.get("thought"))
 
     @property
     def references(self) -> tuple[str, ...]:
@@ -78,21 +79,28 @@ class Usage:
 
 
 class Rejection(NamedTuple):
-    """Why the provider answered 400: the name of a rule and its message."""
+    """Why the provider refused a request: the name of a rule and its message."""
 
     rule: str
     message: str
+    status: int = 400
 
 
 @dataclass(repr=False, eq=False)
 class Request:
-    """One model request. Header names are lower case; `tools` and `body` are as sent."""
+    """One model request. Header names are lower case; `body` is as sent.
+
+    `context` is the body with whatever the provider keeps of the conversation, and the rest is read from it.
+    """
 
     mode: str
     path: str
     headers: dict[str, str]
     body: dict[str, Any]
     raw: bytes = b""
+    context: dict[str, Any] = field(default_factory=dict)
+    #: The response's id, from which the ids within it follow.
+    id: str = ""
     model: str = ""
     stream: bool = False
     tools: list[dict[str, Any]] = field(default_factory=list)
@@ -132,6 +140,16 @@ class Request:
         return [tool.get("function", tool)["name"] for tool in self.added]
 
     @property
+    def wants_json(self) -> bool:
+        """Whether the request asks for structured output."""
+        body = self.body
+        shape = body.get("response_format") or (body.get("text") or body.get("output_config") or {}).get(
+            "format"
+        )
+        media = body.get("generationConfig", {}).get("responseMimeType")
+        return (shape or {}).get("type", "text") != "text" or media == "application/json"
+
+    @property
     def last_user_text(self) -> str:
         """The latest user message, with its text blocks joined. Tool results do not count."""
         texts: list[str] = []
@@ -165,11 +183,12 @@ class Request:
         """Whether this request only appends to `previous`; see `difference`."""
         return self.difference(previous, loose=loose) is None
 
-    def difference(self, previous: Request, *, loose: bool = False) -> str | None:
+    def difference(self, previous: Request, *, loose: bool = False, textual: bool = False) -> str | None:
         """Say where this request departs from `previous`, or return None if it only appends.
 
         Cache markers, thinking blocks and the two spellings of plain text are ignored. `loose` compares
-        neutral items, which forgives the bookkeeping keys that Hermes loses on resume.
+        neutral items, which forgives the bookkeeping keys that Hermes loses on resume. `textual` lets text
+        be appended to the last block of `previous`.
         """
         if self.tool_names != previous.tool_names:
             added = [name for name in self.tool_names if name not in previous.tool_names]
@@ -180,7 +199,8 @@ class Request:
                 return _contrast(f"tool {name}", was, now)
         before, after = previous._steps(loose), self._steps(loose)
         for index, (was, now) in enumerate(zip(before, after, strict=False)):
-            if was != now:
+            may_grow = textual and index == len(before) - 1
+            if was != now and not (may_grow and _has_grown(json.loads(was), json.loads(now))):
                 return _contrast(f"block {index}" if index else "system", was, now)
         return f"history shrank from {len(before)} to {len(after)}" if len(after) < len(before) else None
 
@@ -198,6 +218,20 @@ def assert_each_extends(requests: list[Request], *, loose: bool = False) -> None
     for index in range(1, len(requests)):
         difference = requests[index].difference(requests[index - 1], loose=loose)
         assert difference is None, f"request {index} does not extend request {index - 1}: {difference}"
+
+
+def _has_grown(was: Any, now: Any) -> bool:
+    """Whether `now` is `was` with more at the end of its texts and lists, or with more keys."""
+    match was, now:
+        case str(), str():
+            return now.startswith(was)
+        case str(), [{"text": text}, *_]:
+            return text.startswith(was)
+        case list(), list():
+            return len(was) <= len(now) and all(map(_has_grown, was, now))
+        case dict(), dict():
+            return all(_has_grown(value, now.get(key)) for key, value in was.items())
+    return was == now
 
 
 def _contrast(what: str, was: bytes, now: bytes) -> str:

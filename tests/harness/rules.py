@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import itertools
 from collections import Counter
 from typing import Any
 
 from . import additions as added
+from . import histories
 from .formats.anthropic import search_tool
+from .formats.responses import input_of
+from .ids import is_sealed
 from .request import Rejection, Request
 from .signatures import first_invalid
 
@@ -171,6 +175,42 @@ def thinking_signature(request: Request) -> str | None:
     return None if index is None else f"block {index}: Invalid `signature` in `thinking` block"
 
 
+def thought_signature(request: Request) -> str | None:
+    """A signature that Gemini did not make, or none on the first call of a step in the current turn."""
+    if request.mode != "gemini":
+        return None
+    unsigned, is_first = None, True
+    for role, part, _ in request.blocks:
+        if "thoughtSignature" in part and not is_sealed(part["thoughtSignature"]):
+            return "Corrupted thought signature."
+        if "functionCall" in part:
+            if is_first and "thoughtSignature" not in part:
+                unsigned = part["functionCall"]["name"]
+            is_first = False
+        elif role == "user":
+            unsigned, is_first = None if "text" in part else unsigned, True
+    return unsigned and f"Function call {unsigned} is missing a thought_signature."
+
+
+def reasoning_without_its_item(request: Request) -> str | None:
+    """A reasoning item without the item that followed it. Both ids end alike, if the second is sent."""
+    for item, following in itertools.pairwise([*_items(request), {}]):
+        if item.get("type") == "reasoning" and "id" in item:
+            is_models = following.get("role") == "assistant" or following.get("type") == "function_call"
+            is_stripped = is_models and "id" not in following and "encrypted_content" in item
+            if _ending(following) != _ending(item) and not is_stripped:
+                return f"Item '{item['id']}' of type 'reasoning' lacks its required following item."
+    return None
+
+
+def item_without_its_reasoning(request: Request) -> str | None:
+    """The id of an item that followed a reasoning item, which is not there."""
+    for before, item in itertools.pairwise([{}, *_items(request)]):
+        if item.get("type") != "reasoning" and is_sealed(_ending(item)) and _ending(before) != _ending(item):
+            return f"Item '{item['id']}' was provided without its required 'reasoning' item."
+    return None
+
+
 RULES = (
     too_many_tools,
     empty_tools,
@@ -190,10 +230,14 @@ RULES = (
     reference_beside_text,
     search_without_its_tool,
     thinking_signature,
+    thought_signature,
+    reasoning_without_its_item,
+    item_without_its_reasoning,
     *added.RULES,
 )
 RULE_NAMES = {
     "malformed",
+    *histories.RULE_NAMES,
     *(rule.__name__ for rule in (tool_search_unsupported, added.additions_unsupported, *RULES)),
 }
 
@@ -205,6 +249,14 @@ def first_broken(request: Request, *, tool_search: bool, additions: bool) -> Rej
         if message := rule(request):
             return Rejection(rule.__name__, message)
     return None
+
+
+def _items(request: Request) -> list[dict[str, Any]]:
+    return input_of(request.context) if request.mode == "codex_responses" else []
+
+
+def _ending(item: dict[str, Any]) -> str:
+    return (item.get("id") or "").partition("_")[2]
 
 
 def _objects_in(value: Any) -> list[dict[str, Any]]:

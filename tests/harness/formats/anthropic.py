@@ -1,4 +1,4 @@
-"""Anthropic messages, with signed thinking and the server-side tool search."""
+"""Anthropic messages, with signed thinking and the tools that its server runs."""
 
 from __future__ import annotations
 
@@ -6,13 +6,19 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from ..replies import Call, Search, Thinking
+from ..ids import token
+from ..replies import Call, Hosted, Search, Thinking
 from ..request import Block, Item, Request, unmarked
 from ..signatures import sign
 from .common import as_blocks, event, parsed, pieces, prompt_blocks, text_of
 
 STREAM_TYPE = "text/event-stream"
-_ERROR_TYPES = {400: "invalid_request_error", 401: "authentication_error", 429: "rate_limit_error"}
+_ERROR_TYPES = {
+    400: "invalid_request_error",
+    401: "authentication_error",
+    404: "not_found_error",
+    429: "rate_limit_error",
+}
 
 
 def error(status: int, message: str) -> dict[str, Any]:
@@ -27,10 +33,10 @@ def search_tool(request: Request) -> dict[str, Any] | None:
 
 def read(request: Request) -> None:
     """Fill in the neutral view."""
-    request.tools = request.body.get("tools") or []
+    request.tools = request.context.get("tools") or []
     request.tool_names = [tool["name"] for tool in request.tools]
-    request.system_blocks = prompt_blocks("system", request.body.get("system"))
-    for message in request.body["messages"]:
+    request.system_blocks = prompt_blocks("system", request.context.get("system"))
+    for message in request.context["messages"]:
         for block in prompt_blocks(message["role"], message["content"]):
             if block.content["type"] == "tool_result":
                 inner = as_blocks(block.content.get("content"))
@@ -63,8 +69,10 @@ def _item(block: Block) -> Item | None:
 def whole(request: Request) -> dict[str, Any]:
     """Render the reply as one document."""
     usage = request.usage
+    has_run_code = any(part.is_code for part in request.reply.hosted)
     return {
-        "id": "msg_standin",
+        **({"container": {"id": f"container_{token(request.id)}"}} if has_run_code else {}),
+        "id": request.id,
         "type": "message",
         "role": "assistant",
         "model": request.model,
@@ -94,7 +102,18 @@ def _content(request: Request) -> list[dict[str, Any]]:
             content.append({"type": "thinking", "thinking": part.text, "signature": signature})
         elif isinstance(part, Search):
             content += _search_blocks(request, part)
+        elif isinstance(part, Hosted):
+            content += _hosted_blocks(part, f"srvtoolu_{token(request.id, 'hosted', len(content))}")
     return content
+
+
+def _hosted_blocks(run: Hosted, call_id: str) -> list[dict[str, Any]]:
+    name, key = ("code_execution", "code") if run.is_code else ("web_search", "query")
+    printed = {"type": "code_execution_result", "stdout": "", "stderr": "", "return_code": 0, "content": []}
+    return [
+        {"type": "server_tool_use", "id": call_id, "name": name, "input": {key: run.text}},
+        {"type": f"{name}_tool_result", "tool_use_id": call_id, "content": printed if run.is_code else []},
+    ]
 
 
 def _search_blocks(request: Request, search: Search) -> list[dict[str, Any]]:

@@ -1,4 +1,4 @@
-"""OpenAI chat completions."""
+"""OpenAI chat completions, with thinking as vLLM sends it for Qwen, and as Mistral does."""
 
 from __future__ import annotations
 
@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..request import Block, Item, Request
-from .common import event, openai_error, parsed, pieces, prompt_blocks, text_of
+from .common import as_blocks, event, openai_error, parsed, pieces, prompt_blocks, text_of
 
 STREAM_TYPE = "text/event-stream"
 error = openai_error
+_NOT_ENVELOPE = ("content", "cache_control", "reasoning")
 
 
 def read(request: Request) -> None:
@@ -24,8 +25,11 @@ def read(request: Request) -> None:
         elif role in ("system", "developer") and not request.blocks:
             request.system_blocks += prompt_blocks(role, content)
             continue
-        envelope = {key: value for key, value in message.items() if key not in ("content", "cache_control")}
+        envelope = {key: value for key, value in message.items() if key not in _NOT_ENVELOPE}
         request.blocks += [Block(role, envelope, "cache_control" in message), *prompt_blocks(role, content)]
+        thoughts = [text_of(block["thinking"]) for block in as_blocks(content) if "thinking" in block]
+        if thinking := message.get("reasoning") or "".join(thoughts):
+            request.messages.append(Item("thinking", thinking))
         if role == "tool":
             request.messages.append(Item("result", text_of(content), message["tool_call_id"]))
         elif content:
@@ -38,6 +42,9 @@ def read(request: Request) -> None:
 def whole(request: Request) -> dict[str, Any]:
     """Render the reply as one document."""
     message: dict[str, Any] = {"role": "assistant", "content": request.reply.text or None}
+    message.update(_thinking(request, request.reply.thinking))
+    if isinstance(message["content"], list):
+        message["content"] += as_blocks(request.reply.text)
     if request.reply.calls:
         message["tool_calls"] = [_call(call, call.arguments_json) for call in request.reply.calls]
     choice = {"index": 0, "message": message, "finish_reason": _finish_reason(request)}
@@ -52,6 +59,9 @@ def stream(request: Request) -> Iterator[bytes]:
         return event(_document(request, "chat.completion.chunk", choices=[choice]))
 
     yield chunk({"role": "assistant"})
+    for piece in pieces(request.reply.thinking):
+        if delta := _thinking(request, piece):
+            yield chunk(delta)
     for piece in pieces(request.reply.text):
         yield chunk({"content": piece})
     for index, call in enumerate(request.reply.calls):
@@ -64,12 +74,18 @@ def stream(request: Request) -> Iterator[bytes]:
     yield b"data: [DONE]\n\n"
 
 
+def _thinking(request: Request, text: str) -> dict[str, Any]:
+    if text and "magistral" in request.model:
+        return {"content": [{"type": "thinking", "thinking": as_blocks(text)}]}
+    return {"reasoning": text} if text and "qwen" in request.model else {}
+
+
 def _call(call: Any, arguments: str) -> dict[str, Any]:
     return {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": arguments}}
 
 
 def _document(request: Request, kind: str, **fields: Any) -> dict[str, Any]:
-    return {"id": "chatcmpl-standin", "object": kind, "created": 1, "model": request.model, **fields}
+    return {"id": request.id, "object": kind, "created": 1, "model": request.model, **fields}
 
 
 def _finish_reason(request: Request) -> str:

@@ -1,11 +1,16 @@
-"""Gemini's generateContent. Calls have no ids, and the first of a response carries a thought signature."""
+"""Gemini's generateContent. Calls have no ids.
+
+The first call of a response carries a thought signature. So does the last text of one that thinks and has no
+call. The thoughts themselves are sent only with `includeThoughts`.
+"""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
+from ..ids import sealed
 from ..request import Block, Item, Request
 from .common import event, parsed, pieces
 
@@ -22,7 +27,12 @@ def read(request: Request) -> None:
     body, counts = request.body, {"functionCall": 0, "functionResponse": 0}
     request.model, _, method = request.path.rpartition("/")[2].partition(":")
     request.stream = method == "streamGenerateContent"
-    request.tools = [tool for group in body.get("tools") or [] for tool in group["functionDeclarations"]]
+    groups = body.get("tools") or []
+    request.tools = [
+        tool
+        for group in groups
+        for tool in group.get("functionDeclarations", [{"name": key} for key in group])
+    ]
     request.tool_names = [tool["name"] for tool in request.tools]
     request.system_blocks = [
         Block("system", part) for part in body.get("systemInstruction", {}).get("parts", [])
@@ -32,7 +42,8 @@ def read(request: Request) -> None:
         for part in content["parts"]:
             request.blocks.append(Block(role, part))
             if not (kind := next((kind for kind in counts if kind in part), None)):
-                request.messages.append(Item(role, part["text"]))
+                if "executableCode" not in part and "codeExecutionResult" not in part:
+                    request.messages.append(Item("thinking" if part.get("thought") else role, part["text"]))
                 continue
             counts[kind] += 1
             name = part[kind]["name"]
@@ -47,22 +58,32 @@ def read(request: Request) -> None:
 
 def whole(request: Request) -> dict[str, Any]:
     """Render the reply as one document."""
-    text = [{"text": request.reply.text}] if request.reply.text else []
-    return _document(request, text + _calls(request), finishReason="STOP")
+    return _document(request, _parts(request, lambda text: [text] if text else []), finishReason="STOP")
 
 
 def stream(request: Request) -> Iterator[bytes]:
     """Render the reply as responses of one part each."""
-    *parts, last = [{"text": piece} for piece in pieces(request.reply.text)] + _calls(request)
+    *parts, last = _parts(request, pieces)
     for part in parts:
         yield event(_document(request, [part]))
     yield event(_document(request, [last], finishReason="STOP"))
 
 
-def _calls(request: Request) -> list[dict[str, Any]]:
-    calls = request.reply.calls
-    parts = [{"functionCall": {"name": call.name, "args": parsed(call.arguments_json)}} for call in calls]
-    return [{**part, "thoughtSignature": "c2lnbmVk"} if at == 0 else part for at, part in enumerate(parts)]
+def _parts(request: Request, cut: Callable[[str], list[str]]) -> list[dict[str, Any]]:
+    reply, config = request.reply, request.body.get("generationConfig", {}).get("thinkingConfig", {})
+    thinking = reply.thinking if config.get("includeThoughts") else ""
+    parts: list[dict[str, Any]] = [{"text": piece, "thought": True} for piece in cut(thinking)]
+    for run in reply.hosted:
+        if run.is_code:
+            parts.append({"executableCode": {"language": "PYTHON", "code": run.text}})
+            parts.append({"codeExecutionResult": {"outcome": "OUTCOME_OK"}})
+    parts += [{"text": piece} for piece in cut(reply.text)]
+    calls = [
+        {"functionCall": {"name": call.name, "args": parsed(call.arguments_json)}} for call in reply.calls
+    ]
+    if calls or reply.thinking:
+        (calls[0] if calls else parts[-1])["thoughtSignature"] = sealed(request.id)
+    return parts + calls
 
 
 def _document(request: Request, parts: list[dict[str, Any]], **fields: Any) -> dict[str, Any]:
@@ -76,4 +97,5 @@ def _document(request: Request, parts: list[dict[str, Any]], **fields: Any) -> d
             "totalTokenCount": usage.input + usage.output,
         },
         "modelVersion": request.model,
+        "responseId": request.id,
     }
