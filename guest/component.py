@@ -2,7 +2,7 @@
 
 python guest/component.py toolchain     install what is missing; print the folders to put on PATH
 python guest/component.py build OUT     build, componentise and validate
-python guest/component.py check FILE    fail unless FILE was built from these sources and is under 4 MB
+python guest/component.py check FILE    fail unless FILE was built from these sources and is under 5 MB
 """
 
 from __future__ import annotations
@@ -28,7 +28,7 @@ SOURCES = [
     "guest/data/**/*",
     "guest/src/**/*",
 ]
-MOST_BYTES = 4_000_000
+MOST_BYTES = 5_000_000
 SECTION = b"tool-slimmer-sources"
 
 

@@ -4,11 +4,13 @@
 
 use std::cell::RefCell;
 
-use exports::tool_slimmer::selector::{api as wit, relaying, rewriting};
+use exports::tool_slimmer::selector::{api as wit, exchange, rewriting};
 
-use crate::{Catalog, Error, ErrorKind, Progress, Reason, Relay, Selection, ToolReport, Verdict};
+use crate::{
+    Catalog, Error, ErrorKind, Exchange, ExchangeStep, Next, Progress, Reason, Selection, ToolReport, Verdict,
+};
 
-wit_bindgen::generate!({ path: "../wit", world: "relayer" });
+wit_bindgen::generate!({ path: "../wit", world: "exchanger" });
 
 struct Component;
 export!(Component);
@@ -152,53 +154,64 @@ impl rewriting::Guest for Component {
     }
 }
 
-impl relaying::Guest for Component {
-    type Relay = RefCell<Relay>;
-}
+impl exchange::Guest for Component {
+    type Exchange = RefCell<Exchange>;
 
-impl relaying::GuestRelay for RefCell<Relay> {
-    fn new(url: String, body: String) -> Self {
-        RefCell::new(Relay::new(&url, &body))
-    }
-
-    fn opening(&self) -> relaying::Opening {
-        let crate::Opening { format, model, can_follow, keys } = self.borrow().opening();
-        relaying::Opening { format, model, can_follow, keys }
-    }
-
-    fn resume(&self, memo: String, exchanges: String) -> Result<String, wit::Error> {
-        Ok(self.borrow_mut().resume(&memo, &exchanges)?)
-    }
-
-    fn begin(&self, listed: String, content_type: String) -> Result<bool, wit::Error> {
-        Ok(self.borrow_mut().begin(&listed, &content_type)?)
-    }
-
-    fn read(&self, text: String) -> Result<relaying::Passage, wit::Error> {
-        Ok(self.borrow_mut().read(&text)?.into())
-    }
-
-    fn end(&self) -> Result<relaying::Passage, wit::Error> {
-        Ok(self.borrow_mut().end()?.into())
-    }
-
-    fn judge(&self, response: String, answers: String) -> Result<relaying::Passage, wit::Error> {
-        Ok(self.borrow_mut().judge(&response, &answers)?.into())
-    }
-
-    fn fail(&self, status: String, body: String) -> Result<String, wit::Error> {
-        Ok(self.borrow_mut().fail(&status, &body)?)
-    }
-
-    fn ending(&self) -> Result<relaying::Ending, wit::Error> {
-        let crate::Ending { keys, memo, name, exchange, warning } = self.borrow_mut().ending()?;
-        Ok(relaying::Ending { keys, memo, name, exchange, warning })
+    fn set_vectors(catalog: String, vectors: String) -> Result<(), wit::Error> {
+        Ok(crate::set_vectors(&catalog, &vectors)?)
     }
 }
 
-impl From<crate::Passage> for relaying::Passage {
-    fn from(crate::Passage { output, question, again }: crate::Passage) -> Self {
-        Self { output, question, again }
+impl exchange::GuestExchange for RefCell<Exchange> {
+    fn new(settings: String) -> Self {
+        RefCell::new(Exchange::new(settings))
+    }
+
+    fn open(&self, opening: String, body: String) -> Result<exchange::Step, wit::Error> {
+        Ok(self.borrow_mut().open(&opening, body)?.into())
+    }
+
+    fn loaded(&self, stored: String) -> Result<exchange::Step, wit::Error> {
+        Ok(self.borrow_mut().loaded(&stored)?.into())
+    }
+
+    fn fetched(&self, facts: String) -> Result<exchange::Step, wit::Error> {
+        Ok(self.borrow_mut().fetched(&facts)?.into())
+    }
+
+    fn responded(&self, head: String) -> Result<exchange::Step, wit::Error> {
+        Ok(self.borrow_mut().responded(&head)?.into())
+    }
+
+    fn received(&self, chunk: String) -> Result<exchange::Step, wit::Error> {
+        Ok(self.borrow_mut().received(&chunk)?.into())
+    }
+
+    fn ended(&self) -> Result<exchange::Step, wit::Error> {
+        Ok(self.borrow_mut().ended()?.into())
+    }
+
+    fn broke(&self) -> Result<exchange::Step, wit::Error> {
+        Ok(self.borrow_mut().broke()?.into())
+    }
+
+    fn learn(&self, learned: String) -> Result<String, wit::Error> {
+        Ok(self.borrow_mut().learn(&learned)?)
+    }
+}
+
+impl From<ExchangeStep> for exchange::Step {
+    fn from(ExchangeStep { next, actions, body, output }: ExchangeStep) -> Self {
+        let next = match next {
+            Next::Load => exchange::Next::Load,
+            Next::Fetch => exchange::Next::Fetch,
+            Next::Send => exchange::Next::Send,
+            Next::Read => exchange::Next::Read,
+            Next::Done => exchange::Next::Done,
+            Next::Pass => exchange::Next::Pass,
+            Next::Fail => exchange::Next::Fail,
+        };
+        Self { next, actions, body, output }
     }
 }
 

@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 
 use regex_lite::Regex;
 
-const LAYERS: [&str; 11] =
-    ["error", "json", "text", "lexicon", "settings", "catalog", "rank", "plan", "wire", "rewrite", "relay"];
+const LAYERS: [&str; 11] = [
+    "error", "json", "text", "lexicon", "settings", "catalog", "rank", "plan", "formats", "rewrite",
+    "exchange",
+];
 
 fn sources(path: &Path) -> Vec<PathBuf> {
     match fs::read_dir(path) {

@@ -27,6 +27,11 @@ pub struct Conventions {
     pub hidden_from: Option<usize>,
     pub wrapper: Option<Wrapper>,
     pub remote: Option<Remote>,
+    /// The tags between which the framework puts notes of its own in a user's message, besides `system-reminder`.
+    pub reminders: Vec<String>,
+    /// True in an exchange. It keeps our answers and not the calls, so no answer may quote the model.
+    #[cfg_attr(feature = "schemars", schemars(skip))]
+    pub sets_aside: bool,
 }
 
 /// Tools that no list has. Only the `replaced` tools find them, and they run through the wrapper.

@@ -44,6 +44,8 @@ pub struct Actions {
     /// Text for the end of the system prompt.
     pub system: String,
     pub attach: Vec<Attachment>,
+    #[serde(skip)]
+    pub answers: Vec<Attachment>,
     pub drop_thinking: Vec<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub search: Option<Search>,
@@ -64,7 +66,9 @@ fn everything(planner: &Planner, schemas: Schemas) -> (Vec<String>, Vec<Definiti
     // Our own tools would only add to what the framework sends.
     let is_pinned = |id: &ToolId| catalog.pins.iter().any(|pin| pin == &(*id, "always_include"));
     ids.retain(|id| !catalog.tools[*id].is_ours() || is_pinned(id) || planner.required.contains(id));
-    ids.truncate(planner.limits.tools);
+    if !catalog.list.conventions.sets_aside {
+        ids.truncate(planner.limits.tools);
+    }
     if ids.is_empty() && !catalog.tools.is_empty() {
         // Providers refuse an empty list, and a history with calls but no list.
         let filler = Head { tools: vec![bridge::FULL_TOOLS.to_owned()], ..Head::default() };
@@ -89,6 +93,12 @@ fn system(planner: &Planner, state: &State) -> String {
 }
 
 impl Actions {
+    /// The betas that the request must ask for, where those are more than the client's.
+    pub fn betas(&self) -> Option<&Vec<String>> {
+        let of_native = self.native.as_ref().and_then(|native| native.betas.as_ref());
+        self.search.as_ref().and_then(|search| search.betas.as_ref()).or(of_native)
+    }
+
     pub fn new(planner: &Planner, state: &mut State, outcome: Outcome) -> Self {
         let (catalog, transcript, system) = (planner.catalog, &planner.transcript, &system(planner, state));
         let (visible, define) = match &state.head {
@@ -98,6 +108,7 @@ impl Actions {
         let deferred = state.head.as_ref().map_or(&[][..], |head| &head.deferred);
         let send = [&visible, deferred].concat();
         let attach = reveal::attachments(catalog, transcript, state);
+        let answers = reveal::answers(transcript, state);
         let apply = catalog.settings.applies();
 
         let defined = json::write(&define);
@@ -117,10 +128,10 @@ impl Actions {
             .fold(seed, |digest, tool| json::chain(digest, &tool.digest.to_le_bytes()));
         state.altered |=
             apply && (state.head.is_some() || send.len() != catalog.tools.len() || !system.is_empty());
-        let drop_thinking = match apply {
-            true => prefix::stale_thinking(catalog, state, digest, transcript, &attach),
-            false => prefix::stale_thinking(catalog, state, 0, transcript, &[]),
-        };
+        state.altered |= !answers.is_empty();
+        let attached = attach.iter().filter(|_| apply).chain(&answers).collect();
+        let drop_thinking =
+            prefix::stale_thinking(catalog, state, if apply { digest } else { 0 }, transcript, attached);
 
         let grounds = outcome.explain.map(|question| {
             Judge::new(planner, state, &visible, &outcome.delivered, outcome.is_new_head).answer(&question)
@@ -150,6 +161,7 @@ impl Actions {
             define,
             system: system.clone(),
             attach,
+            answers,
             drop_thinking,
             search: state
                 .head

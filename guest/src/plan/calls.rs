@@ -10,6 +10,7 @@ use super::find::{self, Search};
 use super::state::State;
 use super::{Planned, Wants, native, render, repair, two_pass};
 use crate::catalog::Catalog;
+use crate::catalog::list::Kind;
 use crate::error::Error;
 use crate::json;
 use crate::rank::{self, Context};
@@ -123,12 +124,21 @@ fn route(catalog: &Catalog, state: &State, mut call: Call, room: usize) -> Outco
             Err(answer) => outcome(call, None, Some(answer)),
         };
     }
-    let corrects = state.head.is_some() && !catalog.list.conventions.repairs_names;
+    let conventions = &catalog.list.conventions;
+    // A tool without a name may be a provider's toolset, whose calls have names that no list shows.
+    let has_nameless = catalog
+        .list
+        .entries
+        .iter()
+        .any(|entry| matches!(entry.kind, Kind::Nameless | Kind::Group { has_more: true, .. }));
+    let corrects = state.head.is_some() && !conventions.repairs_names && !has_nameless;
     let refused = match catalog.find(&call.name) {
         _ if is_ours(catalog, &call.name) || catalog.list.conventions.is_own(&call.name) => false,
         Some(id) => !catalog.tools[id].is_permitted(),
         // A host that repairs names by likeness could run another server's tool in place of an absent one.
-        None if call.name.starts_with("mcp_") || catalog.forbids(&call.name) => true,
+        None if (call.name.starts_with("mcp_") && !conventions.sets_aside) || catalog.forbids(&call.name) => {
+            true
+        }
         None => corrects && find::is_near_miss(catalog, &call.name),
     };
     // The provider vouches only for the arguments of the strict tools that it was given.

@@ -235,7 +235,8 @@ pub fn is_near_miss(catalog: &Catalog, name: &str) -> bool {
 
 /// Says that `name` cannot be used, and what it may have been meant for.
 pub fn correction(catalog: &Catalog, state: &State, name: &str) -> String {
-    let shown = plain(name);
+    let is_known = catalog.find(name).is_some() || !catalog.names.get(name).is_empty();
+    let shown = if is_known || !catalog.list.conventions.sets_aside { plain(name) } else { String::new() };
     let is_elsewhere =
         catalog.find(name).is_some_and(|id| !state.unavailable.contains_key(catalog.tools[id].source()));
     if let Some(note) = servers::note_on(state, name).filter(|_| !is_elsewhere) {
@@ -244,6 +245,7 @@ pub fn correction(catalog: &Catalog, state: &State, name: &str) -> String {
     let is_meant = |tool: &&Tool| tool.is_from(name) || tool.short_name() == name;
     let mut meant = catalog.tools.iter().filter(is_meant).peekable();
     if catalog.forbids(name) || (meant.peek().is_some() && meant.all(|tool| !tool.is_permitted())) {
+        let shown = if shown.is_empty() { "That tool" } else { &shown };
         return format!(
             "{shown} is switched off by the user's settings. Do not retry or work around it; tell the user."
         );
@@ -256,7 +258,7 @@ pub fn correction(catalog: &Catalog, state: &State, name: &str) -> String {
     let likeness = |id: ToolId| {
         let tool = &catalog.tools[id];
         [&tool.name, tool.short_name()]
-            .map(|known| strsim::sorensen_dice(&shown, known))
+            .map(|known| strsim::sorensen_dice(&plain(name), known))
             .into_iter()
             .fold(0.0, f64::max)
     };
@@ -270,5 +272,5 @@ pub fn correction(catalog: &Catalog, state: &State, name: &str) -> String {
     } else {
         format!("Similar names: {}", names.join(", "))
     };
-    format!("There is no tool named {shown}. {advice}.")
+    format!("There is no tool named {}. {advice}.", if shown.is_empty() { "as you wrote" } else { &shown })
 }

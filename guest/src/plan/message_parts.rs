@@ -1,5 +1,7 @@
 //! Tells what a user asks for from what else is in their message: pasted code and logs, a framework's notes.
 
+use std::borrow::Cow;
+
 /// Hermes appends recalled memories to a message under this tag.
 const RECALLED: &str = "<memory-context>";
 
@@ -38,6 +40,32 @@ const PASTED_OPENINGS: [&str; 22] = [
     "#include",
     "// ",
 ];
+
+/// The tag in which many agents wrap their own notes.
+const REMINDER: &str = "system-reminder";
+
+pub fn reminder_tags(more: &[String]) -> impl Iterator<Item = &str> {
+    [REMINDER].into_iter().chain(more.iter().map(String::as_str))
+}
+
+/// `text` without what stands between the reminder's tags or any of `more`.
+pub fn without_reminders<'a>(text: &'a str, more: &[String]) -> Cow<'a, str> {
+    let mut text = Cow::from(text);
+    for tag in reminder_tags(more) {
+        let (open, close) = (format!("<{tag}>"), format!("</{tag}>"));
+        let (mut kept, mut rest) = (String::new(), &*text);
+        while let Some((before, (_, after))) =
+            rest.split_once(&open).and_then(|(before, inner)| Some((before, inner.split_once(&close)?)))
+        {
+            kept.push_str(before);
+            rest = after;
+        }
+        if rest.len() < text.len() {
+            text = (kept + rest).into();
+        }
+    }
+    text
+}
 
 /// A message, taken apart.
 pub struct MessageParts<'a> {

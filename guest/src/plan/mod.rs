@@ -2,22 +2,23 @@
 
 pub mod actions;
 pub mod anchors;
+pub mod answers;
 mod baseline;
 mod branches;
 pub mod bridge;
 pub mod calls;
 pub mod deferral;
 mod directory;
-mod find;
+pub mod find;
 mod grounds;
 mod head;
 pub mod limits;
-mod message_parts;
+pub mod message_parts;
 pub mod native;
 mod pick;
 mod planner;
 mod prefix;
-mod render;
+pub mod render;
 mod repair;
 pub mod report;
 pub mod request;

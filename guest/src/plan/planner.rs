@@ -2,13 +2,14 @@
 
 use serde::Serialize;
 
+use super::answers::Answered;
 use super::baseline::Baseline;
 use super::directory::Listing;
 use super::limits::Limits;
 use super::message_parts;
 use super::reveal::{self, Delivered, Revealer};
-use super::state::{Head, State};
-use super::transcript::Transcript;
+use super::state::{Answer, Head, State};
+use super::transcript::{Role, Transcript};
 use super::{bridge, head, pick};
 use crate::catalog::{Catalog, ToolId};
 use crate::json;
@@ -43,6 +44,10 @@ pub struct Planner<'a> {
     pub map: Listing,
     pub limits: Limits,
     pub baseline: Baseline,
+    /// As the request has them.
+    pub answered: Vec<Answered>,
+    pub is_marked: bool,
+    pub is_frozen: bool,
     /// The ranking of the latest user message, where this request needs one.
     pub choice: Option<Choice>,
 }
@@ -178,6 +183,8 @@ impl Planner<'_> {
         }
         // Their reveals may list a tool that is now forbidden.
         state.branches.clear();
+        let forbidden: Vec<_> = catalog.tools.iter().filter(|tool| !tool.is_permitted()).collect();
+        state.answers.retain(|answer| !forbidden.iter().any(|tool| answer.text.contains(&tool.name)));
         let before = std::mem::replace(&mut state.toolsets, reveal::census(catalog));
         for reveal in &mut state.reveals {
             reveal.tools.retain(|name| catalog.find_permitted(name).is_some());
@@ -213,6 +220,16 @@ impl Planner<'_> {
         let (catalog, transcript) = (self.catalog, &self.transcript);
         let is_whole = state.head.is_none();
         joined.extend(state.forget(|at| is_whole || !transcript.holds(at)));
+        state.answers.retain(|answer| transcript.holds(&answer.at));
+        let last = transcript.items.iter().rposition(|item| item.role != Role::Assistant);
+        let answered = || last.into_iter().flat_map(|at| self.answered.iter().map(move |each| (at, each)));
+        for (at, each) in answered() {
+            state.answers.push(Answer {
+                at: transcript.anchors[at].clone(),
+                text: each.text.clone(),
+                is_block: self.is_marked,
+            });
+        }
         if let Some(head) = state.head.as_mut().filter(|head| head.variant.is_some()) {
             head.add(catalog, self.required.iter().chain(needs).copied());
             let mut revealer = Revealer::new(catalog, transcript, state);
@@ -225,16 +242,19 @@ impl Planner<'_> {
         // A new head honours a request for all tools in this turn or the last, so a retry still has them.
         let since = if is_new_head { transcript.previous_turn() } else { transcript.tail };
         let mut asked = transcript.results(since).filter(|(_, result)| result.name == bridge::FULL_TOOLS);
-        let mut full_at = asked.next().map(|(at, _)| at);
+        let mut full_at = asked
+            .next()
+            .map(|(at, _)| at)
+            .or(answered().find(|(_, each)| each.asks_for_all).map(|(at, _)| at));
         if let Some(head) = &mut state.head {
-            let spares_thinking = transcript.has_thinking() && bridge::is_in_use(catalog) && !is_new_head;
-            if !spares_thinking && full_at.take().is_some() && !(head.wide && head.hidden(catalog).is_empty())
-            {
+            let must_stay =
+                self.is_frozen || (transcript.has_thinking() && bridge::is_in_use(catalog) && !is_new_head);
+            if !must_stay && full_at.take().is_some() && !(head.wide && head.hidden(catalog).is_empty()) {
                 let shown = state.shown.iter().filter_map(|name| catalog.find_permitted(name));
                 *head = self.widened(&head.ids(catalog).into_iter().chain(shown).collect::<Vec<_>>());
                 state.reason = "full_tools_requested".to_owned();
             }
-            head.add(catalog, self.required.iter().copied());
+            head.add(catalog, self.required.iter().copied().filter(|_| !self.is_frozen));
         }
         if let (Some(_), Some(at)) = (&self.choice, transcript.fresh()) {
             // The user took a message back and sent another that begins alike.
@@ -255,6 +275,7 @@ impl Planner<'_> {
             _ => 0,
         });
         revealer.for_results();
+        answered().for_each(|(at, each)| revealer.for_answer(at, &each.tools));
         if let Some(choice) = &self.choice {
             revealer.for_needs(needs);
             if let Some(at) = transcript.open_end() {

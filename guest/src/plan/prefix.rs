@@ -15,8 +15,9 @@ pub fn stale_thinking(
     state: &mut State,
     tools: u64,
     transcript: &Transcript,
-    attachments: &[Attachment],
+    mut attachments: Vec<&Attachment>,
 ) -> Vec<usize> {
+    attachments.sort_by_key(|attachment| attachment.item);
     let mut attachments = attachments.iter().peekable();
     let earlier: FxHashSet<u32> = state.sent.iter().copied().collect();
     let (mut digest, mut sent, mut stale) = (tools, Vec::new(), Vec::new());
@@ -29,7 +30,7 @@ pub fn stale_thinking(
             }
         }
         digest = json::chain(digest, transcript.anchors[at].as_bytes());
-        if let Some(attachment) = attachments.next_if(|attachment| attachment.item == at) {
+        while let Some(attachment) = attachments.next_if(|attachment| attachment.item == at) {
             digest = json::chain(digest, attachment.text.as_bytes());
             for tool in attachment.added(catalog) {
                 digest = json::chain(digest, &tool.digest.to_le_bytes());

@@ -46,11 +46,12 @@ pub fn unwrap(
 
     let tool = id.map(|id| &catalog.tools[id]);
     let is_text = outer.get("arguments").is_some_and(|given| given.get().starts_with('"'));
-    let checked =
-        gather(outer, name, tool).and_then(|arguments| match tool.and_then(|tool| fault(tool, &arguments)) {
+    let checked = gather(outer, name, tool, !catalog.list.conventions.sets_aside).and_then(|arguments| {
+        match tool.and_then(|tool| fault(tool, &arguments)) {
             Some(fault) => Err(fault),
             None => Ok(arguments),
-        });
+        }
+    });
     match checked {
         Ok(arguments) => {
             let name = tool.map_or(name, |tool| &tool.name).to_owned();
@@ -76,7 +77,8 @@ pub fn object(text: &str) -> Option<String> {
 }
 
 /// The arguments of the tool `name`, from wherever the model put them in `outer`. None may be lost.
-fn gather(outer: Object, name: &str, tool: Option<&Tool>) -> Result<String, String> {
+fn gather(outer: Object, name: &str, tool: Option<&Tool>, may_quote: bool) -> Result<String, String> {
+    let quoted = |key: &str| if may_quote { plain(key) } else { "a key".to_owned() };
     let properties = tool.and_then(|tool| json::object(json::member(&tool.schema, "properties")?));
     let declares = |key: &str| properties.as_ref().is_some_and(|known| known.contains_key(key));
     let inner = |raw: &RawValue| object(&json::string(raw.get()).unwrap_or(raw.get().into()));
@@ -99,11 +101,11 @@ fn gather(outer: Object, name: &str, tool: Option<&Tool>) -> Result<String, Stri
         return Ok(only.clone());
     }
     if let Some(stray) = outer.keys().find(|key| properties.is_some() && !declares(key)) {
-        return Err(format!("{} is not one of its parameters", plain(stray)));
+        return Err(format!("{} is not one of its parameters", quoted(stray)));
     }
     for (key, value) in parts.iter().filter_map(|part| json::object(part)).flatten() {
         if outer.insert(key.clone(), value).is_some_and(|other| other.get() != value.get()) {
-            return Err(format!("{} is given twice", plain(&key)));
+            return Err(format!("{} is given twice", quoted(&key)));
         }
     }
     Ok(json::write(&outer))

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::actions::{Actions, Outcome};
+use super::answers::Answered;
 use super::baseline::Baseline;
 use super::bridge::Schemas;
 use super::grounds::Question;
@@ -48,6 +49,16 @@ pub struct Request {
     /// The bridge's schemas, where the request itself shows which the provider needs.
     #[serde(skip)]
     pub schemas: Option<Schemas>,
+    /// From an exchange: its new answers, whether the last item has a cache marker, and why it hides nothing.
+    #[serde(skip)]
+    pub answered: Vec<Answered>,
+    #[serde(skip)]
+    pub is_marked: bool,
+    #[serde(skip)]
+    pub stands_aside: Option<String>,
+    /// Whether the provider keeps the tool list, so that it cannot change.
+    #[serde(skip)]
+    pub is_frozen: bool,
     pub endpoint: Option<Endpoint>,
     pub route: Option<Reply>,
     pub vectors: Option<BTreeMap<String, String>>,
@@ -93,6 +104,9 @@ pub fn plan(catalog: &Catalog, state: &mut State, request: Request) -> Result<Pl
         required: resolve(&request.forced).into_iter().chain(resolve(&request.keep)).chain(opaque).collect(),
         limits,
         baseline,
+        answered: request.answered,
+        is_marked: request.is_marked,
+        is_frozen: request.is_frozen,
         choice: None,
     };
 
@@ -125,6 +139,9 @@ pub fn plan(catalog: &Catalog, state: &mut State, request: Request) -> Result<Pl
     let joined = planner.follow_catalog(state);
     if remake.is_some() {
         planner.make_head(state);
+    }
+    if let Some(reason) = request.stands_aside {
+        state.reason = reason;
     }
     let transcript = &planner.transcript;
     if state.head.is_some() && (planner.choice.is_some() || state.stakes == Stakes::default()) {
@@ -161,7 +178,13 @@ fn strategy(
             let variant = catalog.settings.anthropic.variant;
             let obstacle = match &request.endpoint {
                 _ if request.format != "anthropic" => Some("unsupported_format"),
-                _ if variant == Variant::Local && !has_bridge => Some("no_recovery_tool"),
+                _ if request.stands_aside.is_some() || (variant == Variant::Local && !has_bridge) => {
+                    Some("no_recovery_tool")
+                }
+                // Its references need the result of a call, which an exchange sets aside.
+                _ if variant == Variant::Local && catalog.list.conventions.sets_aside => {
+                    Some("unsupported_variant")
+                }
                 Some(endpoint) => endpoint.obstacle(catalog, state),
                 None => Some("unsupported_endpoint"),
             };

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::directory::Listing;
 use super::server_history::HELD;
-use super::state::State;
+use super::state::{Answer, State};
 use super::transcript::Transcript;
 use super::{bridge, head, native, pick, render, router, two_pass, v1};
 use crate::catalog::{Catalog, Tool, ToolId};
@@ -20,12 +20,14 @@ const LISTING_BUDGET: usize = 300;
 const PATIENCE: usize = 6;
 
 /// Text for the host to append to an item of the transcript, and tools to add natively after it.
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct Attachment {
     pub item: usize,
     pub text: String,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub tools: Vec<String>,
+    #[serde(skip)]
+    pub is_block: bool,
 }
 
 impl Attachment {
@@ -61,9 +63,10 @@ impl<'a> Revealer<'a> {
             let revealed =
                 state.reveals.iter().flat_map(|reveal| &reveal.tools).filter_map(|name| catalog.find(name));
             // Without `use_tool`, a card does not make a tool callable.
-            let cards =
-                if native::is_engaged(catalog, state) { Vec::new() } else { found(catalog, transcript, 0) };
-            revealed.chain(cards).for_each(|id| seen[id] = true);
+            let answered = state.answers.iter().flat_map(|answer| render::shown_in(catalog, &answer.text));
+            let cards = found(catalog, transcript, 0).into_iter().chain(answered);
+            let is_native = native::is_engaged(catalog, state);
+            revealed.chain(cards.filter(|_| !is_native)).for_each(|id| seen[id] = true);
         }
         Self { catalog, transcript, state, seen, delivered: Delivered::default() }
     }
@@ -124,6 +127,15 @@ impl<'a> Revealer<'a> {
         for (at, result) in results.filter(|(_, result)| result.name == bridge::HYDRATE_TOOLS) {
             self.deliver_once(at, two_pass::granted(self.catalog, &result.text), usize::MAX);
         }
+    }
+
+    /// Delivers those of the tools of an answer at item `at` that its own text does not show.
+    pub fn for_answer(&mut self, at: usize, names: &[String]) {
+        self.deliver(
+            at,
+            names.iter().filter_map(|name| self.catalog.find_permitted(name)).collect(),
+            usize::MAX,
+        );
     }
 
     /// Delivers the tools that the host says the latest user message `needs`.
@@ -253,12 +265,27 @@ pub fn attachments(catalog: &Catalog, transcript: &Transcript, state: &State) ->
                 let mut tools = catalog.names_of(ids);
                 // A tool that has since joined the list must not be declared twice.
                 tools.retain(|name| !state.is_in_head(name));
-                Attachment { item, text: render::notice(&lines), tools }
+                Attachment { item, text: render::notice(&lines), tools, is_block: false }
             } else {
-                Attachment { item, text: format!("\n\n{}", block(catalog, &ids, &lines)), tools: Vec::new() }
+                Attachment {
+                    item,
+                    text: format!("\n\n{}", block(catalog, &ids, &lines)),
+                    ..Attachment::default()
+                }
             });
         }
     }
+    attachments.sort_by_key(|attachment| attachment.item);
+    attachments
+}
+
+/// Our answers to the calls that were set aside, in the transcript's order.
+pub fn answers(transcript: &Transcript, state: &State) -> Vec<Attachment> {
+    let attachment = |answer: &Answer| {
+        let item = transcript.anchors.iter().position(|anchor| *anchor == answer.at)?;
+        Some(Attachment { item, text: answer.text.clone(), tools: Vec::new(), is_block: answer.is_block })
+    };
+    let mut attachments: Vec<_> = state.answers.iter().filter_map(attachment).collect();
     attachments.sort_by_key(|attachment| attachment.item);
     attachments
 }
@@ -283,6 +310,7 @@ pub fn shown_bytes(
     let added: usize = attached.iter().flat_map(|each| each.added(catalog)).map(|tool| tool.bytes).sum();
     held + added
         + attached.iter().map(|attachment| attachment.text.len()).sum::<usize>()
+        + state.answers.iter().map(|answer| answer.text.len()).sum::<usize>()
         + transcript.answered_bytes()
 }
 

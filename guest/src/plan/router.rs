@@ -40,7 +40,7 @@ pub struct Question {
 }
 
 /// What came of asking the classifier.
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Reply {

@@ -29,6 +29,7 @@ pub fn follow(catalog: &Catalog, state: &mut State, transcript: &mut Transcript,
     if std::mem::replace(&mut held.request, request) != request {
         let shown = state.shown.clone();
         state.reveals.clear();
+        state.answers.clear();
         state.reveal_at(HELD).tools = shown;
         if transcript.latest.is_some() {
             state.turn.clear();

@@ -34,6 +34,8 @@ pub struct State {
     /// `None` while nothing is hidden.
     pub head: Option<Head>,
     pub reveals: Vec<Reveal>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub answers: Vec<Answer>,
     /// The hidden tools whose schemas the last request held.
     pub shown: Vec<String>,
     /// What a look-up and a token cost at the last request.
@@ -100,6 +102,17 @@ pub struct Reveal {
     /// The toolsets that were announced here. The directory lacks them, so they must outlive the message.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub joined: Vec<String>,
+}
+
+/// Our answer to a call that an exchange set aside, as it is appended to one message on every request.
+#[derive(Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Answer {
+    /// The message's anchor.
+    pub at: String,
+    pub text: String,
+    /// Whether it is a block of its own, because the message had a cache marker.
+    pub is_block: bool,
 }
 
 impl State {

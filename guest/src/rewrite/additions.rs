@@ -5,10 +5,10 @@ use serde_json::json;
 use super::naming::known_as;
 use super::tool_list;
 use crate::catalog::{Catalog, Tool};
+use crate::formats::{Entry, Format, History, Patch, Request};
 use crate::json::ordered;
 use crate::plan::reveal::Attachment;
 use crate::plan::transcript::Role;
-use crate::wire::{Entry, Format, History, Patch, Request};
 
 /// Inserts the tools of `attachments`, as copies of the caller's definitions.
 pub fn write(

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::texts::{Texts, WHOLE};
-use crate::wire::{Patch, Placed, Request};
+use crate::formats::{Patch, Placed, Request};
 
 const HEADER: &str = "anthropic-beta";
 

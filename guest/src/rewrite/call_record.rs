@@ -2,12 +2,13 @@
 //! the searches of Anthropic's server stood in its responses.
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use crate::json;
+use crate::json::{self, Node};
 
 /// Far more entries than fit a model's context. The oldest are forgotten beyond it.
 const MOST_ENTRIES: usize = 2_000;
@@ -21,13 +22,20 @@ pub const LAST_CALLS: &str = "last calls";
 pub struct CallRecord<'a> {
     given: &'a str,
     entries: json::Object<'a>,
+    /// The same, for the layouts, which are read in place.
+    opened: OnceCell<Node>,
     changes: Vec<(String, Option<Box<RawValue>>)>,
 }
 
 impl<'a> CallRecord<'a> {
     /// Reads the record, and takes a damaged one for empty.
     pub fn new(given: &'a str) -> Self {
-        Self { given, entries: json::object(given).unwrap_or_default(), changes: Vec::new() }
+        Self {
+            given,
+            entries: json::object(given).unwrap_or_default(),
+            opened: OnceCell::new(),
+            changes: Vec::new(),
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -36,6 +44,10 @@ impl<'a> CallRecord<'a> {
 
     pub fn get<T: Deserialize<'a>>(&self, key: &str) -> Option<T> {
         serde_json::from_str(self.entries.get(key)?.get()).ok()
+    }
+
+    pub fn node(&self, key: &str) -> Option<&Node> {
+        Some(&self.opened.get_or_init(|| Node::parse(self.given))[key]).filter(|node| !node.is_null())
     }
 
     /// Sets an entry of the next record, or takes it out.

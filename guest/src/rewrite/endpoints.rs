@@ -65,6 +65,31 @@ impl Endpoints {
         self.get(!endpoint) == Some(Support::Capped)
     }
 
+    /// Whether to send the request of `ticket` again, now that it was refused with this `message`.
+    pub fn note_refusal(&mut self, ticket: &Ticket, message: &str) -> bool {
+        let (support, message) = (self.get(ticket.endpoint), message.to_lowercase());
+        let says = |words: &[&str]| words.iter().any(|word| message.contains(word));
+        if ticket.is_long
+            && says(&["tool", "function"])
+            && says(LENGTH_WORDS)
+            && !self.is_capped(ticket.endpoint)
+        {
+            self.set(!ticket.endpoint, Some(Support::Capped));
+            return true;
+        }
+        // Gateways word it in any way, so every refusal counts until the feature has worked.
+        let is_about_it = support != Some(Support::Works)
+            || says(if ticket.is_native { NATIVE_WORDS } else { SEARCH_WORDS });
+        let retry = (ticket.defers || ticket.is_native) && is_about_it;
+        if retry {
+            self.set(ticket.endpoint, Some(Support::Suspect));
+        } else if support == Some(Support::Suspect) {
+            // It fails without the feature too, so other conversations may still try it.
+            self.set(ticket.endpoint, None);
+        }
+        retry
+    }
+
     pub fn note_success(&mut self, ticket: &Ticket) {
         if ticket.defers || self.refuses(ticket.endpoint) {
             self.set(ticket.endpoint, Some(if ticket.defers { Support::Works } else { Support::Refuses }));
@@ -81,23 +106,7 @@ pub fn note_failure(ticket: &str, endpoints: &str, failure: &str) -> Result<Fail
     }
     let given: Given = json::parse(failure, "failure", "{statuses, message}")?;
     let (ticket, mut endpoints) = (Ticket::parse(ticket)?, Endpoints::parse(endpoints));
-    let (support, message) = (endpoints.get(ticket.endpoint), given.message.to_lowercase());
     let is_refusal = given.statuses.iter().any(|status| status == 400 || status == 422);
-    let is_about_length = ["tool", "function"].iter().any(|word| message.contains(word))
-        && LENGTH_WORDS.iter().any(|word| message.contains(word));
-    if is_refusal && ticket.is_long && is_about_length && !endpoints.is_capped(ticket.endpoint) {
-        endpoints.set(!ticket.endpoint, Some(Support::Capped));
-        return Ok(Failure { retry: true, endpoints: json::write(&endpoints) });
-    }
-    // Gateways word it in any way, so every refusal counts until the feature has worked.
-    let words = if ticket.is_native { NATIVE_WORDS } else { SEARCH_WORDS };
-    let is_about_it = support != Some(Support::Works) || words.iter().any(|word| message.contains(word));
-    let retry = is_refusal && (ticket.defers || ticket.is_native) && is_about_it;
-    if retry {
-        endpoints.set(ticket.endpoint, Some(Support::Suspect));
-    } else if is_refusal && support == Some(Support::Suspect) {
-        // It fails without the feature too, so other conversations may still try it.
-        endpoints.set(ticket.endpoint, None);
-    }
+    let retry = is_refusal && endpoints.note_refusal(&ticket, &given.message);
     Ok(Failure { retry, endpoints: json::write(&endpoints) })
 }

@@ -5,10 +5,12 @@ use super::naming::known_as;
 use super::situation::Facts;
 use crate::catalog::Catalog;
 use crate::catalog::list::Kind;
+use crate::formats::routes;
+use crate::formats::{Format, History, Request};
+use crate::plan;
 use crate::plan::bridge::Schemas;
 use crate::plan::support::Endpoint;
-use crate::wire::{Format, History, Request};
-use crate::{json, plan};
+use crate::plan::transcript::Role;
 
 /// The event of a request to the endpoint with this digest.
 pub fn new(
@@ -18,7 +20,9 @@ pub fn new(
     facts: Facts,
     endpoint: u32,
 ) -> plan::request::Request {
-    let (choice, model) = (request.choice(), request.model());
+    let (choice, named) = (request.choice(), request.model());
+    let model = routes::model_in(&facts.base_url).filter(|_| named.is_empty()).map_or(named, str::to_owned);
+    let last = history.entries.iter().rfind(|entry| entry.role != Role::Assistant);
     let mut keep = facts.keep;
     keep.extend(
         history.additions.iter().flat_map(|additions| &additions.names).map(|name| known_as(catalog, name)),
@@ -37,13 +41,17 @@ pub fn new(
     let (refused, capped) = (known.refuses(endpoint), known.is_capped(endpoint));
     plan::request::Request {
         transcript: Vec::new(),
-        format: json::write(&request.format).replace('"', ""),
+        format: request.format.name(),
         message: facts.message,
         forced: choice.named.iter().map(|(name, _)| known_as(catalog, name)).collect(),
         keep,
         needs: facts.needs,
         skills: facts.skills,
-        no_recovery: facts.can_recover == Some(false),
+        no_recovery: facts.can_recover == Some(false) || facts.stands_aside.is_some(),
+        stands_aside: facts.stands_aside,
+        is_marked: last.is_some_and(|last| !facts.answered.is_empty() && request.is_marked(last)),
+        answered: facts.answered,
+        is_frozen: request.is_in_thread(),
         unnamed_tools: catalog.list.entries.iter().filter(|entry| entry.kind == Kind::Nameless).count(),
         baseline_bytes: facts.baseline_bytes,
         deferred_from: catalog.list.conventions.hidden_from.or(facts.deferred_from),

@@ -7,8 +7,8 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::texts::{Texts, WHOLE};
+use crate::formats::{Patch, Placed, Wrapping};
 use crate::json::{self, ordered};
-use crate::wire::{Patch, Placed, Wrapping};
 
 /// Tools are listed this near the top. Anything deeper is a part of a schema.
 const DEEPEST: usize = 4;

@@ -9,9 +9,9 @@ use super::naming;
 use super::texts::{Texts, WHOLE};
 use crate::catalog::Catalog;
 use crate::catalog::own_tools::{USE_TOOL, is_bridge_name};
+use crate::formats::{Call, History, Patch, Placed, Pointer, Wrapping};
 use crate::json::{self, ordered};
 use crate::plan::calls::Made;
-use crate::wire::{Call, History, Patch, Placed, Pointer, Wrapping};
 
 /// A call of the history.
 pub struct PastCall<'a> {
@@ -55,14 +55,22 @@ pub fn read<'a>(catalog: &Catalog, history: &'a History<'a>, texts: &mut Texts<'
 }
 
 /// Looks up how each call was made. The `record` covers the first `planned` entries, or all if no request
-/// fell back.
-pub fn recall(past: &mut [PastCall], record: &mut CallRecord, planned: usize) -> CallCounts {
+/// fell back. Gemini's clients `may_invent_ids` for calls that had none.
+pub fn recall(
+    past: &mut [PastCall],
+    record: &mut CallRecord,
+    planned: usize,
+    may_invent_ids: bool,
+) -> CallCounts {
     let mut counts = CallCounts::default();
     let covered = if record.get::<bool>(FELL_BACK).is_some() { planned } else { usize::MAX };
     record.set::<bool>(FELL_BACK, None);
     for each in past {
         let key = counts.record_key(&each.id, &each.name);
         each.made = if record.is_empty() { None } else { record.get(&key) };
+        if may_invent_ids && !each.id.is_empty() {
+            each.made = each.made.or(record.get(&counts.record_key("", &each.name)));
+        }
         if each.entry >= covered && each.made.take().is_some() {
             // The provider has since seen this call as it ran.
             record.set::<bool>(&key, None);

@@ -20,11 +20,15 @@ mod texts;
 mod tool_list;
 mod transcript;
 
-pub use endpoints::{Failure, note_failure};
-pub use request::Rewritten;
-pub use response::Unwrapped;
+pub use call_record::CallRecord;
+pub use endpoints::{Endpoints, Failure, note_failure};
 #[cfg(feature = "schemars")]
-pub use {request::Plan, response::ResponseReport, situation::Facts, situation::Wants};
+pub use request::Plan;
+pub use request::{Rewrite, Rewritten};
+pub use response::{ResponseReport, Ticket, Unwrapped};
+pub use situation::Facts;
+#[cfg(feature = "schemars")]
+pub use situation::Wants;
 
 /// What a step comes to.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::catalog::{Catalog, qualified};
-use crate::wire::{Call, Patch};
+use crate::formats::{Call, Patch};
 
 /// The catalog's name for the tool that the provider knows as `name`.
 pub fn plain<'a>(catalog: &'a Catalog, name: &'a str) -> Cow<'a, str> {

@@ -14,10 +14,11 @@ use super::{Progress, betas, cache_ttl, edits, event, history_calls, search_repl
 use crate::catalog::Catalog;
 use crate::catalog::list::Kind;
 use crate::error::Error;
+use crate::formats::{Format, History, Patch, Request};
+use crate::plan::actions::Actions;
 use crate::plan::limits::CHAT_TOOLS;
 use crate::plan::state::State;
 use crate::text::READ_CHARACTERS;
-use crate::wire::{Format, Patch};
 use crate::{json, plan};
 
 /// A rewritten request. `wit/rewriting.wit` describes each field.
@@ -33,12 +34,12 @@ pub struct Rewritten {
     pub warnings: Vec<String>,
 }
 
-/// The edits of one request. It holds no word of any message, so that it can be stored.
+/// The edits of one request. It holds no word of any message.
 #[derive(Serialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Plan {
     edits: Patch,
-    /// The tools that were forbidden. The edits may be replayed only while no other is.
+    /// The tools that were forbidden. A host may replay the edits only while no other is.
     excluded: Vec<String>,
     /// Whether the edits slim the request, and so are worth replaying.
     applies: bool,
@@ -46,6 +47,16 @@ pub struct Plan {
     /// searches, so a replay must drop their thinking.
     #[serde(skip_serializing_if = "Option::is_none")]
     whole_messages: Option<usize>,
+}
+
+/// A request as it was planned, and the edits that follow.
+pub struct Rewrite {
+    pub state: State,
+    pub calls: String,
+    pub patch: Patch,
+    pub actions: Actions,
+    pub ticket: Ticket,
+    pub warnings: Vec<String>,
 }
 
 impl Catalog {
@@ -59,22 +70,40 @@ impl Catalog {
     ) -> Result<Progress<Rewritten>, Error> {
         let mut facts: Facts = json::parse(facts, "facts", "an object as docs/planning.md describes it")?;
         let skeleton = Skeleton::read(skeleton, facts.format.take(), self.list.is_anthropic)?;
-        let progress = self.rewrite(state, calls, &skeleton, facts)?;
-        if matches!(progress, Progress::Wants(_)) {
-            skeleton.keep();
-        }
-        Ok(progress)
+        let (request, history) = skeleton.borrow_dependent();
+        let Rewrite { state, calls, patch, actions, ticket, warnings } =
+            match self.rewrite(state, calls, request, history, facts)? {
+                Ok(done) => done,
+                Err(wants) => {
+                    skeleton.keep();
+                    return Ok(wants.ask());
+                }
+            };
+        let whole_messages = ticket.anchor.as_ref().and(history.entries.last()).map(|last| last.message + 1);
+        let excluded = self.names_of((0..self.tools.len()).filter(|&id| !self.tools[id].is_permitted()));
+        Ok(Progress::Done(Rewritten {
+            state: json::write(&state),
+            calls,
+            plan: json::write(&Plan { edits: patch, excluded, applies: actions.apply, whole_messages }),
+            report: if self.settings.enabled { actions.report.get() } else { "{}" }.to_owned(),
+            ticket: json::write(&ticket),
+            applies: actions.apply,
+            warnings,
+        }))
     }
 
-    fn rewrite(
+    /// Rewrites a request that has been read: a skeleton, or in an exchange the whole of it.
+    pub(crate) fn rewrite(
         &self,
         state: &str,
         calls: &str,
-        skeleton: &Skeleton,
+        request: &Request,
+        history: &History,
         mut facts: Facts,
-    ) -> Result<Progress<Rewritten>, Error> {
-        let ((request, history), given) = (skeleton.borrow_dependent(), std::mem::take(&mut facts.texts));
-        let (mut texts, mut record) = (Texts::new(&given), CallRecord::new(calls));
+    ) -> Result<Result<Rewrite, Wants>, Error> {
+        let given = std::mem::take(&mut facts.texts);
+        let (mut texts, mut record) =
+            (Texts::new(&given, !self.list.conventions.sets_aside), CallRecord::new(calls));
 
         let mut past = history_calls::read(self, history, &mut texts);
         let elsewhere = record.get(LAST_CALLS).unwrap_or_default();
@@ -83,19 +112,22 @@ impl Catalog {
             items.iter().zip(&history.entries).filter(|(item, _)| facts.filtered.contains(&item.name));
         let answers: Vec<_> =
             filtered.filter_map(|(_, entry)| Answer::read(entry.content, &mut texts)).collect();
-        facts.betas = betas::read(request, &mut texts).or(facts.betas);
+        if !self.list.conventions.sets_aside {
+            facts.betas = betas::read(request, &mut texts).or(facts.betas);
+        }
         if let Some(wants) = texts.wants() {
-            return Ok(wants.ask());
+            return Ok(Err(wants));
         }
         let mentioned: BTreeSet<_> = answers.iter().flat_map(Answer::names).cloned().collect();
         if facts.refusals.is_none() && !mentioned.is_empty() {
-            return Ok(Wants { refusals: mentioned.into_iter().collect(), ..Wants::default() }.ask());
+            return Ok(Err(Wants { refusals: mentioned.into_iter().collect(), ..Wants::default() }));
         }
 
         let parsed = State::parse(state);
         let is_damaged = parsed.is_err() && json::object(state).is_none();
         let mut state = if is_damaged { State::parse("") } else { parsed }?;
-        let counts = history_calls::recall(&mut past, &mut record, state.items);
+        let counts =
+            history_calls::recall(&mut past, &mut record, state.items, request.format == Format::Gemini);
         facts.message = facts.message.map(|message| texts::shortened(message, READ_CHARACTERS));
         let learns = self.settings.learning.enabled && facts.learn != Some(false);
         let mut ticket = Ticket {
@@ -103,21 +135,22 @@ impl Catalog {
                 .then(|| transcript::observation(&items, facts.message.as_deref(), facts.time)),
             endpoint: json::chain(json::digest(facts.base_url.as_bytes()), request.model().as_bytes()) as u32,
             longest_result: facts.longest_result,
-            names_calls: request.format == Format::Responses,
+            names_calls: request.format == Format::Responses || request.get("thread").is_present(),
             counts,
             ..Ticket::default()
         };
-        let has_searches = request.format == Format::Anthropic && search_replay::is_needed(skeleton.text());
+        let has_searches =
+            request.format == Format::Anthropic && search_replay::is_needed(request.messages().json);
         let (refusals, is_first) = (facts.refusals.take().unwrap_or_default(), state.shape.is_empty());
         let mut event = plan::request::Request {
             transcript: items,
-            cache_ttl: cache_ttl::read(skeleton.text()),
+            cache_ttl: cache_ttl::read(request.body.raw()),
             ..event::new(self, request, history, facts, ticket.endpoint)
         };
         event.keep.extend(if has_searches { search_replay::referenced(self, history) } else { Vec::new() });
         let actions = match plan::request::plan(self, &mut state, event)? {
             Ok(actions) => actions,
-            Err(planning) => return Ok(Wants { planning, ..Wants::default() }.ask()),
+            Err(planning) => return Ok(Err(Wants { planning, ..Wants::default() })),
         };
 
         let (mut patch, mut rebuilt) = (Patch::default(), Vec::new());
@@ -127,6 +160,8 @@ impl Catalog {
             if has_searches || actions.search.is_some() {
                 rebuilt = search_replay::replay(self, history, &actions, &record, &mut texts, &mut patch);
             }
+        } else {
+            edits::of_answers(request, history, &actions, &mut patch);
         }
         for entry in
             actions.drop_thinking.iter().filter(|at| !rebuilt.contains(at)).map(|&at| &history.entries[at])
@@ -141,7 +176,7 @@ impl Catalog {
             edits::of_declarations(self, request, history, &actions, &mut patch);
         }
         if let Some(wants) = texts.wants() {
-            return Ok(wants.ask());
+            return Ok(Err(wants));
         }
 
         let search = actions.search.as_ref().filter(|_| actions.apply);
@@ -153,36 +188,24 @@ impl Catalog {
         ticket.anchor = search
             .filter(|search| search.tool.is_some())
             .map(|search| search.anchors.last().cloned().unwrap_or_default());
-        let whole_messages = ticket.anchor.as_ref().and(history.entries.last()).map(|last| last.message + 1);
         let damage =
             is_damaged.then(|| "a conversation's stored state is damaged; starting it afresh".to_owned());
         let not_native = actions.not_native.filter(|_| is_first && self.settings.enabled).map(|cause| {
             format!("delivery: native works as stable here ({cause}); docs/delivery.md says what it needs")
         });
-        let excluded = self.names_of((0..self.tools.len()).filter(|&id| !self.tools[id].is_permitted()));
-        Ok(Progress::Done(Rewritten {
-            state: json::write(&state),
-            calls: record.write(),
-            plan: json::write(&Plan { edits: patch, excluded, applies: actions.apply, whole_messages }),
-            report: if self.settings.enabled { actions.report.get() } else { "{}" }.to_owned(),
-            ticket: json::write(&ticket),
-            applies: actions.apply,
-            warnings: damage
-                .into_iter()
-                .chain(not_native)
-                .chain(if is_first { warnings(self) } else { Vec::new() })
-                .collect(),
-        }))
+        let warnings = damage
+            .into_iter()
+            .chain(not_native)
+            .chain(if is_first { warnings(self) } else { Vec::new() })
+            .collect();
+        Ok(Ok(Rewrite { state, calls: record.write(), patch, actions, ticket, warnings }))
     }
 }
 
 /// What the user should know of the exclusions under this catalog.
 fn warnings(catalog: &Catalog) -> Vec<String> {
-    let settings = &catalog.settings;
-    let excludes = [&settings.disabled_tools, &settings.disabled_toolsets, &settings.disabled_servers]
-        .iter()
-        .any(|list| !list.is_empty())
-        || !(settings.include_mcp_tools && settings.include_native_tools);
+    // An exchange checks them by their types.
+    let excludes = catalog.settings.excludes() && !catalog.list.conventions.sets_aside;
     let nameless =
         catalog.list.entries.iter().enumerate().filter(|(_, entry)| excludes && entry.kind == Kind::Nameless);
     let unchecked = nameless.map(|(at, _)| {

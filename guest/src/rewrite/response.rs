@@ -1,5 +1,6 @@
 //! Follows a response: renames its calls for the framework, and notes what the next request must restore.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
@@ -13,10 +14,10 @@ use super::{Progress, naming, search_layout};
 use crate::catalog::Catalog;
 use crate::catalog::own_tools::{USE_TOOL, is_bridge_name};
 use crate::error::Error;
-use crate::json;
+use crate::formats::{self, Patch, Placed, Pointer, Usage};
+use crate::json::{self, Node};
 use crate::plan::calls::{self, Outcome};
 use crate::plan::state::State;
-use crate::wire::{self, Patch, Placed, Pointer, Usage};
 
 /// What a response must know of its request. It may hold the user's message, and is never stored.
 #[derive(Default, Deserialize, Serialize)]
@@ -42,6 +43,36 @@ pub struct Ticket {
 impl Ticket {
     pub fn parse(document: &str) -> Result<Self, Error> {
         json::parse(document, "ticket", "what rewrite-request returned")
+    }
+
+    /// Records where the searches of Anthropic's server stand in a response's `content`. Without a search it
+    /// clears what an answer that the user took back may have left.
+    pub fn note_layout(
+        &self,
+        catalog: &Catalog,
+        first_call: Option<&str>,
+        content: Placed,
+        record: &mut CallRecord,
+    ) {
+        if let Some(anchor) = &self.anchor {
+            record.set(
+                &search_layout::key(first_call, anchor),
+                search_layout::of(content, |name| naming::plain(catalog, name).into()),
+            );
+        }
+    }
+
+    /// Records what the next request must restore of the calls that the client gets, by id and real name.
+    pub fn note_calls(&mut self, calls: Vec<(Cow<str>, &str, &Outcome)>, record: &mut CallRecord) {
+        let mut names = BTreeMap::new();
+        for (id, name, outcome) in calls {
+            let key = self.counts.record_key(&id, name);
+            outcome.made.inspect(|made| record.set(&key, Some(made)));
+            if self.names_calls && (outcome.known || is_bridge_name(name)) {
+                names.insert(id, name);
+            }
+        }
+        record.set(LAST_CALLS, Some(names).filter(|names| !names.is_empty()));
     }
 }
 
@@ -81,6 +112,12 @@ struct Tally {
     recovery_calls: usize,
 }
 
+impl ResponseReport {
+    pub fn new(usage: Option<Usage>, outcomes: &[Outcome]) -> Self {
+        Self { usage, calls: (!outcomes.is_empty()).then(|| Tally::new(outcomes)) }
+    }
+}
+
 impl Tally {
     fn new(outcomes: &[Outcome]) -> Self {
         let real =
@@ -106,8 +143,9 @@ impl Catalog {
     ) -> Result<Progress<Unwrapped>, Error> {
         let facts: Facts = json::parse(facts, "facts", "an object as docs/planning.md describes it")?;
         let (mut ticket, mut record) = (Ticket::parse(ticket)?, CallRecord::new(calls));
-        let response = Placed { at: Pointer::root("response"), json: response };
-        let given = wire::calls_in(response)?;
+        let document = Node::parse(response);
+        let response = Placed::new(Pointer::root("response"), &document);
+        let given = formats::calls_in(response)?;
         let read: Vec<_> = given.iter().map(|call| self.read_call(call)).collect();
         let event = calls::Calls {
             calls: read.clone(),
@@ -119,34 +157,25 @@ impl Catalog {
             Err(planning) => return Ok(Wants { planning, ..Wants::default() }.ask()),
         };
 
-        if let Some(anchor) = &ticket.anchor {
-            // Without a search it clears what an answer that the user took back may have left.
-            let key = search_layout::key(given.first().map(|call| call.id.string()).as_deref(), anchor);
-            record.set(
-                &key,
-                search_layout::of(response.get("content"), |name| naming::plain(self, name).into()),
-            );
-        }
+        ticket.note_layout(
+            self,
+            given.first().map(|call| call.id.string()).as_deref(),
+            response.get("content"),
+            &mut record,
+        );
         let mut patch = Patch::default();
-        let mut names = BTreeMap::new();
+        let mut running = Vec::new();
         for ((call, read), outcome) in given.iter().zip(&read).zip(&outcomes).filter(|_| ticket.applies) {
             let runs = if outcome.made.is_some() { &outcome.call } else { read };
-            let key = ticket.counts.record_key(&call.id.string(), &runs.name);
-            outcome.made.inspect(|made| record.set(&key, Some(made)));
             self.write_call(call, runs, outcome.made.is_some(), &mut patch);
-            if ticket.names_calls && (outcome.known || is_bridge_name(&runs.name)) {
-                names.insert(call.id.string(), &runs.name);
-            }
+            running.push((call.id.string(), &*runs.name, outcome));
         }
-        record.set(LAST_CALLS, Some(names).filter(|names| !names.is_empty()));
+        ticket.note_calls(running, &mut record);
 
         let mut endpoints = Endpoints::parse(&facts.endpoints);
         endpoints.note_success(&ticket);
         let made: Vec<_> = given.iter().map(|call| (call.id.string(), naming::of_call(self, call))).collect();
-        let report = ResponseReport {
-            usage: Usage::of(response),
-            calls: (!given.is_empty()).then(|| Tally::new(&outcomes)),
-        };
+        let report = ResponseReport::new(Usage::of(&document), &outcomes);
         Ok(Progress::Done(Unwrapped {
             calls: record.write(),
             edits: json::write(&patch),
@@ -162,7 +191,7 @@ impl Catalog {
     }
 
     /// A call of the model, under the tool's plain name.
-    fn read_call(&self, call: &wire::Call) -> calls::Call {
+    fn read_call(&self, call: &formats::Call) -> calls::Call {
         let name = naming::of_call(self, call);
         let meant = self.meant_by(&name);
         let name = if is_bridge_name(meant) { meant.to_owned() } else { name };
@@ -199,7 +228,7 @@ impl Catalog {
     }
 
     /// Changes `given` into the call that `runs`, as the framework can run it.
-    fn write_call(&self, given: &wire::Call, runs: &calls::Call, is_renamed: bool, patch: &mut Patch) {
+    fn write_call(&self, given: &formats::Call, runs: &calls::Call, is_renamed: bool, patch: &mut Patch) {
         let runs = if naming::is_wrapped(self, &runs.name) { &self.wrapped(runs) } else { runs };
         if is_renamed || runs.name != naming::of_call(self, given) {
             match serde_json::from_str::<&RawValue>(&runs.arguments) {

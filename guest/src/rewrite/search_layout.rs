@@ -9,9 +9,9 @@ use std::collections::VecDeque;
 use serde_json::value::RawValue;
 
 use super::texts::{Texts, WHOLE};
-use crate::json::{self, ordered};
-use crate::wire::anthropic::{self, is_search};
-use crate::wire::{Placed, Pointer, Wrapping};
+use crate::formats::anthropic::{self, is_search};
+use crate::formats::{Placed, Pointer, Wrapping};
+use crate::json::{self, Node, ordered};
 
 /// SDKs add further keys to a response's blocks, which the API refuses in a request.
 const KEYS: [&str; 6] = ["type", "id", "name", "input", "tool_use_id", "content"];
@@ -72,8 +72,8 @@ pub fn of(content: Placed, plain: impl Fn(&str) -> String) -> Option<Vec<Box<Raw
 }
 
 /// The blocks of an assistant's `content`, in the order of `layout`.
-pub fn restored<'a>(content: Placed<'a>, layout: &'a RawValue, texts: &mut Texts<'a>) -> Vec<Block<'a>> {
-    let slots: Vec<_> = Placed::new(Pointer::root("layout"), Some(layout)).items().collect();
+pub fn restored<'a>(content: Placed<'a>, layout: &'a Node, texts: &mut Texts<'a>) -> Vec<Block<'a>> {
+    let slots: Vec<_> = Placed::new(Pointer::root("layout"), layout).items().collect();
     let mut given: Vec<_> = content.items().enumerate().map(|(at, block)| (kind(block), at, block)).collect();
     let mut cuts = cut(content, &slots, texts);
     // If the framework has reworded the text, thinking that followed it would be refused.

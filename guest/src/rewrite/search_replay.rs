@@ -3,7 +3,6 @@
 
 use rustc_hash::FxHashSet;
 use serde_json::json;
-use serde_json::value::RawValue;
 
 use super::call_record::CallRecord;
 use super::naming;
@@ -11,12 +10,12 @@ use super::search_layout::{self, Block};
 use super::texts::Texts;
 use super::transcript::RESULT_CHARACTERS;
 use crate::catalog::Catalog;
+use crate::formats::anthropic::{self, SEARCH_RESULT, is_search, is_search_tool};
+use crate::formats::{Entry, Format, History, Patch, Placed, Pointer, Wrapping};
 use crate::json::ordered;
 use crate::plan::actions::Actions;
 use crate::plan::deferral::Referral;
 use crate::plan::transcript::Role;
-use crate::wire::anthropic::{self, SEARCH_RESULT, is_search, is_search_tool};
-use crate::wire::{Entry, Format, History, Patch, Placed, Pointer, Wrapping};
 
 /// Whether a request's `skeleton` may hold a search or a reference at all.
 pub fn is_needed(skeleton: &str) -> bool {
@@ -86,7 +85,7 @@ pub fn replay<'a>(
     catalog: &Catalog,
     history: &History<'a>,
     actions: &Actions,
-    record: &CallRecord<'a>,
+    record: &'a CallRecord,
     texts: &mut Texts<'a>,
     patch: &mut Patch,
 ) -> Vec<usize> {
@@ -106,10 +105,8 @@ pub fn replay<'a>(
         let key = |anchors: &Vec<String>| {
             Some(search_layout::key(first_call.as_deref(), anchors.get(at.checked_sub(1)?)?))
         };
-        let layout = anchors
-            .filter(|_| entry.role == Role::Assistant)
-            .and_then(key)
-            .and_then(|key| record.get::<&RawValue>(&key));
+        let layout =
+            anchors.filter(|_| entry.role == Role::Assistant).and_then(key).and_then(|key| record.node(&key));
         match layout {
             _ if !searches.is_empty() => {
                 let blocks = entry.content.items().enumerate().map(|(at, block)| Block::Kept(at, block));

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Progress;
 use super::texts::Wanted;
 use crate::json;
+use crate::plan::answers::Answered;
 use crate::plan::router::Reply;
 use crate::plan::servers::Servers;
 
@@ -58,6 +59,11 @@ pub struct Facts {
     pub refusals: Option<BTreeMap<String, Option<String>>>,
     pub vectors: Option<BTreeMap<String, String>>,
     pub route: Option<Reply>,
+    /// What only an exchange says: our answers to the calls that it set aside, and why it hides nothing.
+    #[serde(skip)]
+    pub answered: Vec<Answered>,
+    #[serde(skip)]
+    pub stands_aside: Option<String>,
 }
 
 /// Inputs that only the host has. It adds each to the facts, under the same key.

@@ -6,9 +6,10 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::situation::Wants;
+use crate::formats::Placed;
 use crate::plan::anchors::STUB;
+use crate::plan::message_parts;
 use crate::text;
-use crate::wire::Placed;
 
 /// More characters than a model's context holds.
 pub const WHOLE: usize = 1 << 24;
@@ -27,17 +28,23 @@ pub struct Texts<'a> {
     wanted: BTreeMap<String, Wanted>,
     /// Whether one was only a stub, so that this pass will end in asking.
     pub is_lacking: bool,
+    /// False where the request is whole, and no skeleton.
+    has_stubs: bool,
 }
 
 impl<'a> Texts<'a> {
-    pub fn new(given: &'a BTreeMap<String, String>) -> Self {
-        Self { given, wanted: BTreeMap::new(), is_lacking: false }
+    pub fn new(given: &'a BTreeMap<String, String>, has_stubs: bool) -> Self {
+        Self { given, wanted: BTreeMap::new(), is_lacking: false, has_stubs }
     }
 
     /// At least so many characters at both `ends` of a string, or its stub until the host has given those.
     pub fn read(&mut self, string: Placed<'a>, ends: usize) -> Cow<'a, str> {
         let stub = string.string();
-        if ends == 0 || stub.len() < STUB.0 + STUB.1 || stub.chars().count() != STUB.0 + STUB.1 {
+        if !self.has_stubs
+            || ends == 0
+            || stub.len() < STUB.0 + STUB.1
+            || stub.chars().count() != STUB.0 + STUB.1
+        {
             return stub;
         }
         let at = string.at.text();
@@ -56,6 +63,21 @@ impl<'a> Texts<'a> {
             content.texts().into_iter().map(|string| self.read(string, ends)).collect::<Vec<_>>().join("\n")
         };
         if ends == 0 { joined } else { shortened(joined, ends) }
+    }
+
+    /// As `join`, for a user's message, less the reminders that an agent has put between these `tags`.
+    pub fn typed(&mut self, content: Placed<'a>, ends: usize, tags: &[String]) -> String {
+        if !message_parts::reminder_tags(tags)
+            .any(|tag| memchr::memmem::find(content.json.as_bytes(), tag.as_bytes()).is_some())
+        {
+            return self.join(content, ends);
+        }
+        let texts = content
+            .texts()
+            .into_iter()
+            .map(|string| message_parts::without_reminders(&self.read(string, WHOLE), tags).into_owned());
+        let texts: Vec<_> = texts.filter(|text| !text.trim().is_empty()).collect();
+        shortened(texts.join("\n").trim().to_owned(), text::READ_CHARACTERS)
     }
 
     /// What to ask the host for, if any string was only a stub.

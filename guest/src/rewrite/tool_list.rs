@@ -6,8 +6,8 @@ use serde_json::value::RawValue;
 
 use crate::catalog::list::Kind;
 use crate::catalog::{Catalog, Tool};
+use crate::formats::{Choice, Format, Patch, Pointer};
 use crate::plan::actions::Actions;
-use crate::wire::{Choice, Format, Patch, Pointer};
 
 /// One entry of the new list.
 #[derive(Default)]

@@ -8,10 +8,10 @@ use serde_json::{Value, json};
 use super::history_calls::PastCall;
 use super::texts::Texts;
 use crate::catalog::Catalog;
+use crate::formats::History;
 use crate::plan::transcript::{Item, RECENT_ITEMS, Role, SPOKEN_ITEMS};
 use crate::rank::RECENT_TURNS;
 use crate::text::READ_CHARACTERS;
-use crate::wire::History;
 
 /// How much of both ends of the assistant's latest messages is read.
 const SPOKEN_CHARACTERS: usize = 500;
@@ -55,7 +55,11 @@ pub fn read<'a>(
         match entry.role {
             Role::User => {
                 let is_read = users.first() == Some(&at) || (is_new && at >= recent && users.contains(&at));
-                item.text = texts.join(entry.content, if is_read { READ_CHARACTERS } else { 0 });
+                item.text = texts.typed(
+                    entry.content,
+                    if is_read { READ_CHARACTERS } else { 0 },
+                    &catalog.list.conventions.reminders,
+                );
                 if !is_read && item.text.len() - item.text.trim_start().len() > MOST_INDENT {
                     item.text = texts.join(entry.content, READ_CHARACTERS);
                 }

@@ -182,6 +182,14 @@ impl Settings {
         self.enabled && !self.dry_run
     }
 
+    /// Whether any exclusion is set.
+    pub fn excludes(&self) -> bool {
+        [&self.disabled_tools, &self.disabled_toolsets, &self.disabled_servers]
+            .iter()
+            .any(|list| !list.is_empty())
+            || !(self.include_mcp_tools && self.include_native_tools)
+    }
+
     pub fn has_default_pins(&self) -> bool {
         json::member(DEFAULTS, "always_include")
             .is_some_and(|pins| json::compact(pins) == json::write(&self.always_include))

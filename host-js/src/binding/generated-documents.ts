@@ -1,6 +1,17 @@
 // Generated from the component's Rust types by make schemas. Do not edit.
 
-export type AnyDocument = ToolsDocument | Facts | Wants | Plan | Patch | RequestReport | ResponseReport;
+export type AnyDocument =
+  | ToolsDocument
+  | Facts
+  | Opening
+  | Stored
+  | Head
+  | Actions
+  | Wants
+  | Plan
+  | Patch
+  | RequestReport
+  | ResponseReport;
 /**
  * One edit. A pointer that is only read may go on into a string that holds JSON.
  */
@@ -46,6 +57,10 @@ export interface Conventions {
    * What stands before every name that the provider gets.
    */
   prefix?: string;
+  /**
+   * The tags between which the framework puts notes of its own in a user's message, besides `system-reminder`.
+   */
+  reminders?: string[];
   remote?: Remote | null;
   /**
    * Whether the framework itself corrects a call to a name that it does not know.
@@ -209,6 +224,133 @@ export interface Server {
   state: string;
 }
 /**
+ * What the host knows of a request besides its body.
+ */
+export interface Opening {
+  /**
+   * A digest of the caller's credentials.
+   */
+  caller?: string;
+  /**
+   * Of `authorization` only the scheme is needed, and no other credential is.
+   */
+  headers?: {
+    [k: string]: string;
+  };
+  method?: string;
+  /**
+   * A new random name, which the conversation takes if it is new.
+   */
+  name?: string;
+  /**
+   * Seconds since 1970.
+   */
+  time?: number | null;
+  url?: string;
+}
+/**
+ * The first record that the store has under the keys that were asked for. Without one, `key` is empty.
+ */
+export interface Stored {
+  calls?: string;
+  key?: string;
+  /**
+   * The caller's learned record.
+   */
+  learned?: string;
+  plan?: string;
+  state?: string;
+}
+/**
+ * The start of a response.
+ */
+export interface Head {
+  headers?: {
+    [k: string]: string;
+  };
+  status: number;
+}
+/**
+ * What the host must do at a step, in this order. Each key is left out when there is nothing to do.
+ */
+export interface Actions {
+  /**
+   * For `send`: the seconds to wait first, and the headers to set.
+   */
+  delay?: number | null;
+  /**
+   * Passages to embed in the background, for `set-vectors`.
+   */
+  embed?: Embed | null;
+  headers?: {
+    [k: string]: string;
+  };
+  /**
+   * For `load`: the keys to try, in order.
+   */
+  keys?: string[];
+  /**
+   * Whether to pass the caller's learned record through `learn`.
+   */
+  learn?: boolean;
+  /**
+   * The round that begins.
+   */
+  log?: Log | null;
+  /**
+   * Keys to add to the report of the round that has ended.
+   */
+  outcome?: {
+    [k: string]: unknown;
+  };
+  /**
+   * Whether to give the client the status and headers of the latest response.
+   */
+  respond?: boolean;
+  save?: Save[];
+  /**
+   * The status of a JSON response of our own, to give the client in their place.
+   */
+  status?: number | null;
+  /**
+   * For `fetch`.
+   */
+  wants?: Wants | null;
+  /**
+   * What the user should be told, one sentence each.
+   */
+  warnings?: string[];
+}
+/**
+ * The tools of a catalog that has no vectors yet.
+ */
+export interface Embed {
+  catalog: string;
+  passages: string[];
+}
+/**
+ * What a round is logged with.
+ */
+export interface Log {
+  api_mode: string;
+  model: string;
+  report: unknown;
+  session_id: string;
+}
+/**
+ * A record to store. An empty one deletes what the key has.
+ */
+export interface Save {
+  calls: string;
+  /**
+   * Whether a record that is there already must stay.
+   */
+  if_absent: boolean;
+  key: string;
+  plan: string;
+  state: string;
+}
+/**
  * Inputs that only the host has. It adds each to the facts, under the same key.
  */
 export interface Wants {
@@ -250,7 +392,7 @@ export interface Wanted {
   ends: number;
 }
 /**
- * The edits of one request. It holds no word of any message, so that it can be stored.
+ * The edits of one request. It holds no word of any message.
  */
 export interface Plan {
   /**
@@ -259,7 +401,7 @@ export interface Plan {
   applies: boolean;
   edits: Patch;
   /**
-   * The tools that were forbidden. The edits may be replayed only while no other is.
+   * The tools that were forbidden. A host may replay the edits only while no other is.
    */
   excluded: string[];
   /**

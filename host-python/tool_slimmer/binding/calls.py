@@ -21,9 +21,9 @@ from .documents import encode
 
 API = "tool-slimmer:selector/api@1.0.0"
 REWRITING = "tool-slimmer:selector/rewriting@1.0.0"
-RELAYING = "tool-slimmer:selector/relaying@1.0.0"
+EXCHANGE = "tool-slimmer:selector/exchange@1.0.0"
 
-#: The functions of the second interface. The third has only a resource, and all others are of the first.
+#: The functions of the second interface. Those of the third have its name in theirs.
 _REWRITING_FUNCTIONS = ("rewrite-request", "rewrite-response", "note-failure", "excluded", "profile-applies")
 
 #: A handle and five strings.
@@ -143,8 +143,12 @@ class Instance:
             self._result.kind = _BOOL
 
     def _find(self, name: str) -> Any:
-        within = REWRITING if name in _REWRITING_FUNCTIONS else RELAYING if "]relay" in name else API
-        export = name if self._catalog is None or within != API else f"[method]catalog.{name}"
+        within = REWRITING if name in _REWRITING_FUNCTIONS else EXCHANGE if "exchange" in name else API
+        export = (
+            name.removeprefix("exchange.")
+            if self._catalog is None or within != API
+            else f"[method]catalog.{name}"
+        )
         interface = self._instance.get_export_index(self._store, within)
         index = interface and self._instance.get_export_index(self._store, export, interface)
         function = index and self._instance.get_func(self._store, index)

@@ -56,6 +56,32 @@ class WrapEdit(TypedDict):
 Edit: TypeAlias = TestEdit | AddEdit | RemoveEdit | CopyEdit | WrapEdit
 
 
+class Embed(TypedDict):
+    catalog: str
+    passages: list[str]
+
+
+class Head(TypedDict):
+    headers: NotRequired[dict[str, str]]
+    status: int
+
+
+class Log(TypedDict):
+    api_mode: str
+    model: str
+    report: Any
+    session_id: str
+
+
+class Opening(TypedDict):
+    caller: NotRequired[str]
+    headers: NotRequired[dict[str, str]]
+    method: NotRequired[str]
+    name: NotRequired[str]
+    time: NotRequired[float | None]
+    url: NotRequired[str]
+
+
 Patch: TypeAlias = list[Edit]
 
 
@@ -114,6 +140,14 @@ class RequestReport(TypedDict):
     total_tools: int
 
 
+class Save(TypedDict):
+    calls: str
+    if_absent: bool
+    key: str
+    plan: str
+    state: str
+
+
 class Server(TypedDict):
     description: NotRequired[str]
     name: str
@@ -123,6 +157,14 @@ class Server(TypedDict):
 class Servers(TypedDict):
     room: NotRequired[int | None]
     servers: list[Server]
+
+
+class Stored(TypedDict):
+    calls: NotRequired[str]
+    key: NotRequired[str]
+    learned: NotRequired[str]
+    plan: NotRequired[str]
+    state: NotRequired[str]
 
 
 class Usage(TypedDict):
@@ -151,12 +193,28 @@ class Wrapper(TypedDict):
     stays: NotRequired[bool]
 
 
+class Actions(TypedDict):
+    delay: NotRequired[float | None]
+    embed: NotRequired[Embed | None]
+    headers: NotRequired[dict[str, str]]
+    keys: NotRequired[list[str]]
+    learn: NotRequired[bool]
+    log: NotRequired[Log | None]
+    outcome: NotRequired[Any]
+    respond: NotRequired[bool]
+    save: NotRequired[list[Save]]
+    status: NotRequired[int | None]
+    wants: NotRequired[Wants | None]
+    warnings: NotRequired[list[str]]
+
+
 class Conventions(TypedDict):
     checks_items: NotRequired[bool]
     hidden_from: NotRequired[int | None]
     names: NotRequired[dict[str, str]]
     no_bridge: NotRequired[bool]
     prefix: NotRequired[str]
+    reminders: NotRequired[list[str]]
     remote: NotRequired[Remote | None]
     repairs_names: NotRequired[bool]
     replaced: NotRequired[list[str]]

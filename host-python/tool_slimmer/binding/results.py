@@ -96,30 +96,10 @@ class Unwrapped:
 
 
 @dataclass(slots=True)
-class Opening:
-    """What a request is, as `wit/relaying.wit` describes it."""
+class Step:
+    """One step of an exchange, as `wit/exchange.wit` describes it."""
 
-    format: str
-    model: str
-    can_follow: bool
-    keys: list[str]
-
-
-@dataclass(slots=True)
-class Passage:
-    """What came of some of a response, as `wit/relaying.wit` describes it."""
-
+    next: str
+    actions: str
+    body: str
     output: str
-    question: str
-    again: str
-
-
-@dataclass(slots=True)
-class Ending:
-    """What to store after a response, as `wit/relaying.wit` describes it."""
-
-    keys: list[str]
-    memo: str
-    name: str
-    exchange: str
-    warning: str

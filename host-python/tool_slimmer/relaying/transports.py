@@ -2,30 +2,19 @@
 
 from __future__ import annotations
 
-import logging
 import sys
 import threading
+import time
 from collections.abc import AsyncGenerator, AsyncIterator, Generator, Iterator
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
-from ..lru import LruCache
-from ..rewriting import Exchange, MemoryStore, Store
+from ..rewriting import Rewriter, Store
 from ..rewriting.rewriter import Settings
 from ..storage.home import Home
-from ..storage.state.decisions import log_exchange
-from ..values import Json
-from .callers import Caller, identify
-from .steps import Respond, Send, Slow, Step, steps
+from .driver import Driver
+from .orders import Respond, Send
 from .work import Work
-
-logger = logging.getLogger("tool_slimmer")
-
-#: The responses, and the hidden exchanges, that memory keeps.
-KEPT_RESPONSES, KEPT_EXCHANGES = 5_000, 2_000
-
-#: The callers whose catalogs stay indexed. One that comes back later keeps its conversations.
-_READY_CALLERS = 64
 
 #: The headers that describe a body's bytes, and so do not hold for a rewritten one.
 _OF_THE_BYTES = (b"content-length", b"content-encoding", b"transfer-encoding")
@@ -42,14 +31,11 @@ class _Base(_EitherLibrary):  # type: ignore[misc]
         transport: Any = None,
         platform: str = "",
         store: Store | None = None,
-        hidden_store: Store | None = None,
         log: bool | Home = False,
     ) -> None:
-        self._settings, self._platform, self._transport = settings, platform, transport
-        self._store = store or MemoryStore(KEPT_RESPONSES)
-        self._hidden_store = hidden_store or MemoryStore(KEPT_EXCHANGES)
+        self._rewriter = Rewriter(settings, platform=platform, store=store)
+        self._platform, self._transport = platform, transport
         self._home = Home.find() if log is True else log or None
-        self._callers: LruCache[str, Caller] = LruCache(_READY_CALLERS)
         self._clients: dict[str, Any] = {}
         self._lock = threading.Lock()
 
@@ -62,21 +48,8 @@ class _Base(_EitherLibrary):  # type: ignore[misc]
                 self._clients[library.__name__] = getattr(library, kind)(limits=limits)
             return self._clients[library.__name__]
 
-    def _steps(self, request: Any) -> Generator[Step, Any, None]:
-        yield Slow()
-        headers, url = request.headers, request.url
-        name = identify(url.netloc.decode(), [*headers.items(), *url.params.multi_items()])
-        with self._lock:
-            caller = self._callers.get(name) or self._callers.put(
-                name, Caller(name, self._settings, self._platform, self._store, self._hidden_store)
-            )
-        log = partial(self._log, caller, url.host)
-        yield from steps(caller, str(url), headers.get("anthropic-beta", ""), request.content, log)
-
-    def _log(self, caller: Caller, host: str, exchange: Exchange, about: Json, *seconds: float) -> None:
-        if self._home:
-            context = {**about, "provider": host, "platform": self._platform or "library", "relayed": True}
-            log_exchange(self._home, caller.rewriter, exchange, context, *seconds)
+    def _work(self, request: Any) -> Work:
+        return Work(Driver(self._rewriter, self._platform, self._home, request).run())
 
 
 class Transport(_Base):
@@ -85,8 +58,8 @@ class Transport(_Base):
         client = OpenAI(http_client=DefaultHttpxClient(transport=Transport()))
 
     `settings` has the keys of `tool_slimmer:`, and `platform` picks a profile. `transport` sends the requests
-    on. `store` keeps the conversations, with no word of any message, and `hidden_store` the look-ups, which
-    hold the model's words; both are in memory by default. With `log`, `tool-slimmer savings` reports on it.
+    on. `store` keeps the conversations, with no word of any message, in memory by default. With `log`,
+    `tool-slimmer savings` reports on it.
     """
 
     def __enter__(self) -> Transport:
@@ -116,23 +89,27 @@ class Transport(_Base):
 
     def _run(self, request: Any) -> Generator[Any, None, None]:
         """The response whose status and headers the caller gets, then the chunks of its body."""
-        work, chunks = Work(self._steps(request)), iter(())
+        work, chunks = self._work(request), iter(())
         response: Any = None
         reply: object = None
         try:
-            while (step := work.next(reply)) is not None:
-                if isinstance(step, Send):
-                    if response:
-                        response.close()
-                    response = self._send(_outgoing(request, step))
-                    chunks, reply = response.iter_bytes(), _head_of(response)
-                elif isinstance(step, Respond):
-                    yield response
-                    yield from chunks if step.is_untouched else ()
-                else:
-                    if step.output:
-                        yield step.output
-                    reply = next(chunks, b"") if step.reads else None
+            while (order := work.next(reply)) is not None:
+                if isinstance(order, Respond):
+                    yield _own(request, order.status) or response
+                    continue
+                if not isinstance(order, Send) and order.output:
+                    yield order.output
+                try:
+                    if isinstance(order, Send):
+                        if response:
+                            response.close()
+                            time.sleep(order.delay)
+                        reply = response = self._send(_outgoing(request, order))
+                        chunks = response.iter_bytes()
+                    else:
+                        reply = next(chunks, b"") if order.reads else None
+                except Exception as error:
+                    reply = error
         finally:
             work.close()
             if response:
@@ -173,27 +150,30 @@ class AsyncTransport(_Base):
         return _unbound(request, await client.send(request, stream=True))
 
     async def _run(self, request: Any) -> AsyncGenerator[Any, None]:
-        from anyio import CancelScope
+        from anyio import CancelScope, sleep
 
-        work = Work(self._steps(request))
+        work = self._work(request)
         response: Any = None
         chunks: Any = None
         reply: object = None
         try:
-            while (step := await work.next_async(reply)) is not None:
-                if isinstance(step, Send):
-                    if response:
-                        await response.aclose()
-                    response = await self._send(_outgoing(request, step))
-                    chunks, reply = response.aiter_bytes(), _head_of(response)
-                elif isinstance(step, Respond):
-                    yield response
-                    while step.is_untouched and (chunk := await anext(chunks, b"")):
-                        yield chunk
-                else:
-                    if step.output:
-                        yield step.output
-                    reply = await anext(chunks, b"") if step.reads else None
+            while (order := await work.next_async(reply)) is not None:
+                if isinstance(order, Respond):
+                    yield _own(request, order.status) or response
+                    continue
+                if not isinstance(order, Send) and order.output:
+                    yield order.output
+                try:
+                    if isinstance(order, Send):
+                        if response:
+                            await response.aclose()
+                            await sleep(order.delay)
+                        reply = response = await self._send(_outgoing(request, order))
+                        chunks = response.aiter_bytes()
+                    else:
+                        reply = await anext(chunks, b"") if order.reads else None
+                except Exception as error:
+                    reply = error
         finally:
             with CancelScope(shield=True):
                 if response:
@@ -207,34 +187,26 @@ def _library_of(request: Any) -> Any:
 
 
 def _may_be_ours(request: Any) -> bool:
-    headers = request.headers
-    is_upload = headers.get("content-type", "").startswith(("multipart/", "application/octet-stream"))
-    if request.method != "POST" or is_upload:
-        return False
-    is_signed = headers.get("authorization", "").startswith("AWS4-")
-    if is_signed or "content-encoding" in headers:
-        _warn_once("signed with AWS Signature Version 4" if is_signed else "compressed")
-        return False
-    return True
+    """An upload is not read into memory."""
+    path, kind = request.url.path, request.headers.get("content-type", "")
+    is_upload = kind.startswith(("multipart/", "audio/", "image/", "video/")) or "upload" in path
+    return (request.method == "POST" and not is_upload) or "/responses/" in path
 
 
-@cache
-def _warn_once(kind: str) -> None:
-    logger.warning("tool-slimmer: requests that are %s go out unchanged, with any excluded tools", kind)
-
-
-def _outgoing(request: Any, step: Send) -> Any:
+def _outgoing(request: Any, order: Send) -> Any:
     library = _library_of(request)
-    headers = library.Headers([pair for pair in request.headers.raw if pair[0].lower() not in _OF_THE_BYTES])
+    kept = (pair for pair in request.headers.raw if not order.body or pair[0].lower() not in _OF_THE_BYTES)
+    headers = library.Headers([pair for pair in kept if pair[0].lower() != b"transfer-encoding"])
     # The caller may accept an encoding that this library cannot read.
-    headers.update({**step.headers, "accept-encoding": "gzip"})
+    headers.update({**order.headers, "accept-encoding": "gzip"})
+    content = order.body or request.content
     return library.Request(
-        "POST", request.url, headers=headers, content=step.body, extensions=request.extensions
+        request.method, request.url, headers=headers, content=content, extensions=request.extensions
     )
 
 
-def _head_of(response: Any) -> tuple[int, str]:
-    return response.status_code, response.headers.get("content-type", "")
+def _own(request: Any, status: int | None) -> Any:
+    return status and _library_of(request).Response(status, headers={"content-type": "application/json"})
 
 
 def _unbound(request: Any, given: Any) -> Any:

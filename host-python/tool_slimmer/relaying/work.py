@@ -1,30 +1,28 @@
-"""Takes the steps of one request, for a transport that blocks or for one that must not."""
+"""Takes the orders of one request, for a transport that blocks or for one that must not."""
 
 from __future__ import annotations
 
 import threading
-from collections.abc import Generator
-from typing import Any
 
-from ..binding.relay import if_idle
-from .steps import Action, Slow, Step
+from ..binding.exchange import if_idle
+from .orders import Order, Orders, Slow
 
 
 class Work:
-    """Each method takes the reply to the last step, and gives the next that is not `Slow`, or `None`."""
+    """Each method takes the reply to the last order, and gives the next that is not `Slow`, or `None`."""
 
-    def __init__(self, steps: Generator[Step, Any, None]) -> None:
+    def __init__(self, steps: Orders) -> None:
         self._steps, self._has_ended = steps, False
         #: A task that is cancelled leaves its thread running.
         self._lock = threading.Lock()
 
-    def next(self, reply: object) -> Action | None:
+    def next(self, reply: object) -> Order | None:
         with self._lock:
             while isinstance(step := self._take(reply), Slow):
                 reply = None
             return step
 
-    async def next_async(self, reply: object) -> Action | None:
+    async def next_async(self, reply: object) -> Order | None:
         """Going to a thread and back costs several times what one event of a stream does."""
         from anyio.to_thread import run_sync
 
@@ -45,7 +43,7 @@ class Work:
         if not self._has_ended:
             await run_sync(self.close)
 
-    def _take(self, reply: object) -> Step | None:
+    def _take(self, reply: object) -> Order | Slow | None:
         try:
             return self._steps.send(reply)
         except StopIteration:

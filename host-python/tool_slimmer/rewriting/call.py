@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ..binding.documents import dumps
-from ..binding.generated_documents import Edit
 from ..values import Json, read_object
-from . import patch
 
 
 class Call(NamedTuple):
@@ -43,21 +41,12 @@ class Call(NamedTuple):
         return self.changed(name, dumps(arguments)) if is_whole else None
 
 
-def edits_to_rename(value: Any, rename: Callable[[Call], Call], path: str, call_id: str = "") -> list[Edit]:
-    """The edits that `rename` each call in plain `value`. In every format it is a name beside arguments."""
-    if not isinstance(value, dict | list):
-        return []
+def calls_in(value: Any, call_id: str = "") -> Iterator[tuple[str, str]]:
+    """The id and the name of each call in plain `value`. In every format it is a name beside arguments."""
     if isinstance(value, dict):
         call_id = value.get("call_id") or value.get("toolUseId") or value.get("id") or call_id
-        key = next((key for key in ("arguments", "input", "args") if value.get(key) is not None), None)
-        if key and isinstance(value.get("name"), str):
-            new = rename(old := Call(call_id, value["name"], value[key]))
-            changes = {"name": new.name, key: new.arguments} if new != old else {}
-            return [{"op": "add", "path": f"{path}/{key}", "value": each} for key, each in changes.items()]
-    items = value.items() if isinstance(value, dict) else enumerate(value)
-    return [edit for key, item in items for edit in edits_to_rename(item, rename, f"{path}/{key}", call_id)]
-
-
-def rename_in_place(response: object, rename: Callable[[Call], Call]) -> None:
-    edits = edits_to_rename(patch.whole(response), rename, "/response")
-    patch.apply({"response": response}, edits, in_place=True)
+        if isinstance(value.get("name"), str) and value.keys() & {"arguments", "input", "args"}:
+            yield call_id, value["name"]
+            return
+    for part in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        yield from calls_in(part, call_id)

@@ -12,10 +12,10 @@ from typing import Any, TypeVar, cast
 from ..binding import Catalog, note_failure
 from ..binding.documents import dumps
 from ..errors import InputError, ToolSlimmerError, describe
-from ..tool_lists import FULL_TOOLS, names_of
+from ..tool_lists import BRIDGE_TOOLS, names_of
 from ..values import Json
 from . import patch
-from .call import Call, rename_in_place
+from .call import Call, calls_in
 from .fallback import LastResort
 from .planner import Planner
 from .situation import Situation
@@ -26,6 +26,11 @@ logger = logging.getLogger("tool_slimmer")
 R = TypeVar("R")
 
 REFUSABLE = "tool search, native additions or a long list"
+
+#: What the model is told when the component cannot answer its call to the bridge.
+_OUT_OF_ORDER = (
+    "That is out of order. Your tool list now has all that you can use, so call those tools directly."
+)
 
 
 @dataclass
@@ -77,18 +82,15 @@ class CallRouter:
                 return planned.planner.route(planned.catalog, planned.state, given, self.situation)
             except ToolSlimmerError as error:
                 logger.warning("tool-slimmer: routing calls by name alone: %s", describe(error))
-        if not self.applies:
-            return [{"answer": self.last_resort().refusal(call)} for call in calls]
-        if any(call.name == FULL_TOOLS for call in calls):
-            self.store.save(self.conversation, self.store.load(self.conversation)._replace(plan=""))
-        return [{"answer": self.last_resort().answer(call)} for call in calls]
+        refusal = self.last_resort().refusal
+        return [
+            {"answer": _OUT_OF_ORDER if self.applies and name in BRIDGE_TOOLS else refusal(name)}
+            for _, name, _ in calls
+        ]
 
     def answer(self, name: str, arguments: object) -> str | None:
         """The result of a call that Tool Slimmer answers itself; `None` for one that the caller must run."""
-        call = Call("", name, arguments or {})
-        for dialect in self.situation.dialects:
-            call = dialect.read_call(call)
-        return cast("str | None", self.route([call])[0]["answer"])
+        return cast("str | None", self.route([Call("", name, arguments or {})])[0]["answer"])
 
     def follow(self, response: object, report: Json) -> list[tuple[str, str]]:
         """Make the calls in `response` run. Returns the id and the name of each, as the model made it."""
@@ -97,15 +99,9 @@ class CallRouter:
                 return self._follow(self.planned, response, report)
             except ToolSlimmerError as error:
                 report["error"] = describe(error)
-                logger.warning("tool-slimmer: renaming calls by name alone: %s", describe(error))
-        made, last_resort = [], self.last_resort()
-
-        def rename(call: Call) -> Call:
-            made.append((call.id, last_resort.plain(call.name)))
-            return last_resort.unwrapped(call) if self.applies else call
-
-        rename_in_place(response, rename)
-        return made
+                logger.warning("tool-slimmer: leaving the calls as they are: %s", describe(error))
+        plain = (self.situation.conventions or {}).get("names", {})
+        return [(call_id, plain.get(name, name)) for call_id, name in calls_in(patch.whole(response))]
 
     def _follow(self, planned: Planned, response: object, report: Json) -> list[tuple[str, str]]:
         planner, catalog, record = planned.planner, planned.catalog, self.store.load(self.conversation)
@@ -136,11 +132,6 @@ class Exchange:
     #: After `unwrap`, the id and the name of each call as the model made it.
     made: list[tuple[str, str]] = field(default_factory=list, repr=False)
 
-    @property
-    def desk(self) -> CallRouter | None:
-        """The name that `router` had in release 1.0.0."""
-        return self.router
-
     def unwrap(self, response: R) -> R:
         """Rename the `use_tool` calls in a whole `response` to the real tools, in place, and return it.
 
@@ -153,11 +144,7 @@ class Exchange:
             )
         try:
             if self.router:
-                for dialect in self.router.situation.dialects:
-                    rename_in_place(response, dialect.read_call)
                 self.made = self.router.follow(response, self.report)
-                for dialect in reversed(self.router.situation.dialects):
-                    rename_in_place(response, dialect.write_call)
         except Exception as error:
             # The response is paid for, so it is returned whatever `fail_open` says.
             self.report["error"] = describe(error)

@@ -1,4 +1,4 @@
-"""What is done without the component: the stored edits are replayed, or else the list is filtered."""
+"""What is done without the component: the list is filtered, and excluded calls are refused."""
 
 from __future__ import annotations
 
@@ -6,15 +6,14 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, cast
+from typing import Any
 
 from ..binding.documents import dumps
-from ..binding.generated_documents import Edit, Plan
+from ..binding.generated_documents import Edit
 from ..errors import InputError
-from ..tool_lists import FIND_TOOLS, FULL_TOOLS, HYDRATE_TOOLS, USE_TOOL, definition_of, functions_in, only
-from ..values import Json, members_of, read_object
+from ..tool_lists import FULL_TOOLS, definition_of, functions_in, only
+from ..values import Json, members_of
 from . import patch
-from .call import Call, edits_to_rename
 from .policy import Policy
 
 _LISTS = ("/tools", "/toolConfig/tools", "/config/tools", "/functions")
@@ -88,38 +87,15 @@ class LastResort:
     def excluded(self) -> set[str]:
         return self.policy.excluded(self._toolsets)
 
-    def replayed(self, request: Json, stored: str) -> Json | None:
-        """`request` after the `stored` plan's edits, if they fit it and show nothing now forbidden."""
-        plan = cast(Plan, read_object(stored))
-        with suppress(LookupError, AttributeError, TypeError, ValueError):
-            if plan["applies"] and self.excluded <= set(plan["excluded"]):
-                if count := plan.get("whole_messages"):
-                    later = map(_without_thinking, request["messages"][count:])
-                    request = {**request, "messages": [*request["messages"][:count], *later]}
-                request = patch.apply({"request": request, "tools": self.tools}, plan["edits"])["request"]
-                if self.conventions.get("replaced"):
-                    request = patch.apply(request, edits_to_rename(request, self._outside_wrapper, ""))
-                listed = {name for name, _, _ in functions_in(tools_in(request)[1])}
-                choices = str(_choices_in(request))
-                absent = (name for name, _, _ in functions_in(self.tools) if name not in listed)
-                return None if any(dumps(name) in choices for name in absent) else request
-        return None
-
-    def _outside_wrapper(self, call: Call) -> Call:
-        """A call made since the stored plan, without the wrapper, which that plan's list lacks."""
-        if self.plain(call.name) != self.conventions["wrapper"]["name"]:
-            return call
-        batch, prefix = call.parsed().get("calls") or [], self.conventions.get("prefix", "")
-        inner = (call.changed(call.name, dumps(batch[0])) if len(batch) == 1 else call).inner()
-        return inner._replace(name=prefix + inner.name.removeprefix(prefix)) if inner else call
-
-    def filtered(self, request: Json, *, pins_only: bool, was_slimmed: bool) -> Json:
+    def filtered(self, request: Json, *, was_slimmed: bool, pins_only: bool = False) -> Json:
         """`request` with its own tools, less the forbidden ones and within the cap."""
         pointer, tools = tools_in(request)
         choices = _choices_in(request)
         pins = self.policy.named("always_include", self._toolsets)
         names = [name for name, _, _ in functions_in(tools)]
-        permitted = [name for name in names if self.plain(name) not in self.excluded]
+        # Our own tools cannot work now.
+        ours = {name for name, toolset in self._toolsets.items() if toolset == "tool-slimmer"}
+        permitted = [name for name in names if self.plain(name) not in self.excluded | ours]
         first = [name for name in permitted if self.plain(name) in pins or dumps(name) in str(choices)]
         wanted = (first or permitted[:1]) if pins_only else list(dict.fromkeys(first + permitted))
         if any("function" in members_of(tool) for tool in tools):
@@ -138,51 +114,14 @@ class LastResort:
             request["messages"] = [_without_thinking(message) for message in request["messages"]]
         return request
 
-    def unwrapped(self, call: Call) -> Call:
-        """A call of the model as the framework can run it, so that a replayed plan's bridge still works."""
-        prefix, wrapper = self.conventions.get("prefix", ""), self.conventions.get("wrapper")
-        names = (self.plain(call.name), call.name.removeprefix(prefix))
-        plain = call._replace(name=next((name for name in names if name in self._permitted), call.name))
-        inner = plain.inner() if call.name == prefix + USE_TOOL else None
-        plain = inner if inner and inner.name in self._permitted else plain
-        hidden = functions_in(self.tools[self.conventions.get("hidden_from", len(self.tools)) :])
-        if wrapper and plain.name in [*wrapper.get("behind", ()), *(name for name, _, _ in hidden)]:
-            one = {"name": plain.name, "arguments": plain.parsed()}
-            plain = call.changed(wrapper["name"], dumps({"calls": [one]} if wrapper.get("batches") else one))
-        prefixed = plain._replace(name=prefix + plain.name.removeprefix(prefix))
-        return prefixed if self.conventions.get("runs_prefixed") else plain
-
-    @cached_property
-    def _permitted(self) -> Json:
-        return {
-            name: tool
-            for given, tool, _ in functions_in(self.tools)
-            if (name := self.plain(given)) not in self.excluded
-        }
-
-    def answer(self, call: Call) -> str | None:
-        """Our result for `call`, if it is ours to answer or is forbidden."""
-        if call.name == FULL_TOOLS:
-            return dumps(
-                {"ok": True, "tool_slimmer_full_tools_requested": True, "message": "All tools are loaded."}
-            )
-        if call.name in (FIND_TOOLS, USE_TOOL, HYDRATE_TOOLS):
-            asked = str(call.parsed().get("tools" if call.name == HYDRATE_TOOLS else "names"))
-            schemas = [
-                dumps(tool) for name, tool in self._permitted.items() if repr(name) in asked or name == asked
-            ]
-            advice = f"Only exact names work at the moment. Ask for some by name, or call {FULL_TOOLS}."
-            return "\n".join(schemas).replace("<", "\\u003c") or advice
-        return self.refusal(call)
-
-    def refusal(self, call: Call) -> str | None:
-        """What the model is told of `call`, if it is forbidden."""
-        others = {} if call.name in self._toolsets else {call.name: self._known_toolset(call.name)}
+    def refusal(self, called: str) -> str | None:
+        """What the model is told of a call to the tool `called`, if that is forbidden."""
+        others = {} if called in self._toolsets else {called: self._known_toolset(called)}
         excluded = self.policy.excluded(self._toolsets | others) if others else self.excluded
         # A function in a namespace is called by its own name.
-        meant = [name for name, _, opening in functions_in(self.tools) if name == opening + call.name]
-        if call.name in excluded or (meant and self.excluded.issuperset(meant)):
-            return f"{call.name} is switched off by the user's settings."
+        meant = [name for name, _, opening in functions_in(self.tools) if name == opening + called]
+        if called in excluded or (meant and self.excluded.issuperset(meant)):
+            return f"{called} is switched off by the user's settings."
         return None
 
 

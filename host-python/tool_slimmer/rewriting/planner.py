@@ -12,6 +12,7 @@ from ..binding import Catalog, ResolvedSettings
 from ..binding.documents import dumps, ends
 from ..binding.generated_documents import Wants
 from ..errors import InputError
+from ..lru import LruCache
 from ..semantic import embedder_for
 from ..values import Json
 from . import patch
@@ -30,28 +31,28 @@ class Planner:
     def __init__(
         self, resolved: ResolvedSettings, store: Store, toolset_of: Callable[[str], str | None]
     ) -> None:
-        self.settings = resolved.settings
+        self.settings, self.document = resolved.settings, dumps(resolved.settings)
         #: What the component knows of endpoints, for every conversation.
         self.endpoints = ""
         self._store = store
-        self._catalogs = Catalogs(dumps(self.settings), toolset_of)
-        self._embedder = embedder_for(self.settings)
+        self._catalogs = Catalogs(self.document, toolset_of)
+        self.embedder = embedder_for(self.settings)
         self._unreadable_record = ""
-        self._warned: set[str] = set()
+        self._warned: LruCache[str, bool] = LruCache(1_000)
         self.warn(resolved.warnings)
 
     def warn(self, warnings: list[str]) -> None:
         """Log those that are new."""
         for warning in warnings:
-            if warning not in self._warned:
-                self._warned.add(warning)
+            if not self._warned.get(warning):
+                self._warned.put(warning, True)
                 logger.warning("tool-slimmer: %s", warning)
 
     def index(self, tools: list[Any], conventions: Json) -> Catalog:
         """The catalog of `tools`, with what has been learned so far."""
         catalog = self._catalogs.get(tools, conventions)
-        if self._embedder:
-            self._embedder.prepare_in_background(catalog)
+        if self.embedder:
+            self.embedder.prepare_in_background(catalog)
         if self.settings["learning"]["enabled"]:
             learned = self._store.get(LEARNED)
             try:
@@ -67,10 +68,12 @@ class Planner:
     ) -> T:
         """What `step` gives for `facts`, once they hold all that it wants."""
         while isinstance(outcome := step(dumps(facts)), str):
-            wants: Wants = json.loads(outcome)
-            for name in wants:
-                facts = {**facts, name: self._fetch(name, wants, situation, {"request": request})}
+            facts = facts | self.fetch(json.loads(outcome), situation, request)
         return outcome
+
+    def fetch(self, wants: Any, situation: Situation, request: object = None) -> Json:
+        """Each input that the component `wants`."""
+        return {name: self._fetch(name, wants, situation, {"request": request}) for name in wants}
 
     def route(self, catalog: Catalog, state: str, calls: list[Json], situation: Situation) -> list[Json]:
         """The outcome of each of `calls`, as docs/planning.md specifies it."""
@@ -89,6 +92,6 @@ class Planner:
             return {tool: situation.refusal and situation.refusal(tool) for tool in wants["refusals"]}
         if name == "route" and (question := wants["route"]):
             return classifier.ask(dict(question), self.settings["router"], situation.classifier)
-        if name == "vectors" and self._embedder:
-            return self._embedder.vectors_or_none(wants["vectors"]) or {}
+        if name == "vectors" and self.embedder:
+            return self.embedder.vectors_or_none(wants["vectors"]) or {}
         raise InputError(f"the component wants {name}, which this host cannot supply; reinstall tool-slimmer")

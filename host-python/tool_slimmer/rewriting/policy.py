@@ -82,6 +82,15 @@ class Policy:
         """Whether requests may be changed at all."""
         return bool(self.settings["enabled"] and not self.settings["dry_run"])
 
+    @property
+    def excludes(self) -> bool:
+        """Whether any exclusion is set."""
+        return any(
+            self.settings[key] != DEFAULTS[key]
+            for key in DEFAULTS
+            if key.startswith(("disabled_", "include_"))
+        )
+
     def excluded(self, toolsets: Mapping[str, str | None]) -> set[str]:
         """The forbidden ones among all the tools that there are, given with their `toolsets`."""
         found = self.named("disabled_tools", toolsets)

@@ -6,7 +6,6 @@ import json
 import logging
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -14,8 +13,8 @@ from ..binding import resolve_settings
 from ..binding.documents import dumps, ends
 from ..binding.generated_documents import Facts, Plan
 from ..errors import describe
-from ..values import Json, read_object
-from . import dialects, patch
+from ..values import Json
+from . import patch
 from .exchange import CallRouter, Exchange, Planned
 from .fallback import LastResort, tools_in
 from .planner import Planner
@@ -54,7 +53,8 @@ class Rewriter:
         self.store: Store = store or MemoryStore()
 
     @cached_property
-    def _planner(self) -> Planner:
+    def planner(self) -> Planner:
+        """Raises if the settings are not valid, or the component does not work."""
         resolved = resolve_settings(self._given() if callable(self._given) else self._given, self._platform)
         remembered = dumps({"settings": {key: resolved.settings[key] for key in DEFAULTS}})
         self.store.update(self._policy_key, lambda _: remembered)
@@ -63,12 +63,16 @@ class Rewriter:
     @property
     def settings(self) -> Json:
         """Every setting as it applies. Raises if they are not valid."""
-        return self._planner.settings
+        return self.planner.settings
 
     def policy(self) -> Policy:
         """What is known of the settings even if they, the component or the store cannot be used."""
         given = _attempt(lambda: (self._given() if callable(self._given) else self._given) or {})
         return Policy.read(given, self._platform, _attempt(lambda: self.store.get(self._policy_key)) or "")
+
+    def has_worked(self) -> bool:
+        """Whether the component has ever run with this store."""
+        return bool(_attempt(lambda: self.store.get(self._policy_key)))
 
     def rewrite(
         self, request: Mapping[str, Any], conversation: object, situation: Situation | None = None
@@ -105,16 +109,15 @@ class Rewriter:
 
         return CallRouter(store, str(conversation), situation, tools, last_resort), conventions
 
-    def _planned(self, given: Json, conversation: object, situation: Situation) -> Exchange:
-        request = dialects.read_request(situation.dialects, given, situation.format)
+    def _planned(self, request: Json, conversation: object, situation: Situation) -> Exchange:
         router, conventions = self._router(request, conversation, situation)
         record = router.store.load(router.conversation)
         if not router.tools:
-            return Exchange(given, {})
+            return Exchange(request, {})
         router.applies = self.settings["enabled"]
         if not (router.applies or record.state):
-            return Exchange(given, {}, None, router)
-        planner = self._planner
+            return Exchange(request, {}, None, router)
+        planner = self.planner
         catalog = planner.index(router.tools, conventions)
         skeleton = dumps(patch.skeleton(patch.replaced(request, tools_in(request)[0], [])), is_tree=True)
         facts = {key: value for key, value in vars(situation).items() if key in Facts.__annotations__}
@@ -124,9 +127,8 @@ class Rewriter:
         done = planner.finish(step, facts, situation, request)
         planner.warn(done.warnings)
         plan: Plan = json.loads(done.plan)
-        edited = patch.apply({"request": request, "tools": router.tools}, plan["edits"])
-        rewritten = dialects.write_request(situation.dialects, edited["request"], situation.format)
-        if (planned := Record(done.state, done.plan, done.calls)) != record:
+        rewritten = patch.apply({"request": request, "tools": router.tools}, plan["edits"])["request"]
+        if (planned := Record(done.state, "", done.calls)) != record:
             router.store.save(router.conversation, planned)
         if not self.settings["enabled"]:
             return Exchange(rewritten, {}, None, router)
@@ -140,32 +142,23 @@ class Rewriter:
     def fall_back(
         self, request: Json, conversation: object, situation: Situation, error: Exception
     ) -> Exchange:
-        """What to send after `error`: the stored plan, else the original; if not `fail_open`, the pins."""
+        """What to send after `error`: the permitted tools, or if not `fail_open` the pins."""
         report = {"skipped": True, "skip_reason": "error", "error": describe(error), "fallback": "original"}
-        if self.policy().applies and (
-            made := _attempt(lambda: self._last_resort(request, conversation, situation))
-        ):
-            return Exchange(made[0], {**report, "fallback": made[1]}, error, made[2])
-        router = _attempt(lambda: replace(self._router(request, conversation, situation)[0], applies=False))
+        router = _attempt(lambda: self._router(request, conversation, situation)[0])
+        if router:
+            policy, record = (
+                self.policy(),
+                _attempt(lambda: router.store.load(router.conversation)) or Record(),
+            )
+            router.applies, pins_only = policy.applies, not policy.settings["fail_open"]
+            filtered = partial(
+                router.last_resort().filtered, pins_only=pins_only, was_slimmed=bool(record.state)
+            )
+            if policy.applies and (left := _attempt(lambda: filtered(request))):
+                return Exchange(
+                    left, {**report, "fallback": "pins" if pins_only else "original"}, error, router
+                )
         return Exchange(request, report, error, router)
-
-    def _last_resort(
-        self, given: Json, conversation: object, situation: Situation
-    ) -> tuple[Json, str, CallRouter]:
-        request = dialects.read_request(situation.dialects, given, situation.format)
-        router, _ = self._router(request, conversation, situation)
-        record = _attempt(lambda: router.store.load(router.conversation)) or Record()
-        last_resort = router.last_resort()
-        pins_only = not last_resort.policy.settings["fail_open"]
-        if not pins_only and (rewritten := last_resort.replayed(request, record.plan)):
-            # The component must know that the provider has seen the calls since as they ran.
-            calls = dumps({**read_object(record.calls), "fell back": True})
-            _attempt(lambda: router.store.save(router.conversation, record._replace(calls=calls)))
-            kind = "stored_plan"
-        else:
-            rewritten = last_resort.filtered(request, pins_only=pins_only, was_slimmed=bool(record.state))
-            kind = "pins" if pins_only else "original"
-        return dialects.write_request(situation.dialects, rewritten, situation.format), kind, router
 
 
 def _attempt(step: Callable[[], Any]) -> Any:

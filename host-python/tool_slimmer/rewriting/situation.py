@@ -8,7 +8,6 @@ from typing import Any
 
 from ..classifier import Classifier
 from ..values import Json
-from .dialects import Dialect
 
 
 @dataclass(frozen=True)
@@ -45,8 +44,6 @@ class Situation:
     betas: Sequence[str] | None = None
     #: The model for `mode: router` when `router.base_url` is not set.
     classifier: Classifier | None = None
-    #: Outermost first.
-    dialects: Sequence[Dialect] = ()
     #: The place in the list from which on the framework would have kept the tools behind its own search.
     deferred_from: int | None = None
     #: True where no skill exists, and where nobody can answer a question. Their tools are then not ambient.

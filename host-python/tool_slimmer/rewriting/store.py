@@ -26,7 +26,7 @@ class Record(NamedTuple):
 
     #: The component's state.
     state: str = ""
-    #: The edits of its last request, replayed if it fails.
+    #: For a transport, its memo of the conversation.
     plan: str = ""
     #: How the model made each call that was renamed, by call id and real name, and the layout of each
     #: response in which Anthropic's server searched.

@@ -15,6 +15,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from ..binding import Catalog
+from ..binding.exchange import SharedCatalog
 from ..errors import describe
 from ..locks import ForkSafeLock
 from ..lru import LruCache
@@ -41,7 +42,7 @@ class Embedder:
         self._encoder: Encoder | None = None
         self._messages: LruCache[str, str] = LruCache(_KEPT_MESSAGES)
         self._sizes: set[int] = set()
-        self._begun: weakref.WeakSet[Catalog] = weakref.WeakSet()
+        self._begun: weakref.WeakSet[Catalog | SharedCatalog] = weakref.WeakSet()
         self._lock = ForkSafeLock(self._after_fork)
         self._encoding = ForkSafeLock()
         self._resting_until = 0.0
@@ -54,7 +55,9 @@ class Embedder:
         """The process's embedder for these settings, so that a model is loaded once."""
         return Embedder(model, base_url, api_key_env, timeout_seconds)
 
-    def prepare(self, catalog: Catalog, progress: Callable[[int, int], None] | None = None) -> None:
+    def prepare(
+        self, catalog: Catalog | SharedCatalog, progress: Callable[[int, int], None] | None = None
+    ) -> None:
         """Give `catalog` its vectors."""
         if vectors := self.packed(catalog.passages(), progress):
             catalog.set_vectors(vectors)
@@ -78,7 +81,7 @@ class Embedder:
         self._check(vectors.values())
         return base64.b64encode(b"".join(vectors[passage] for passage in passages)).decode()
 
-    def prepare_in_background(self, catalog: Catalog) -> None:
+    def prepare_in_background(self, catalog: Catalog | SharedCatalog) -> None:
         """Start `prepare` for `catalog`, unless it has been started. Until it ends, ranking is `hybrid`."""
         if catalog not in self._begun and time.monotonic() >= self._resting_until:
             self._begun.add(catalog)
@@ -121,7 +124,7 @@ class Embedder:
                 "the size of the model's vectors has changed; try again to embed the tools anew"
             )
 
-    def _try_prepare(self, catalog: Catalog) -> None:
+    def _try_prepare(self, catalog: Catalog | SharedCatalog) -> None:
         try:
             self.prepare(catalog)
         except Exception as error:
