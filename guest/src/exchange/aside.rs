@@ -29,9 +29,9 @@ impl Aside {
         (aside.spoken.is_some() || !aside.thoughts.is_empty() || !aside.marks.is_empty()).then_some(aside)
     }
 
-    /// Ties it to the turn that ends at `place`.
-    pub fn at(self, place: Place) -> Self {
-        Self { turn: place.digests().collect(), ..self }
+    /// Ties it to the turn that ends at `place`, which a client may know by an `alias`.
+    pub fn at(self, place: Place, alias: Option<Place>) -> Self {
+        Self { turn: place.digests().chain(alias.and_then(|alias| alias.digests().next())).collect(), ..self }
     }
 
     pub fn is_of(&self, place: Place) -> bool {

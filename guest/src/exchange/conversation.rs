@@ -105,8 +105,10 @@ impl Conversation {
         };
         let old_exchange = v1::last_exchange(&stored.plan, &self.caller);
         let record = Record::read(stored);
-        let is_anothers =
-            found.key.starts_with("id ") && record.memo.owner.0 != owner.0 && record.memo.owner.1 != owner.1;
+        let is_anothers = self.continued.is_none()
+            && found.key.starts_with("id ")
+            && record.memo.owner.0 != owner.0
+            && record.memo.owner.1 != owner.1;
         if !record.memo.see.is_empty() || is_anothers {
             let target = Some(record.memo.see).filter(|key| !key.is_empty() && !found.is_target);
             candidates.splice(..0, target.map(|key| Candidate { key, is_target: true, ..found }));
@@ -169,11 +171,20 @@ impl Conversation {
     }
 
     /// What to store once the client has had what the model `said`, with these `calls`. The provider keeps
-    /// the history under the first of `ids`, and the client may know it by any.
-    pub fn save(&mut self, said: &Said, calls: &[Called], aside: Option<Aside>, ids: &[&str]) -> Vec<Save> {
+    /// the history under the first of `ids`, and the client may know it by any. Or it may send a reference
+    /// to the `last_item` in place of the last call.
+    pub fn save(
+        &mut self,
+        said: &Said,
+        calls: &[Called],
+        aside: Option<Aside>,
+        ids: &[&str],
+        last_item: &str,
+    ) -> Vec<Save> {
         let place = self.turns.end.after(said, calls);
+        let alias = place.by_reference(last_item);
         self.record.memo.owner = self.owner();
-        self.record.memo.asides.extend(aside.map(|aside| aside.at(place)));
+        self.record.memo.asides.extend(aside.map(|aside| aside.at(place, alias)));
         let kept = ids.iter().filter(|id| !id.is_empty()).map(|id| record::key_of_kept(id, &self.caller));
         let mut keys: Vec<String> = if self.continued.is_some() {
             kept.chain(record::keys_of(place).take(usize::from(place.by_id.is_some()))).collect()
@@ -182,6 +193,7 @@ impl Conversation {
             // Without an id in its history, the provider's id is what sets it apart from others like it.
             let mut keys: Vec<_> = record::keys_of(place).collect();
             keys.splice(keys.len() - 1..keys.len() - 1, kept);
+            keys.extend(alias.and_then(|alias| record::keys_of(alias).next()));
             keys
         };
         keys.dedup();

@@ -98,7 +98,7 @@ pub fn keys_of(place: Place) -> impl Iterator<Item = String> {
         .by_id
         .map(|id| format!("id {id:016x}"))
         .into_iter()
-        .chain([format!("words {:016x}", place.by_words)])
+        .chain([format!("words {:016x}", place.by_owners_words())])
 }
 
 /// The key of a history that the provider keeps under `id`.

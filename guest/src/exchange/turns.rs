@@ -41,6 +41,8 @@ const OWNERS: [&str; 7] = [
 pub struct Place {
     pub by_id: Option<u64>,
     pub by_words: u64,
+    /// A digest of the caller and the system prompt, which may change while a conversation goes on.
+    owner: u64,
 }
 
 pub struct Turn {
@@ -64,9 +66,9 @@ impl Turns {
         let history = &request[format.history_key()];
         let messages = if history.is_list() { history.items() } else { std::slice::from_ref(history) };
         let owners = OWNERS.iter().map(|&key| &request[key]).chain([&request["metadata"]["user_id"]]);
-        let by_words = owners.fold(json::digest(caller.as_bytes()), |digest, owner| chain(digest, owner, 0));
+        let owner = owners.fold(json::digest(caller.as_bytes()), |digest, owner| chain(digest, owner, 0));
         let (mut turns, mut end, mut opening, mut at) =
-            (Vec::new(), Place { by_id: None, by_words }, None, 0);
+            (Vec::new(), Place { owner, ..Place::default() }, None, 0);
         let is_models =
             |message: &Node| message.is_object() && format.is_models(message) && !is_users_item(message);
         for run in messages.chunk_by(|a, b| is_models(a) && is_models(b)) {
@@ -81,6 +83,7 @@ impl Turns {
                     end = Place {
                         by_id: end.by_id.map(|id| mix(id, words)),
                         by_words: mix(end.by_words, words),
+                        owner,
                     };
                     opening = opening.or(Some(words as u32)
                         .filter(|_| !matches!(run[0]["role"].escaped(), "system" | "developer")));
@@ -104,7 +107,18 @@ impl Place {
         Self {
             by_id: id.or(self.by_id.map(|earlier| mix(earlier, words))),
             by_words: mix(self.by_words, words),
+            ..self
         }
+    }
+
+    /// Its name where it has no id. Words alone would be shared by all who say them.
+    pub fn by_owners_words(self) -> u64 {
+        mix(self.owner, self.by_words)
+    }
+
+    /// The same place, as a client has it that sends only references to the turn's items.
+    pub fn by_reference(self, last_item: &str) -> Option<Self> {
+        is_unique(last_item).then(|| Self { by_id: Some(said::digest_of(last_item)), ..self })
     }
 
     pub fn digests(self) -> impl Iterator<Item = u32> {

@@ -34,6 +34,8 @@ pub struct Rounds {
     round: Round,
     /// The tools that the model has called wrongly, once for each time.
     refused: Vec<String>,
+    /// Whether the provider has refused to continue a thread's response twice.
+    cannot_fork: bool,
     stage: Stage,
     /// What the host has fetched for the step that wanted it.
     fetched: Facts,
@@ -118,6 +120,7 @@ impl Rounds {
             learned: String::new(),
             round: Round::default(),
             refused: Vec::new(),
+            cannot_fork: false,
             stage: Stage::Loading,
             fetched: Facts::default(),
             outlet: Outlet::default(),

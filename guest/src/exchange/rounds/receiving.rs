@@ -138,11 +138,9 @@ impl Rounds {
             );
             return self.send(None);
         }
-        if let Some((response, calls)) =
-            self.round.follows.take_if(|_| body.contains("thread_already_continued"))
-        {
-            (self.request, self.is_changed) =
-                (kept_history::go_forward(&self.request, &response, &calls), true);
+        if self.round.follows.is_some() && body.contains("thread_already_continued") {
+            self.cannot_fork = true;
+            self.go_forward();
             return self.send(None);
         }
         match retries::delay(Some(head), self.round.retries).filter(|_| self.round.earlier > 0) {
@@ -153,6 +151,14 @@ impl Rounds {
                 self.respond();
                 Ok(self.step(Next::Done))
             }
+        }
+    }
+
+    /// Makes the round go on from the response that was set aside.
+    pub(super) fn go_forward(&mut self) {
+        if let Some((response, calls)) = self.round.follows.take() {
+            (self.request, self.is_changed) =
+                (kept_history::go_forward(&self.request, &response, &calls), true);
         }
     }
 

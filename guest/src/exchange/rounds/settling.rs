@@ -66,6 +66,9 @@ impl Rounds {
                 Round { earlier, state: json::write(&plan.state), answered, follows, ..Round::default() };
             self.outlet.set_aside();
             drop(catalog);
+            if self.cannot_fork {
+                self.go_forward();
+            }
             return self.send(None);
         }
 
@@ -127,8 +130,11 @@ impl Rounds {
                 vec![&*progress.id, &self.outlet.shown.id]
             };
         }
+        let is_referable = self.format == Format::Responses && !ids.is_empty();
+        let last_call = progress.calls.iter().rfind(|call| is_referable && stays(call));
+        let last_item = last_call.map(|call| call.signature.str()).unwrap_or_default();
         self.actions.save =
-            self.conversation.save(&self.outlet.said, &called, self.outlet.aside.take(), &ids);
+            self.conversation.save(&self.outlet.said, &called, self.outlet.aside.take(), &ids, &last_item);
     }
 }
 

@@ -102,7 +102,7 @@ impl Stream for Responses {
     }
 
     fn kept<'a>(&self, event: &'a Node) -> Vec<&'a Node> {
-        let done = Some(&event["item"]).filter(|_| event["type"].escaped().ends_with("done"));
+        let done = Some(&event["item"]).filter(|_| event["type"].escaped().ends_with("output_item.done"));
         done.into_iter().chain(event["output"].items()).collect()
     }
 
