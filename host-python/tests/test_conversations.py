@@ -231,7 +231,7 @@ def test_reveals_go_when_use_tool_does(provider, settings):
 
 def test_a_history_that_cannot_be_read_still_keeps_an_excluded_tool_out():
     tools = [in_shape("chat_completions", tool) for tool in (FORBIDDEN, *CATALOG[:3])]
-    request = {"tools": tools, "messages": [{"role": "assistant", "tool_calls": [7]}]}
+    request = {"tools": tools, "messages": 7}
     exchange = Rewriter({"disabled_tools": [FORBIDDEN["name"]]}).rewrite(request, "one")
     assert exchange.request == {**request, "tools": tools[1:]}
     assert "switched off" in exchange.answer(FORBIDDEN["name"], {})

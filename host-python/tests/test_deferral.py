@@ -103,16 +103,17 @@ def test_the_cache_marker_moves_to_the_last_visible_tool_and_one_tool_stays_visi
     assert visible["cache_control"] == marker
 
 
-def test_a_failing_component_replays_the_deferral_and_the_searches_before_it(provider, monkeypatch):
-    agent = start(provider)
-    agent.say("hi", [SEARCH, "Found."])
-    agent.say("thanks")
-    monkeypatch.setattr(calls, "FUEL", 100)
-    monkeypatch.setattr(calls, "FUEL_A_BYTE", 0)
-    last = agent.say("go on", [SEARCH, Thinking(), Call(LLAMA)])
-    assert agent.exchanges[-1].report["fallback"] == "stored_plan"
-    assert sum(item.kind == "search" for item in last.messages) == 1
-    assert_each_extends(agent.requests)
+@pytest.mark.parametrize("kind", [Forgetful, Agent])
+def test_while_the_component_fails_nothing_is_deferred_and_no_search_is_sent(provider, kind, monkeypatch):
+    agent = start(provider, kind)
+    first = agent.say("hi", [Thinking(), SEARCH, "Found."])
+    with monkeypatch.context() as patch:
+        patch.setattr(calls, "FUEL", 100)
+        patch.setattr(calls, "FUEL_A_BYTE", 0)
+        request = agent.say("go on", [Thinking(), Call(LLAMA)], [Thinking(), "Fed."])
+    assert request.tools == agent.tools and agent.ran == [(LLAMA, {})]
+    assert not any(item.kind == "search" for item in request.messages)
+    assert agent.say("thanks").tools == first.tools
 
 
 @pytest.mark.parametrize(

@@ -212,9 +212,12 @@ def test_a_strict_tool_is_added_before_unchecked_arguments_can_run(provider):
 
 
 @every_format
-def test_without_the_component_the_stored_plan_keeps_the_additions(provider, mode):
+def test_without_the_component_the_additions_give_way_to_the_whole_list(provider, mode):
     agent = agent_on(provider, mode)
-    before = agent.say(f"run {FORECAST}")
+    before = agent.say(f"run {FORECAST}", [Thinking(), "Soon."])
     rewriter = agent.rewriter
     agent.rewriter = SimpleNamespace(rewrite=lambda *given: rewriter.fall_back(*given, RuntimeError()))
-    assert agent.say("go on", Call(FORECAST)).extends(before) and agent.ran == [(FORECAST, {})]
+    request = agent.say("go on", [Thinking(), Call(FORECAST)])
+    assert (request.tools, request.added_names, agent.ran) == (agent.tools[:-1], [], [(FORECAST, {})])
+    agent.rewriter = rewriter
+    assert agent.say("thanks").extends(before)

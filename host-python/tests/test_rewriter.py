@@ -6,7 +6,7 @@ import logging
 import pytest
 from harness import API_MODES, Call, Provider, Thinking, assert_each_extends, flat_catalog, mcp_tool
 from harness.agent import Agent, in_shape, naming
-from harness.slimmer import schemas_in
+from harness.slimmer import readable, schemas_in
 
 from tool_slimmer import ComponentError, Rewriter, SettingsError, Situation, SqliteStore, resolve_settings
 from tool_slimmer.binding import calls
@@ -186,7 +186,7 @@ def test_the_bridges_schemas_suit_the_providers_that_are_particular(start, model
     assert agent.ran == [("feed_llama", HAY)]
 
 
-def test_a_reference_in_the_history_keeps_its_tool_declared(start):
+def test_a_reference_in_the_history_keeps_its_tool_declared_until_it_is_excluded(start, monkeypatch):
     agent = start(ANTHROPIC)
     reference = {"type": "tool_reference", "tool_name": "feed_llama"}
     agent.history += [
@@ -197,6 +197,9 @@ def test_a_reference_in_the_history_keeps_its_tool_declared(start):
     ]
     with Provider() as agent.provider:
         assert "feed_llama" in agent.say("thanks").tool_names
+        break_component(monkeypatch)
+        agent.rewriter = Rewriter({"disabled_tools": ["feed_llama"]}, store=agent.rewriter.store)
+        assert b"feed_llama" not in agent.say("thanks").raw
 
 
 def test_the_cache_marker_of_a_dropped_tool_moves_to_the_last_one_sent(start):
@@ -296,19 +299,40 @@ def test_a_paste_an_image_and_an_absent_pin_are_slimmed_like_any_message(start, 
 
 
 @every_format
-def test_when_the_component_fails_the_stored_plan_is_replayed(start, mode, monkeypatch, caplog):
-    agent = start(mode)
-    agent.say("tune my piano", [Thinking(), "Tuned."])
+def test_while_the_component_fails_the_permitted_tools_are_sent_and_no_turn_is_lost(
+    start, mode, monkeypatch, caplog
+):
+    agent = start(mode, {"disabled_tools": ["scuttle_ship"]})
+    slim = agent.say("tune my piano", [Thinking(), "Tuned."])
     agent.say("feed the llama", [Thinking(), FEED])
     with monkeypatch.context() as patch:
         break_component(patch)
-        agent.say("again", FEED)
-    assert agent.exchanges[-1].report["fallback"] == "stored_plan"
-    assert "ran out of time" in caplog.text
-    agent.say("thanks")
+        calls = [FEED, Call("scuttle_ship"), Call("feed_llama", HAY)]
+        request = agent.say("again", [Thinking(), *calls], [Thinking(), "Fed."])
+    assert request.tools == agent.tools[:2] + agent.tools[3:]
+    assert "directly" in request.results[-3].text and "switched off" in request.results[-2].text
+    assert agent.exchanges[-1].report["fallback"] == "original" and "ran out of time" in caplog.text
+
+    request = agent.say("once more", [Thinking(), FEED])
+    assert request.tools == slim.tools and "feed_llama" in readable(request)
     assert agent.exchanges[-1].error is None
-    assert agent.ran == [("feed_llama", HAY)] * 2
-    assert_each_extends(agent.requests)
+    assert agent.ran == [("feed_llama", HAY)] * 3
+    assert_each_extends(agent.requests[-2:])
+
+
+@pytest.mark.parametrize("toolset", ["tool-slimmer", None])
+def test_a_fallback_leaves_out_our_bridge_but_not_the_callers_tool_of_that_name(start, toolset, monkeypatch):
+    break_component(monkeypatch)
+    agent = start(CHAT, tools=[*OWN, mcp_tool("find_tools", "Find.")], toolset_of={"find_tools": toolset}.get)
+    request = agent.say("hi", Call("find_tools"))
+    assert ("find_tools" in request.tool_names) == bool(agent.ran) == (toolset is None)
+
+
+def test_a_store_that_fails_midway_costs_no_turn(start, monkeypatch):
+    agent = start(ANTHROPIC)
+    agent.say("tune my piano", [Thinking(), "Tuned."])
+    monkeypatch.setattr(agent.rewriter.store, "load", {}.__getitem__)
+    assert agent.say("thanks").tools == agent.tools
 
 
 def test_a_fallback_cuts_no_list_and_keeps_to_what_was_last_known_to_be_excluded(start, monkeypatch):
@@ -397,32 +421,6 @@ def test_catalogs_are_kept_by_recent_use_within_a_size(monkeypatch):
     assert newly_indexed(*range(12), *range(12)) == 12
     monkeypatch.setattr(catalogs, "MOST_BYTES", 7 << 20)
     assert [newly_indexed(number) for number in (0, 10, 11, 0, 1, 10)] == [0, 0, 0, 0, 1, 1]
-
-
-def test_a_dialect_of_the_frameworks_own_changes_requests_and_calls(start):
-    class Shouting:
-        def read_request(self, wire, request):
-            return self.renamed(wire, request, str.lower)
-
-        def write_request(self, wire, request):
-            return self.renamed(wire, request, str.upper)
-
-        def renamed(self, wire, request, change):
-            calls = wire.rename_calls(wire.messages(request), lambda c: c._replace(name=change(c.name)))
-            tools = [{**tool, "name": change(tool["name"])} for tool in wire.tools(request)]
-            return wire.with_tools(wire.with_messages(request, calls), tools)
-
-        def read_call(self, call):
-            return call._replace(name=call.name.lower())
-
-        def write_call(self, call):
-            return call._replace(name=call.name.upper())
-
-    agent = start(ANTHROPIC, tools=[{**tool, "name": tool["name"].upper()} for tool in TOOLS])
-    agent.situation = Situation(dialects=[Shouting()])
-    request = agent.say("hi", Call("USE_TOOL", FEED.arguments))
-    assert (request.tool_names, request.calls[0].name) == ([name.upper() for name in BRIDGE], "USE_TOOL")
-    assert agent.ran == [("FEED_LLAMA", HAY)]
 
 
 @every_format

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -11,7 +10,7 @@ from ..values import Json, read_object
 
 
 class Call(NamedTuple):
-    """`arguments` is JSON text or an object, as the wire format has it. Every method keeps that form."""
+    """`arguments` is JSON text or an object, as the wire format has it."""
 
     id: str
     name: str
@@ -26,10 +25,6 @@ class Call(NamedTuple):
         """The arguments as an object; an empty one if they are not valid."""
         return read_object(self.text)
 
-    def changed(self, name: str, text: str) -> Call:
-        """This call with another name and the arguments in `text`."""
-        return Call(self.id, name, text if isinstance(self.arguments, str) else json.loads(text))
-
     def inner(self) -> Call | None:
         """The call that this one carries as `{name, arguments}` and nothing else, if it does."""
         outer = self.parsed()
@@ -38,7 +33,7 @@ class Call(NamedTuple):
             (read_object(given) or ({} if given == "{}" else None)) if isinstance(given, str) else given
         )
         is_whole = isinstance(name, str) and isinstance(arguments, dict) and not outer
-        return self.changed(name, dumps(arguments)) if is_whole else None
+        return Call(self.id, name, dumps(arguments)) if is_whole else None
 
 
 def calls_in(value: Any, call_id: str = "") -> Iterator[tuple[str, str]]:

@@ -12,7 +12,7 @@ from typing import Any, TypeVar, cast
 from ..binding import Catalog, note_failure
 from ..binding.documents import dumps
 from ..errors import InputError, ToolSlimmerError, describe
-from ..tool_lists import BRIDGE_TOOLS, names_of
+from ..tool_lists import names_of
 from ..values import Json
 from . import patch
 from .call import Call, calls_in
@@ -26,11 +26,6 @@ logger = logging.getLogger("tool_slimmer")
 R = TypeVar("R")
 
 REFUSABLE = "tool search, native additions or a long list"
-
-#: What the model is told when the component cannot answer its call to the bridge.
-_OUT_OF_ORDER = (
-    "That is out of order. Your tool list now has all that you can use, so call those tools directly."
-)
 
 
 @dataclass
@@ -82,11 +77,9 @@ class CallRouter:
                 return planned.planner.route(planned.catalog, planned.state, given, self.situation)
             except ToolSlimmerError as error:
                 logger.warning("tool-slimmer: routing calls by name alone: %s", describe(error))
-        refusal = self.last_resort().refusal
-        return [
-            {"answer": _OUT_OF_ORDER if self.applies and name in BRIDGE_TOOLS else refusal(name)}
-            for _, name, _ in calls
-        ]
+        last_resort = self.last_resort()
+        answer = last_resort.answer if self.applies else last_resort.refusal
+        return [{"answer": answer(call.name)} for call in calls]
 
     def answer(self, name: str, arguments: object) -> str | None:
         """The result of a call that Tool Slimmer answers itself; `None` for one that the caller must run."""

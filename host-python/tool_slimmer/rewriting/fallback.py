@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +11,7 @@ from typing import Any
 from ..binding.documents import dumps
 from ..binding.generated_documents import Edit
 from ..errors import InputError
-from ..tool_lists import FULL_TOOLS, definition_of, functions_in, only
+from ..tool_lists import BRIDGE_TOOLS, FULL_TOOLS, definition_of, functions_in, only
 from ..values import Json, members_of
 from . import patch
 from .policy import Policy
@@ -27,6 +27,10 @@ _CHOICES = (
     "/config/toolConfig",
 )
 _TOOLSET_KEYS = ("toolset", "tool_set", "namespace", "server", "mcp_server")
+
+_OUT_OF_ORDER = (
+    "That tool is not working. Your tool list now has all that you can use, so call those directly."
+)
 
 
 def _found(request: Json, pointer: str) -> Any:
@@ -111,8 +115,13 @@ class LastResort:
         ]
         request = patch.apply(request, [{"op": "add", "path": pointer, "value": left}, *edits])
         if (was_slimmed or pins_only) and isinstance(request.get("messages"), list):
-            request["messages"] = [_without_thinking(message) for message in request["messages"]]
+            request["messages"] = [_without_traces(message, gone) for message in request["messages"]]
         return request
+
+    def answer(self, called: str) -> str | None:
+        """As `refusal`, and it also answers the bridge, unless the caller has a tool of that name."""
+        is_ours = called in BRIDGE_TOOLS and self._toolsets.get(called, "tool-slimmer") == "tool-slimmer"
+        return _OUT_OF_ORDER if is_ours else self.refusal(called)
 
     def refusal(self, called: str) -> str | None:
         """What the model is told of a call to the tool `called`, if that is forbidden."""
@@ -139,17 +148,20 @@ def _filler(model: object) -> Json:
     return next((shape for key, shape in shapes.items() if key in given), {"functionDeclarations": [tool]})
 
 
-def _without_thinking(message: object) -> object:
-    """Signed thinking is bound to the tools that it was made under."""
+def _without_traces(message: object, gone: set[str]) -> object:
+    """`message`, or a tool's result in one, without what holds only under an earlier tool list."""
     given = members_of(message)
-    blocks: Collection[Any] = given["content"] if isinstance(given.get("content"), list) else ()
-    left = [
-        b
-        for b in blocks
-        if "thinking" not in str((keys := members_of(b)).get("type")) and "reasoningContent" not in keys
-    ]
-    if len(left) == len(blocks) and "anthropic" not in str(given.get("reasoning_details")):
+    blocks = given["content"] if isinstance(given.get("content"), list) else []
+    left = [_without_traces(block, gone) for block in blocks if not _is_trace(members_of(block), gone)]
+    if left == blocks and "anthropic" not in str(given.get("reasoning_details")):
         return message
     kind = {"type": "text"} if any("type" in members_of(block) for block in blocks) else {}
-    content = {"content": left or [{**kind, "text": "(thinking left out)"}]} if blocks else {}
+    content = {"content": left or [{**kind, "text": "(left out)"}]} if blocks else {}
     return {key: value for key, value in given.items() if key != "reasoning_details"} | content
+
+
+def _is_trace(block: Json, gone: set[str]) -> bool:
+    """Whether it is signed thinking, a search by Anthropic's server or a reference to one of `gone`."""
+    kind = str(block.get("name" if block.get("type") == "server_tool_use" else "type"))
+    is_thinking = "thinking" in kind or "reasoningContent" in block
+    return is_thinking or kind.startswith("tool_search_tool") or block.get("tool_name") in gone

@@ -9,7 +9,6 @@ from typing import Any
 
 from ..binding.documents import dumps
 from ..binding.generated_documents import Edit, WrapEdit
-from ..errors import InputError
 from ..values import Json, members_of
 
 #: A longer string is cut to its first and last characters, this many of each.
@@ -76,9 +75,7 @@ def apply(document: Json, edits: Sequence[Edit], *, in_place: bool = False) -> J
     parent: Any = document
     opened = ""
     for edit in edits:
-        if edit["op"] == "test":
-            if at(document, edit["path"]) != edit["value"]:
-                raise InputError(f"the request has changed at {edit['path']}, so the edits do not fit it")
+        if edit["op"] == "test":  # It guards a plan that is stored and replayed, and none is here.
             continue
         op, value = edit["op"], at(document, edit["from"]) if edit["op"] == "copy" else edit.get("value")
         if id(value) in copies:
@@ -101,11 +98,6 @@ def apply(document: Json, edits: Sequence[Edit], *, in_place: bool = False) -> J
         else:
             parent[key] = value
     return document
-
-
-def replaced(document: Json, pointer: str, value: object) -> Json:
-    """A copy of `document` with `value` under the key at `pointer`."""
-    return apply(document, [{"op": "add", "path": pointer, "value": value}])
 
 
 def _editable(parent: Any, steps: list[str], copies: dict[int, object]) -> Any:

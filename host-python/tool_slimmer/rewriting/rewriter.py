@@ -119,7 +119,8 @@ class Rewriter:
             return Exchange(request, {}, None, router)
         planner = self.planner
         catalog = planner.index(router.tools, conventions)
-        skeleton = dumps(patch.skeleton(patch.replaced(request, tools_in(request)[0], [])), is_tree=True)
+        bare = patch.apply(request, [{"op": "add", "path": tools_in(request)[0], "value": []}])
+        skeleton = dumps(patch.skeleton(bare), is_tree=True)
         facts = {key: value for key, value in vars(situation).items() if key in Facts.__annotations__}
         message = situation.message and ends(situation.message)
         facts.update(message=message, time=time.time(), endpoints=planner.endpoints)
@@ -144,20 +145,14 @@ class Rewriter:
     ) -> Exchange:
         """What to send after `error`: the permitted tools, or if not `fail_open` the pins."""
         report = {"skipped": True, "skip_reason": "error", "error": describe(error), "fallback": "original"}
-        router = _attempt(lambda: self._router(request, conversation, situation)[0])
+        router, policy = _attempt(lambda: self._router(request, conversation, situation)[0]), self.policy()
         if router:
-            policy, record = (
-                self.policy(),
-                _attempt(lambda: router.store.load(router.conversation)) or Record(),
-            )
             router.applies, pins_only = policy.applies, not policy.settings["fail_open"]
-            filtered = partial(
-                router.last_resort().filtered, pins_only=pins_only, was_slimmed=bool(record.state)
-            )
+            # A conversation whose record cannot be read may have been slimmed too.
+            was_slimmed = _attempt(lambda: router.store.load(router.conversation).state) != ""
+            filtered = partial(router.last_resort().filtered, pins_only=pins_only, was_slimmed=was_slimmed)
             if policy.applies and (left := _attempt(lambda: filtered(request))):
-                return Exchange(
-                    left, {**report, "fallback": "pins" if pins_only else "original"}, error, router
-                )
+                request, report["fallback"] = left, "pins" if pins_only else "original"
         return Exchange(request, report, error, router)
 
 
