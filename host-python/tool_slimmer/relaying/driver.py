@@ -69,7 +69,9 @@ class Driver:
             actions: Actions = json.loads(step.actions) if step.actions else {}
             if actions:
                 yield from self._act(exchange, actions)
-            reply = yield Write(encode(step.output), reads=step.next == "read")
+            # Each order costs an async transport a trip from its worker thread and back.
+            is_idle = not step.output and step.next != "read"
+            reply: Any = None if is_idle else (yield Write(encode(step.output), reads=step.next == "read"))
             if step.next != "read":
                 yield Slow()
             if step.next == "send":
