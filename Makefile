@@ -81,9 +81,9 @@ bench: .venv/ready
 	$(INSTALL) --python $(BIN)/python --requirements requirements/bench.txt
 	PYTHONPATH=tests $(BIN)/python -m bench "$(DATA)" $(ARGS)
 
-## bench-proxy: time the proxy beside LiteLLM's, and open 200 streams through each.
-bench-proxy: .venv-bench-proxy/ready
-	PYTHONPATH=tests $(OFFLINE) $(BIN)/python -m bench.proxy .venv-bench-proxy/bin/litellm $(ARGS)
+## bench-proxy: judge the proxy's first byte, and its memory over many streams and keys. LITELLM=1 adds LiteLLM's.
+bench-proxy: .venv/ready $(if $(LITELLM),.venv-bench-proxy/ready)
+	PYTHONPATH=tests $(OFFLINE) $(BIN)/python -m bench.proxy $(if $(LITELLM),--litellm .venv-bench-proxy/bin/litellm) $(ARGS)
 
 ## load: 100,000 requests over 5,000 conversations, from 32 threads in each of 4 processes.
 load: .venv/ready

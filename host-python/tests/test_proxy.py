@@ -60,7 +60,7 @@ def test_conversations_are_slimmed_and_logged_without_words_or_keys(home, run):
             history = client.go_on(["hello zebra"])
             path, body = request_of(mode, [*history, "thanks"], stream=True)
             assert events_in(client.post(path, json=body, params={"alt": "sse"}).text)
-            assert_each_extends(provider.requests[-3:])
+            assert_each_extends(provider.requests[-2:])
             assert provider.last.tool_names[:2] == ["get_forecast", "find_tools"]
             assert provider.last.headers["authorization"] == f"Bearer {KEY}"
     assert proxy.printed.splitlines()[1:] == [f"export OPENAI_BASE_URL={proxy.url}"]

@@ -1,6 +1,6 @@
-"""What the proxy adds to a stream's first byte, and how it holds many streams, beside LiteLLM's proxy.
+"""What the proxy adds to a stream's first byte, and whether its memory is flat over many streams and keys.
 
-    make bench-proxy
+    make bench-proxy            # LITELLM=1 runs LiteLLM's proxy beside it
 
 The provider and the clients are one event loop here, and each proxy is a process with its default settings.
 It reads memory from /proc, so it needs Linux.
@@ -16,20 +16,23 @@ import re
 import socket
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from harness.clients import events_in, request_of
 from harness.proxy import Proxy
 
 from . import table
 
-TOOLS, MESSAGES, STREAMS, EVENTS = 300, 100, 200, 20
-MOST_MILLISECONDS = 10
-#: Memory counts as flat if the last wave leaves it within this share of where the second did.
+TOOLS, MESSAGES, STREAMS, KEYS_AT_ONCE, EVENTS = 300, 100, 200, 25, 20
+MOST_MILLISECONDS = 5
+#: Memory counts as flat if it ends within this share of where the first quarter of the load left it.
 MOST_GROWTH = 0.05
+OURS, DIRECT = "Tool Slimmer", "No proxy"
 MARK = re.compile(rb"mark-\d+-")
 HEAD = b"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\ntransfer-encoding: chunked\r\n\r\n"
 ANSWER = "It will rain in the morning and clear up later. " * 8
@@ -73,10 +76,18 @@ def chunk(data):
 
 
 class Provider:
-    """Answers at once. A request with a mark gets every mark in it back, once a whole wave is open."""
+    """Answers at once. A request with a mark gets every mark in it back, once a whole wave is open.
+
+    Where there is a bridge, it first looks a tool up. The proxy then sends the same request with cards added.
+    """
 
     def __init__(self):
-        self.open, self.most_open, self.is_full = 0, 0, asyncio.Event()
+        self.begin(STREAMS)
+
+    def begin(self, streams):
+        """Expect a wave of this many streams."""
+        self.awaited, self.is_full = streams, asyncio.Event()
+        self.first_sizes, self.answered_lookups = {}, 0
 
     async def serve(self, reader, writer):
         try:
@@ -96,13 +107,14 @@ class Provider:
         if b"mark-" not in body:
             return writer.write(event(role="assistant", content=ANSWER) + event("stop"))
         marks = b"".join(sorted(set(MARK.findall(body)))).decode()
-        if b'"find_tools"' in body and b"call_hidden" not in body:
-            function = {"name": "find_tools", "arguments": json.dumps({"query": f"send a message {marks}"})}
-            call = {"index": 0, "id": "call_hidden", "type": "function", "function": function}
+        if b'"find_tools"' in body and marks not in self.first_sizes:
+            self.first_sizes[marks] = len(body)
+            function = {"name": "find_tools", "arguments": json.dumps({"query": f"export a PDF {marks}"})}
+            call = {"index": 0, "id": f"call_{marks}", "type": "function", "function": function}
             return writer.write(event(tool_calls=[call]) + event("tool_calls"))
-        self.open += 1
-        self.most_open = max(self.most_open, self.open)
-        if self.open == STREAMS:
+        self.answered_lookups += len(body) > self.first_sizes.get(marks, len(body))
+        self.awaited -= 1
+        if not self.awaited:
             self.is_full.set()
         writer.write(event(role="assistant", content=marks))
         await self.is_full.wait()
@@ -110,20 +122,21 @@ class Provider:
             await asyncio.sleep(0.02)
             writer.write(event(content=marks))
         writer.write(event("stop"))
-        self.open -= 1
 
 
 class Connection:
     """A client that costs next to nothing, so that the times are the proxies'."""
 
-    def __init__(self, port):
-        self.port, self.streams = port, None
+    def __init__(self, port, key="sk-bench"):
+        self.port, self.key, self.streams = port, key.encode(), None
 
     async def ask(self, body):
         """The seconds until the first byte of the body, and the text of the answer."""
         self.streams = self.streams or await asyncio.open_connection("127.0.0.1", self.port)
         reader, writer = self.streams
-        head = b"POST /chat/completions HTTP/1.1\r\nhost: localhost\r\nauthorization: Bearer sk-bench\r\n"
+        head = (
+            b"POST /chat/completions HTTP/1.1\r\nhost: localhost\r\nauthorization: Bearer %b\r\n" % self.key
+        )
         request = head + b"content-type: application/json\r\ncontent-length: %d\r\n\r\n%s" % (len(body), body)
         started, first, stream = time.perf_counter(), None, b""
         writer.write(request)
@@ -167,19 +180,48 @@ async def first_bytes(ports, count):
     return times, len(template)
 
 
-async def wave(provider, port, number):
-    """Open all the streams at once. Returns how many got anything but their own mark."""
+async def wave(provider, port, numbers, has_own_keys):
+    """Open a stream for each number, all at once. Returns how many got anything but their own mark."""
     template = body_of([*history(), "Post MARK on Slack"])
-    provider.is_full.clear()
+    provider.begin(len(numbers))
 
     async def is_wrong(mark):
-        connection = Connection(port)
+        connection = Connection(port, f"sk-{mark}") if has_own_keys else Connection(port)
         _, text = await connection.ask(template.replace(b"MARK", mark.encode()))
         connection.close()
         return text != mark * EVENTS
 
-    streams = (is_wrong(f"mark-{number * STREAMS + each}-") for each in range(STREAMS))
-    return sum(await asyncio.wait_for(asyncio.gather(*streams), 120))
+    return sum(await asyncio.wait_for(asyncio.gather(*(is_wrong(f"mark-{each}-") for each in numbers)), 300))
+
+
+class Load(NamedTuple):
+    """What some waves showed. `memory` is in MB, before the first and after each."""
+
+    streams: int
+    wrong: int
+    lookups: int
+    seconds: float
+    memory: list[int]
+
+    def is_flat(self):
+        return self.memory[-1] <= self.memory[(len(self.memory) + 2) // 4] * (1 + MOST_GROWTH)
+
+    def row(self):
+        return [
+            *self[:-1],
+            [self.memory[(quarter * (len(self.memory) - 1) + 3) // 4] for quarter in range(5)],
+        ]
+
+
+async def load(provider, process, port, waves, streams, has_own_keys=False):
+    wrong, lookups, seconds, memory = 0, 0, [], [megabytes(process)]
+    for first in range(0, waves * streams, streams):
+        started = time.perf_counter()
+        wrong += await wave(provider, port, range(first, first + streams), has_own_keys)
+        lookups += provider.answered_lookups
+        seconds.append(time.perf_counter() - started)
+        memory.append(megabytes(process))
+    return Load(waves * streams, wrong, lookups, statistics.median(seconds), memory)
 
 
 def megabytes(process):
@@ -214,71 +256,75 @@ def litellm(program, folder, upstream):
         process.wait()
 
 
-async def compare(options, folder):
+@contextmanager
+def ours(home, upstream):
+    """Its process and port."""
+    with Proxy(home, upstream) as proxy:
+        yield proxy.process, int(proxy.url.rpartition(":")[2])
+
+
+async def added_milliseconds(ports, count):
+    times, size = await first_bytes(ports, count)
+    medians = {name: statistics.median(each) for name, each in times.items()}
+    table.show(
+        f"First byte in ms: {TOOLS} tools, {MESSAGES} messages, {size // 1000} kB",
+        ["Through", "Median", "95th percentile", "Added"],
+        (
+            [name, medians[name], statistics.quantiles(each, n=20)[-1], medians[name] - medians[DIRECT]]
+            for name, each in times.items()
+        ),
+    )
+    return medians[OURS] - medians[DIRECT]
+
+
+async def judge(options, folder):
+    """Whether every target is met."""
     provider = Provider()
     server = await asyncio.start_server(provider.serve, "127.0.0.1", 0, backlog=4 * STREAMS, limit=1 << 20)
     direct = server.sockets[0].getsockname()[1]
-    upstream = f"http://127.0.0.1:{direct}"
-    with Proxy(folder, upstream) as ours, litellm(options.litellm.absolute(), folder, upstream) as theirs:
-        proxies = {"Tool Slimmer": (ours.process, int(ours.url.rpartition(":")[2])), "LiteLLM": theirs}
-        ports = {"No proxy": direct, **{name: port for name, (_, port) in proxies.items()}}
-        times, size = await first_bytes(ports, options.requests)
-        added = {
-            name: statistics.median(each) - statistics.median(times["No proxy"])
-            for name, each in times.items()
-        }
-        table.show(
-            f"First byte in ms: {TOOLS} tools, {MESSAGES} messages, {size // 1000} kB",
-            ["Through", "Median", "95th percentile", "Added", "Added, over LiteLLM's"],
-            (
-                [
-                    name,
-                    statistics.median(each),
-                    statistics.quantiles(each, n=20)[-1],
-                    added[name],
-                    added[name] / added["LiteLLM"],
-                ]
-                for name, each in times.items()
-            ),
-        )
-        rows = []
-        for name, (process, port) in proxies.items():
-            provider.most_open, wrong, seconds, memory = 0, 0, [], [megabytes(process)]
-            # One wave through LiteLLM takes longer than all of ours.
-            for number in range(options.waves if process is ours.process else 1):
-                started = time.perf_counter()
-                wrong += await wave(provider, port, number)
-                seconds.append(time.perf_counter() - started)
-                memory.append(megabytes(process))
-            rows.append([name, provider.most_open, wrong, statistics.median(seconds), memory])
-        table.show(
-            f"Waves of {STREAMS} streams, each with a look-up where there is a bridge",
-            [
-                "Through",
-                "Open at once",
-                "With another's data",
-                "Seconds a wave",
-                "MB, before and after each wave",
-            ],
-            rows,
-        )
-    _, most_open, wrong, _, memory = rows[0]
+    upstream, loads = f"http://127.0.0.1:{direct}", {}
+    with ExitStack() as stack:
+        proxies = {OURS: stack.enter_context(ours(folder / "waves", upstream))}
+        if options.litellm:
+            proxies["LiteLLM"] = stack.enter_context(litellm(options.litellm.absolute(), folder, upstream))
+        ports = {DIRECT: direct, **{name: port for name, (_, port) in proxies.items()}}
+        added = await added_milliseconds(ports, options.requests)
+        for name, proxy in proxies.items():
+            # A wave through LiteLLM takes half a minute.
+            loads[name] = await load(provider, *proxy, options.waves if name == OURS else 1, STREAMS)
+    # A new process, since the memory that the waves freed would hide what the keys take.
+    with ours(folder / "keys", upstream) as proxy:
+        waves = -(-options.keys // KEYS_AT_ONCE)
+        keys = await load(provider, *proxy, waves, KEYS_AT_ONCE, has_own_keys=True)
+    server.close()
+    table.show(
+        f"Waves of {STREAMS} streams with one key, and of {KEYS_AT_ONCE} with a new key each",
+        ["Through", "Streams", "With another's data", "Look-ups", "Seconds a wave", "MB, by quarters"],
+        ([name, *each.row()] for name, each in {**loads, f"{OURS}, new keys": keys}.items()),
+    )
     targets = {
-        f"At most {MOST_MILLISECONDS} ms added:": added["Tool Slimmer"] <= MOST_MILLISECONDS,
-        f"{STREAMS} streams kept apart:": most_open == STREAMS and not wrong,
-        "Flat memory:": memory[-1] <= memory[2] * (1 + MOST_GROWTH),
+        f"At most {MOST_MILLISECONDS} ms added:": added <= MOST_MILLISECONDS,
+        "Every stream kept apart, and its look-up answered:": all(
+            each.lookups == each.streams and not each.wrong for each in (loads[OURS], keys)
+        ),
+        f"Flat memory over {options.waves} waves:": loads[OURS].is_flat(),
+        f"Flat memory over {keys.streams} keys:": keys.is_flat(),
     }
     print("", *(table.verdict(target, met) for target, met in targets.items()), sep="\n")
-    server.close()
+    return all(targets.values())
 
 
 def main():
     parser = argparse.ArgumentParser(prog="make bench-proxy", description=__doc__.partition("\n")[0])
-    parser.add_argument("litellm", type=Path, help="LiteLLM's program")
+    parser.add_argument("--litellm", type=Path, help="LiteLLM's program, to run beside ours")
     parser.add_argument("--requests", type=int, default=150, help="how many first bytes to time")
-    parser.add_argument("--waves", type=int, default=4, choices=range(3, 1000), metavar="N", help="3 or more")
+    parser.add_argument("--waves", type=int, default=70, help=f"how many waves of {STREAMS} streams to open")
+    parser.add_argument("--keys", type=int, default=1_000, help="how many API keys to send a stream with")
+    options = parser.parse_args()
+    if min(options.requests, options.waves, options.keys) < 2:
+        parser.error("each number must be 2 or more")
     with tempfile.TemporaryDirectory() as folder:
-        asyncio.run(compare(parser.parse_args(), Path(folder)))
+        sys.exit(not asyncio.run(judge(options, Path(folder))))
 
 
 if __name__ == "__main__":
