@@ -34,7 +34,7 @@ class RequestError(Exception):
 
 
 class Answer(NamedTuple):
-    """A response as the application reads it, and all its bytes."""
+    """A response as the application reads it, and all its bytes. Separate blocks of text are paragraphs."""
 
     text: str
     calls: list[tuple[str, Any]]
@@ -144,11 +144,11 @@ def _read(mode: str, document: Json) -> tuple[str, list[tuple[str, Any]], str, t
         stop, counts = choice["finish_reason"], (usage["prompt_tokens"], usage["completion_tokens"])
     elif mode == "codex_responses":
         items = document["output"]
-        texts = [text_of(item["content"]) for item in items if item["type"] == "message"]
+        texts = ["\n\n".join(text_of(item["content"]) for item in items if item["type"] == "message")]
         calls = [(item["name"], json.loads(item["arguments"])) for item in items if "arguments" in item]
         stop, counts = document["status"], (usage["input_tokens"], usage["output_tokens"])
     elif mode == "anthropic_messages":
-        texts = [block.get("text", "") for block in document["content"]]
+        texts = ["\n\n".join(block["text"] for block in document["content"] if "text" in block)]
         calls = [
             (block["name"], block["input"]) for block in document["content"] if block["type"] == "tool_use"
         ]

@@ -172,7 +172,8 @@ def reply(plot: Plot, user: str, request: Request) -> list[Any]:
         calls, text = asides, f"Checking, {mark(user)}."
     else:
         calls, text = [call(name, at) for at, name in enumerate(step.calls)], f"{PRIVATE} answer {number} 🌧"
-        calls[step.beside : step.beside] = asides
+        at = step.beside or 0
+        calls[at:at] = asides
     text = json.dumps({"answer": text}) if request.wants_json else text
     thinking = [Thinking(f"{mark(user)} thinks of {request.id}.")] if step.thinks else []
     hosted = [plot.hosted] if plot.hosted and number % 2 == 0 else []
