@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from harness import Call, assert_each_extends
+from harness import Call, Thinking, assert_each_extends
 from harness.slimmer import BRIDGE, CRONJOB, NO_SEARCH, PINS, TODO, WEB, decisions, readable
 
 MESSAGE = "search this repo for MCP registration code"
@@ -124,22 +124,26 @@ def test_a_corrupt_component_fails_open_without_the_excluded_tools(make_hermes, 
     assert "selector.wasm cannot be loaded" in decisions(hermes)[0]["metrics"]["error"]
 
 
-def test_a_trap_replays_the_stored_plan_and_a_fresh_instance_follows(make_hermes, search):
-    hermes = make_hermes(config=search)
+def test_a_trap_costs_no_turn_and_a_fresh_instance_follows(make_hermes, api_mode, search):
+    hermes = make_hermes(config={**search, "tool_slimmer.disabled_tools": ["write_file"]})
     session = hermes.session()
-    requests = session.say("hello", "Hi.").requests + session.say("remind me at 7 daily", "When?").requests
+    thinking = [Thinking()] if api_mode in ("anthropic_messages", "bedrock_converse") else []
+    session.say("hello", [*thinking, "Hi."])
+    [slim] = session.say("remind me at 7 daily", [*thinking, "When?"]).requests
     session.eval(STARVE)
-    find, use = Call("find_tools", {"names": [TODO]}), Call("use_tool", {"name": TODO, "arguments": {}})
-    requests += session.say("make a checklist", find, use, "Done.").requests
-    assert '"todos"' in requests[-1].results[0].text
-    assert '"summary"' in requests[-1].results[1].text
+    write = Call("write_file", {"path": str(note := hermes.workdir / "note.txt"), "content": "x"})
+    read = Call("terminal", {"command": "echo milk"})
+    turn = session.say("make a note", [*thinking, write], [*thinking, read], [*thinking, "Done."])
+    assert turn.text == "Done." and not note.exists() and "milk" in turn.requests[-1].results[-1].text
+    assert not {*BRIDGE, "write_file"} & set(turn.requests[0].tool_names)
+    assert {CRONJOB, "tool_search"} & set(turn.requests[0].tool_names)
     assert "ran out of time" in hermes.log
-    assert decisions(hermes)[-1]["metrics"]["fallback"] == "stored_plan"
+    assert decisions(hermes)[-1]["metrics"]["fallback"] == "original"
 
     session.eval("calls.FUEL = 10**10")
-    requests += session.say("thanks", "Welcome.").requests
+    [request] = session.say("thanks", "Welcome.").requests
     assert "error" not in decisions(hermes)[-1]["metrics"]
-    assert_each_extends(requests)
+    assert_each_extends([slim, request])
 
 
 def test_a_bad_setting_fails_open_or_sends_only_the_pins(make_hermes):
