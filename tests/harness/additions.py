@@ -59,7 +59,8 @@ def malformed_addition(request: Request) -> str | None:
             is_right = carrier["role"] == "system" and carrier["tools"] and "content" not in carrier
         if not is_right:
             return f"a message of role {carrier.get('role')} with the keys {[*carrier]} cannot add tools"
-    lacking = [tool for tool in request.added if _SCHEMA_KEYS[request.mode] not in tool]
+    functions = [tool for tool in request.added if tool.get("type") not in ("namespace", "custom")]
+    lacking = [tool for tool in functions if _SCHEMA_KEYS[request.mode] not in tool]
     return f"an added tool lacks {_SCHEMA_KEYS[request.mode]}" if lacking else None
 
 

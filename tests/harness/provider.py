@@ -179,7 +179,7 @@ class Provider:
 
     def _next_reply(self, request: Request) -> Reply:
         with self._lock:
-            if self.auxiliary is not None and not request.tools:
+            if self.auxiliary is not None and not request.tools + request.added:
                 entry = self.auxiliary
             else:
                 entry = self._queue.popleft() if self._queue else self.default

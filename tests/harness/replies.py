@@ -9,11 +9,16 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Call:
-    """A tool call. String arguments go on the wire verbatim, so they may be malformed."""
+    """A tool call. String arguments go on the wire verbatim, so they may be malformed.
+
+    Only Responses has a `namespace`, and a `kind` of item: also `custom_tool_call` or `tool_search_call`.
+    """
 
     name: str
     arguments: dict[str, Any] | str = field(default_factory=dict)
     id: str | None = None
+    namespace: str = ""
+    kind: str = "function_call"
 
     @property
     def arguments_json(self) -> str:

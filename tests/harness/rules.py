@@ -49,10 +49,9 @@ def object_without_required(request: Request) -> str | None:
 
 
 def object_without_properties(request: Request) -> str | None:
-    """An object schema that names no property, on Gemini."""
-    lacking = "gemini" in request.model and not all(
-        each.get("properties") for each in _objects_in(request.tools)
-    )
+    """An object schema that names no property, on Gemini. `parametersJsonSchema` may hold one."""
+    tools = [tool for tool in request.tools if "parametersJsonSchema" not in tool]
+    lacking = "gemini" in request.model and not all(each.get("properties") for each in _objects_in(tools))
     return "parameters.properties: should be non-empty for OBJECT type" if lacking else None
 
 
@@ -70,7 +69,7 @@ def duplicate_tools(request: Request) -> str | None:
 
 def tool_choice_without_tools(request: Request) -> str | None:
     """A tool choice, other than none, with nothing to choose from."""
-    if not request.tools and _tool_choice(request) not in (None, "none", {"type": "none"}):
+    if not request.tools + request.added and _tool_choice(request) not in (None, "none", {"type": "none"}):
         return "tool_choice is only allowed when tools are given"
     return None
 

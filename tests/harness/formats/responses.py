@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..ids import sealed, token
-from ..replies import Hosted
+from ..replies import Call, Hosted
 from ..request import Block, Item, Request
 from .common import as_blocks, event, openai_error, parsed, pieces, prompt_blocks, text_of
 
@@ -93,9 +93,7 @@ def _output(request: Request) -> list[dict[str, Any]]:
         content = [{"type": "output_text", "text": request.reply.text, "annotations": []}]
         identity = f"msg_{token(request.id)}"
         output.append({"type": "message", "id": identity, "role": "assistant", "content": content})
-    for call in request.reply.calls:
-        identity = {"id": f"fc_{call.id}", "call_id": call.id, "name": call.name}
-        output.append({"type": "function_call", **identity, "arguments": call.arguments_json})
+    output += map(_call_item, request.reply.calls)
     output = [{**item, "status": "completed"} for item in output]
     if request.reply.thinking and "reasoning" in request.body:
         pair, summary = sealed(request.id), as_blocks(request.reply.thinking, "summary_text")
@@ -104,6 +102,15 @@ def _output(request: Request) -> list[dict[str, Any]]:
         if "reasoning.encrypted_content" in request.body.get("include", ()):
             output[0]["encrypted_content"] = token(pair, size=80)
     return output
+
+
+def _call_item(call: Call) -> dict[str, Any]:
+    item = {"type": call.kind, "id": f"fc_{call.id}", "call_id": call.id}
+    if call.kind == "tool_search_call":
+        return {**item, "execution": "client", "arguments": call.arguments}
+    key = "input" if call.kind == "custom_tool_call" else "arguments"
+    namespace = {"namespace": call.namespace} if call.namespace else {}
+    return {**item, "name": call.name, **namespace, key: call.arguments_json}
 
 
 def _hosted_items(run: Hosted, name: str) -> list[dict[str, Any]]:
