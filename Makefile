@@ -56,9 +56,16 @@ test-hermes: .venv/ready host-js/node_modules/.package-lock.json chromium
 		$$(echo '$(HERMES)' | sed -E 's/ *([=<>~@].*)?$$/[anthropic,bedrock,mcp,web]&/')
 	HARNESS_HERMES=$(CURDIR)/.venv-hermes-other $(OFFLINE) $(BIN)/pytest -q $(TESTS)
 
-## test-clients: run the example agents and Codex CLI against the stand-in provider.
-test-clients: .venv-examples/ready host-js/dist/index.js $(addsuffix /node_modules/.package-lock.json,examples/node tests/clients/agent)
+## test-clients: run the example agents and six coding agents against the stand-in provider.
+test-clients: .venv-examples/ready .venv-node/ready host-js/dist/index.js $(addsuffix /node_modules/.package-lock.json,examples/node tests/clients/agent)
 	$(OFFLINE) $(BIN)/pytest -q -n auto tests/clients
+
+## test-newest-agents: run the coding agents' tests on their newest releases, which go to build/agents.
+AGENTS := opencode-ai @google/gemini-cli @qwen-code/qwen-code @earendil-works/pi-coding-agent @openai/codex @anthropic-ai/claude-code
+test-newest-agents: .venv/ready .venv-node/ready
+	rm -rf build/agents && mkdir -p build/agents && cp tests/clients/agent/package.json build/agents
+	cd build/agents && npm install --loglevel error --no-audit --no-fund --ignore-scripts $(AGENTS:=@latest) && npm ls
+	CODING_AGENTS=$(CURDIR)/build/agents $(OFFLINE) $(BIN)/pytest -q -n auto tests/clients/test_coding_agents.py
 
 ## component: rebuild the committed component from guest/.
 component:
@@ -114,6 +121,13 @@ clean:
 	test -d $(@D) || $(BIN)/uv venv --quiet --python $(BIN)/python $(@D)
 	$(INSTALL) --python $(@D)/bin/python --requirements $<
 	@touch $@
+
+# Qwen Code and pi need Node 22. Where the one on PATH is older, it comes from conda-forge.
+.venv-node/ready:
+	node -e 'process.exit(+(parseInt(process.versions.node) < 22))' \
+		|| micromamba create --quiet --yes --prefix $(CURDIR)/$(@D) --channel conda-forge nodejs=22 \
+		|| { echo "The coding agents' tests need Node 22, or micromamba to install it." >&2; exit 2; }
+	@mkdir -p $(@D) && touch $@
 
 # The scanner needs only the standard library, so this is one unpacked wheel and no environment.
 .venv-scan/ready: requirements/scan.txt | .venv/ready

@@ -30,7 +30,7 @@ jobs:
           python-version: "3.11"
       - uses: actions/setup-node@v5
         with:
-          node-version: 20
+          node-version: 22
       - uses: actions/cache@v4
         with:
           path: |

@@ -1,4 +1,4 @@
-name: Hermes main
+name: Hermes main and the newest agents
 
 on:
   schedule:
@@ -27,3 +27,18 @@ jobs:
       - run: make test-hermes HERMES="--editable $RUNNER_TEMP/hermes" HERMES_PYTHON=3.14
         env:
           CHROMIUM: /usr/bin/google-chrome
+
+  agents:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 22
+      - run: make test-newest-agents
