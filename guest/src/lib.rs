@@ -42,7 +42,7 @@ pub fn schemas() -> [(&'static str, schemars::Schema); 11] {
         ("wants", output().into_root_schema_for::<rewrite::Wants>()),
         ("plan", output().into_root_schema_for::<rewrite::Plan>()),
         ("edits", output().into_root_schema_for::<formats::Patch>()),
-        ("request-report", output().into_root_schema_for::<plan::report::Report>()),
+        ("request-report", output().into_root_schema_for::<plan::requests::report::Report>()),
         ("response-report", output().into_root_schema_for::<rewrite::ResponseReport>()),
     ]
 }

@@ -18,6 +18,26 @@ fn sources(path: &Path) -> Vec<PathBuf> {
 }
 
 #[test]
+fn a_part_of_the_planner_uses_only_earlier_parts() {
+    const PARTS: [&str; 6] = ["history", "texts", "memory", "listing", "lookup", "requests"];
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/plan");
+    let in_parts: usize = PARTS.iter().map(|part| sources(&root.join(part)).len()).sum();
+    assert_eq!(sources(&root).len(), in_parts + 1, "every file but mod.rs is in a part");
+    for (at, part) in PARTS.iter().enumerate().take(PARTS.len() - 1) {
+        let later =
+            Regex::new(&format!(r"(plan|super::super)::(\{{[^;]*\b)?({})\b", PARTS[at + 1..].join("|")))
+                .unwrap();
+        for path in sources(&root.join(part)) {
+            assert!(
+                !later.is_match(&fs::read_to_string(&path).unwrap()),
+                "{} uses a later part",
+                path.display()
+            );
+        }
+    }
+}
+
+#[test]
 fn a_module_uses_only_earlier_layers() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
     let mut faults = Vec::new();

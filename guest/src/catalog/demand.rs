@@ -56,8 +56,9 @@ impl Catalog {
             form.noun == own.noun && form.qualifiers <= own.qualifiers && follows
         };
         let fit = self.roles.main[id].map_or(0.0, |casting| casting.fit);
-        let kin = if fit < 1.0 { self.toolset_of(&id) } else { &[] };
-        let mut chain: Vec<_> = kin.iter().filter(is_next).take(2).map(|&other| (other, 1.0 - fit)).collect();
+        let related_tools = if fit < 1.0 { self.toolset_of(&id) } else { &[] };
+        let mut chain: Vec<_> =
+            related_tools.iter().filter(is_next).take(2).map(|&other| (other, 1.0 - fit)).collect();
 
         let Some(role) = self.roles.role_of(id) else { return chain };
         for (place, &next) in roles(role, direction).iter().enumerate() {

@@ -20,7 +20,7 @@ const SPECIALIST: f32 = 0.92;
 
 /// A tool in a role. `fit` is 1 where the subject is certain and the role accounts for all of the name.
 #[derive(Clone, Copy)]
-pub struct Casting {
+pub struct RoleAssignment {
     pub tool: ToolId,
     pub role: RoleId,
     pub fit: f32,
@@ -28,9 +28,9 @@ pub struct Casting {
 
 pub struct Roles {
     /// Sorted by role, the best fit first.
-    pub castings: Vec<Casting>,
+    pub castings: Vec<RoleAssignment>,
     /// Each tool's main role.
-    pub main: Vec<Option<Casting>>,
+    pub main: Vec<Option<RoleAssignment>>,
     /// The tools of each product or server that has a proper name.
     pub brands: FxHashMap<Term, Vec<ToolId>>,
     /// The tools of each server that is called by an ordinary word.
@@ -137,7 +137,7 @@ impl Roles {
         {
             let given = names.get(name);
             roles.castings.retain(|casting| !given.contains(&casting.tool));
-            roles.castings.extend(given.iter().map(|&tool| Casting { tool, role, fit: 1.0 }));
+            roles.castings.extend(given.iter().map(|&tool| RoleAssignment { tool, role, fit: 1.0 }));
         }
         roles.castings.iter().rev().for_each(|&casting| roles.main[casting.tool] = Some(casting));
         roles.castings.sort_by(|a, b| a.role.cmp(&b.role).then(b.fit.total_cmp(&a.fit)));
@@ -145,7 +145,7 @@ impl Roles {
     }
 
     /// The tools in `role`, the best fit first.
-    pub fn cast_as(&self, role: RoleId) -> &[Casting] {
+    pub fn cast_as(&self, role: RoleId) -> &[RoleAssignment] {
         let from = self.castings.partition_point(|casting| casting.role < role);
         &self.castings[from..][..self.castings[from..].partition_point(|casting| casting.role == role)]
     }
@@ -251,7 +251,7 @@ fn each(mut subjects: Subjects) -> impl Iterator<Item = u8> {
 }
 
 /// The roles among `subjects` that fit `words` best. Each subject comes with how sure it is, from 0 up.
-fn cast(tool: ToolId, words: &[Word], subjects: &[(u8, f32)], trust: f32) -> Vec<Casting> {
+fn cast(tool: ToolId, words: &[Word], subjects: &[(u8, f32)], trust: f32) -> Vec<RoleAssignment> {
     let mut words = words.to_vec();
     words.truncate(u32::BITS as usize);
     // `get_issues` lists them, and `create_issues` is for several at once.
@@ -261,7 +261,7 @@ fn cast(tool: ToolId, words: &[Word], subjects: &[(u8, f32)], trust: f32) -> Vec
     let is_bulk = is_plural && clues(&words).verbs & (CREATE | UPDATE | DELETE) != 0;
     let telling = words.iter().filter(|word| !word.is_filler).count();
     let plainness = SPECIALIST.powi((telling.saturating_sub(2) + usize::from(is_bulk)).min(2) as i32);
-    let mut found: Vec<(f32, Casting)> = Vec::new();
+    let mut found: Vec<(f32, RoleAssignment)> = Vec::new();
     for &(subject, sureness) in subjects {
         for (role, known) in roles::of_subject(subject) {
             // A verb alone, as in `jira_search`, says nothing unless the subject is plain.
@@ -271,13 +271,13 @@ fn cast(tool: ToolId, words: &[Word], subjects: &[(u8, f32)], trust: f32) -> Vec
                 .filter(|slots| slots.len() > 1 || slots[0].verbs == 0 || sureness >= 0.8);
             for (share, closeness) in patterns.filter_map(|slots| fit(slots, &words, subject)) {
                 let fit = trust * plainness * share * sureness.min(1.0);
-                found.push((fit * closeness * (1.0 + 0.1 * sureness), Casting { tool, role, fit }));
+                found.push((fit * closeness * (1.0 + 0.1 * sureness), RoleAssignment { tool, role, fit }));
             }
         }
     }
     found.sort_by(|a, b| b.0.total_cmp(&a.0));
     let best = found.first().map_or(0.0, |first| first.0);
-    let mut cast: Vec<Casting> = Vec::new();
+    let mut cast: Vec<RoleAssignment> = Vec::new();
     for (_, casting) in found.into_iter().filter(|found| found.0 >= 0.99 * best && found.1.fit >= LEAST_FIT) {
         cast.extend(cast.iter().all(|other| other.role != casting.role).then_some(casting));
     }

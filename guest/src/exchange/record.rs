@@ -9,7 +9,7 @@ use super::aside::Aside;
 use super::documents::{Save, Stored};
 use super::turns::{self, Place};
 use crate::json;
-use crate::plan::answers::Answered;
+use crate::plan::lookup::answers::Answered;
 
 /// How many of the latest turns keep their records. So does each whose number is a power of two.
 const KEPT_TURNS: usize = 4;

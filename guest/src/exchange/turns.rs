@@ -10,7 +10,7 @@ use super::said::{self, SPOKEN, Said};
 use crate::catalog::qualified;
 use crate::formats::Format;
 use crate::json::{self, Node};
-use crate::plan::message_parts;
+use crate::plan::history::message_parts;
 
 /// The keys under which a message of a user or a tool has what it says.
 const CONTENTS: [&str; 9] = [

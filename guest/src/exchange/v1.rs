@@ -3,9 +3,9 @@
 use crate::catalog::{Catalog, qualified};
 use crate::formats::Format;
 use crate::json::{self, Node};
-use crate::plan::answers::Answered;
-use crate::plan::render;
-use crate::plan::state::State;
+use crate::plan::lookup::answers::Answered;
+use crate::plan::memory::state::State;
+use crate::plan::texts::render;
 
 /// The keys whose values its names for turns left out.
 const SPELLING: [&str; 4] = [r#""type""#, r#""role""#, r#""ttl""#, r#""scope""#];

@@ -7,8 +7,8 @@ use crate::catalog::own_tools::is_bridge_name;
 use crate::error::Error;
 use crate::formats::stream::{Renaming, SeenCall, Verdict};
 use crate::plan::Planned;
-use crate::plan::calls::{self, Outcome};
-use crate::plan::state::State;
+use crate::plan::lookup::calls::{self, Outcome};
+use crate::plan::memory::state::State;
 
 /// Whether `call` is sure to run as it is, so that the client may have it before the response has ended.
 pub fn passes(catalog: &Catalog, state: &State, is_bridged: bool, call: &SeenCall) -> bool {

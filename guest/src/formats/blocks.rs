@@ -2,7 +2,7 @@
 
 use super::history::Additions;
 use super::{Call, Entry, History, Placed};
-use crate::plan::transcript::Role;
+use crate::plan::history::transcript::Role;
 
 /// What a block is.
 #[allow(clippy::large_enum_variant)] // It is never stored, and a box would cost an allocation a call.

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::{Placed, Pointer};
-use crate::plan::transcript::Role;
+use crate::plan::history::transcript::Role;
 
 /// A user's message, an assistant's message or a tool's result.
 pub struct Entry<'a> {

@@ -28,9 +28,9 @@ use self::stream::Stream;
 pub use self::usage::Usage;
 use crate::error::{Error, ErrorKind};
 use crate::json::{self, Node, ordered};
-use crate::plan::bridge::Definition;
-use crate::plan::message_parts;
-use crate::plan::transcript::Role;
+use crate::plan::history::message_parts;
+use crate::plan::history::transcript::Role;
+use crate::plan::texts::bridge::Definition;
 
 /// Formats that are not supported, by a key that only their requests have.
 const UNSUPPORTED: [(&str, &str); 4] = [

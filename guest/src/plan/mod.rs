@@ -1,42 +1,22 @@
 //! Plans a conversation so that its cached prefix survives. docs/planning.md specifies the documents.
+//!
+//! Each part uses only those before it: `history`, `texts`, `memory`, `listing`, `lookup`, `requests`.
 
-pub mod actions;
-pub mod anchors;
-pub mod answers;
-mod baseline;
-mod branches;
-pub mod bridge;
-pub mod calls;
-pub mod deferral;
-mod directory;
-pub mod find;
-mod grounds;
-mod head;
-pub mod limits;
-pub mod message_parts;
-pub mod native;
-mod pick;
-mod planner;
-mod prefix;
-pub mod render;
-mod repair;
-pub mod report;
-pub mod request;
-pub mod reveal;
-pub mod router;
-mod server_history;
-pub mod servers;
-mod stakes;
-pub mod state;
-pub mod support;
-pub mod transcript;
-mod two_pass;
-mod v1;
+pub mod history;
+pub mod listing;
+pub mod lookup;
+pub mod memory;
+pub mod requests;
+pub mod texts;
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use self::listing::{router, servers};
+use self::lookup::calls;
+use self::memory::state;
+use self::requests::request;
 use crate::catalog::Catalog;
 use crate::error::Error;
 use crate::json;

@@ -99,13 +99,13 @@ pub fn score(catalog: &Catalog, exchanges: &[Exchange<'_>], lean: f32, assents: 
         }
     }
 
-    let [mut kin, mut next] = [(); 2].map(|()| vec![0.0f32; catalog.tools.len()]);
+    let [mut related, mut next] = [(); 2].map(|()| vec![0.0f32; catalog.tools.len()]);
     let mut used = vec![false; catalog.tools.len()];
     for (age, exchange) in exchanges.iter().filter(|exchange| !exchange.tools.is_empty()).enumerate() {
         let recency = lean / (1.0 + w.fading * age as f32);
         for id in exchange.tools.iter().filter_map(|name| catalog.find_permitted(name)) {
             if !std::mem::replace(&mut used[id], true) {
-                related_tools::lift_family(catalog, id, recency, &mut kin);
+                related_tools::lift_family(catalog, id, recency, &mut related);
                 let companions = catalog.hints.companions[id].iter().map(|&other| (other, 1.0));
                 for (other, tie) in companions.chain(catalog.chain(id, Direction::After)) {
                     next[other] = next[other].max(tie * recency);
@@ -113,6 +113,6 @@ pub fn score(catalog: &Catalog, exchanges: &[Exchange<'_>], lean: f32, assents: 
             }
         }
     }
-    scores.add_all(Part::Used, &kin, |recency| w.used_toolset * recency);
+    scores.add_all(Part::Used, &related, |recency| w.used_toolset * recency);
     scores.add_all(Part::Companion, &next, |recency| w.used_before * recency);
 }

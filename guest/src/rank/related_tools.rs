@@ -9,7 +9,7 @@ const RIVALS: usize = 16;
 
 pub fn score(catalog: &Catalog, scores: &mut Scores) {
     let (w, best) = (&catalog.model, scores.best());
-    let [mut companions, mut kin] = [(); 2].map(|()| vec![0.0f32; catalog.tools.len()]);
+    let [mut companions, mut related] = [(); 2].map(|()| vec![0.0f32; catalog.tools.len()]);
     for leader in scores.leaders(LEADERS, |id| catalog.rankable[id]) {
         // A leader far behind the best is probably wrong, and so is a best tool with a low score.
         let share = ((scores.values[leader] - best) / w.spread).exp() * best / (best + w.spread);
@@ -22,10 +22,10 @@ pub fn score(catalog: &Catalog, scores: &mut Scores) {
             catalog.prerequisites[leader].iter().for_each(|&id| lift((id, 1.0), w.before));
             catalog.chain(leader, Direction::Before).into_iter().for_each(|tied| lift(tied, w.before));
         }
-        lift_family(catalog, leader, share, &mut kin);
+        lift_family(catalog, leader, share, &mut related);
     }
     scores.add_all(Part::Companion, &companions, |lift| lift);
-    scores.add_all(Part::Toolset, &kin, |share| w.toolset * share);
+    scores.add_all(Part::Toolset, &related, |share| w.toolset * share);
 
     let leaders = scores.leaders(RIVALS, |id| catalog.rankable[id] && catalog.roles.main[id].is_some());
     let cast: Vec<_> = leaders.into_iter().filter_map(|id| catalog.roles.main[id]).collect();
@@ -36,11 +36,11 @@ pub fn score(catalog: &Catalog, scores: &mut Scores) {
     }
 }
 
-/// Raises the `kin` of `member` to `value`; to less in a large toolset, whose tools are less alike.
-pub fn lift_family(catalog: &Catalog, member: ToolId, value: f32, kin: &mut [f32]) {
+/// Raises the `related` of `member` to `value`; to less in a large toolset, whose tools are less alike.
+pub fn lift_family(catalog: &Catalog, member: ToolId, value: f32, related: &mut [f32]) {
     let size = catalog.model.toolset_size;
     let share = value * size / (size + catalog.toolset_of(&member).len() as f32);
-    if kin[member] < share {
-        catalog.family_of(&member).for_each(|id| kin[id] = kin[id].max(share));
+    if related[member] < share {
+        catalog.family_of(&member).for_each(|id| related[id] = related[id].max(share));
     }
 }

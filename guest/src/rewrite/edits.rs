@@ -8,8 +8,8 @@ use super::texts::Texts;
 use super::{additions, betas, search_replay, tool_list};
 use crate::catalog::Catalog;
 use crate::formats::{History, Patch, Request};
-use crate::plan::actions::Actions;
-use crate::plan::reveal::Attachment;
+use crate::plan::requests::actions::Actions;
+use crate::plan::requests::reveal::Attachment;
 
 /// The edits that leave every message and block where it is.
 pub fn of_messages<'a>(

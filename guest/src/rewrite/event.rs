@@ -8,9 +8,9 @@ use crate::catalog::list::Kind;
 use crate::formats::routes;
 use crate::formats::{Format, History, Request};
 use crate::plan;
-use crate::plan::bridge::Schemas;
-use crate::plan::support::Endpoint;
-use crate::plan::transcript::Role;
+use crate::plan::history::transcript::Role;
+use crate::plan::listing::endpoint::Endpoint;
+use crate::plan::texts::bridge::Schemas;
 
 /// The event of a request to the endpoint with this digest.
 pub fn new(
@@ -19,7 +19,7 @@ pub fn new(
     history: &History,
     facts: Facts,
     endpoint: u32,
-) -> plan::request::Request {
+) -> plan::requests::request::Request {
     let (choice, named) = (request.choice(), request.model());
     let model = routes::model_in(&facts.base_url).filter(|_| named.is_empty()).map_or(named, str::to_owned);
     let last = history.entries.iter().rfind(|entry| entry.role != Role::Assistant);
@@ -39,7 +39,7 @@ pub fn new(
     };
     let known = Endpoints::parse(&facts.endpoints);
     let (refused, capped) = (known.refuses(endpoint), known.is_capped(endpoint));
-    plan::request::Request {
+    plan::requests::request::Request {
         transcript: Vec::new(),
         format: request.format.name(),
         message: facts.message,

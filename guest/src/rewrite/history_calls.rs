@@ -11,7 +11,7 @@ use crate::catalog::Catalog;
 use crate::catalog::own_tools::{USE_TOOL, is_bridge_name};
 use crate::formats::{Call, History, Patch, Placed, Pointer, Wrapping};
 use crate::json::{self, ordered};
-use crate::plan::calls::Made;
+use crate::plan::lookup::calls::Made;
 
 /// A call of the history.
 pub struct PastCall<'a> {

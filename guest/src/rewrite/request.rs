@@ -15,9 +15,9 @@ use crate::catalog::Catalog;
 use crate::catalog::list::Kind;
 use crate::error::Error;
 use crate::formats::{Format, History, Patch, Request};
-use crate::plan::actions::Actions;
-use crate::plan::limits::CHAT_TOOLS;
-use crate::plan::state::State;
+use crate::plan::listing::limits::CHAT_TOOLS;
+use crate::plan::memory::state::State;
+use crate::plan::requests::actions::Actions;
 use crate::text::READ_CHARACTERS;
 use crate::{json, plan};
 
@@ -142,13 +142,13 @@ impl Catalog {
         let has_searches =
             request.format == Format::Anthropic && search_replay::is_needed(request.messages().json);
         let (refusals, is_first) = (facts.refusals.take().unwrap_or_default(), state.shape.is_empty());
-        let mut event = plan::request::Request {
+        let mut event = plan::requests::request::Request {
             transcript: items,
             cache_ttl: cache_ttl::read(request.body.raw()),
             ..event::new(self, request, history, facts, ticket.endpoint)
         };
         event.keep.extend(if has_searches { search_replay::referenced(self, history) } else { Vec::new() });
-        let actions = match plan::request::plan(self, &mut state, event)? {
+        let actions = match plan::requests::request::plan(self, &mut state, event)? {
             Ok(actions) => actions,
             Err(planning) => return Ok(Err(Wants { planning, ..Wants::default() })),
         };

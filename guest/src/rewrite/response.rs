@@ -16,8 +16,8 @@ use crate::catalog::own_tools::{USE_TOOL, is_bridge_name};
 use crate::error::Error;
 use crate::formats::{self, Patch, Placed, Pointer, Usage};
 use crate::json::{self, Node};
-use crate::plan::calls::{self, Outcome};
-use crate::plan::state::State;
+use crate::plan::lookup::calls::{self, Outcome};
+use crate::plan::memory::state::State;
 
 /// What a response must know of its request. It may hold the user's message, and is never stored.
 #[derive(Default, Deserialize, Serialize)]

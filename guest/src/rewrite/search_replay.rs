@@ -13,9 +13,9 @@ use crate::catalog::Catalog;
 use crate::formats::anthropic::{self, SEARCH_RESULT, is_search, is_search_tool};
 use crate::formats::{Entry, Format, History, Patch, Placed, Pointer, Wrapping};
 use crate::json::ordered;
-use crate::plan::actions::Actions;
-use crate::plan::deferral::Referral;
-use crate::plan::transcript::Role;
+use crate::plan::history::transcript::Role;
+use crate::plan::listing::deferral::Referral;
+use crate::plan::requests::actions::Actions;
 
 /// Whether a request's `skeleton` may hold a search or a reference at all.
 pub fn is_needed(skeleton: &str) -> bool {

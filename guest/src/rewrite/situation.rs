@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::Progress;
 use super::texts::Wanted;
 use crate::json;
-use crate::plan::answers::Answered;
-use crate::plan::router::Reply;
-use crate::plan::servers::Servers;
+use crate::plan::listing::router::Reply;
+use crate::plan::listing::servers::Servers;
+use crate::plan::lookup::answers::Answered;
 
 /// Facts about one request. All are optional.
 #[derive(Default, Deserialize)]

@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use super::situation::Wants;
 use crate::formats::Placed;
-use crate::plan::anchors::STUB;
-use crate::plan::message_parts;
+use crate::plan::history::anchors::STUB;
+use crate::plan::history::message_parts;
 use crate::text;
 
 /// More characters than a model's context holds.

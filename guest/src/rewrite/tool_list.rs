@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 use crate::catalog::list::Kind;
 use crate::catalog::{Catalog, Tool};
 use crate::formats::{Choice, Format, Patch, Pointer};
-use crate::plan::actions::Actions;
+use crate::plan::requests::actions::Actions;
 
 /// One entry of the new list.
 #[derive(Default)]

@@ -9,7 +9,7 @@ use super::history_calls::PastCall;
 use super::texts::Texts;
 use crate::catalog::Catalog;
 use crate::formats::History;
-use crate::plan::transcript::{Item, RECENT_ITEMS, Role, SPOKEN_ITEMS};
+use crate::plan::history::transcript::{Item, RECENT_ITEMS, Role, SPOKEN_ITEMS};
 use crate::rank::RECENT_TURNS;
 use crate::text::READ_CHARACTERS;
 

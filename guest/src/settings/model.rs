@@ -131,7 +131,7 @@ pub struct Model {
     pub meaning_sentence: f32,
     /// Nearness in meaning to the previous exchange.
     pub meaning_context: f32,
-    /// What is left of `text`, `phrasing` and their kin where there is nearness in meaning too.
+    /// What is left of `text`, `phrasing` and the like where there is nearness in meaning too.
     pub meaning_words: f32,
 
     /// The log of the odds that a tool is needed is `chance_score` times its score, less `chance_field` times

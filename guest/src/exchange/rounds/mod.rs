@@ -16,8 +16,8 @@ use crate::error::{Error, ErrorKind};
 use crate::formats::Format;
 use crate::formats::stream::Obstacle;
 use crate::json::{self, Node};
-use crate::plan::answers::Answered;
-use crate::plan::state::State;
+use crate::plan::lookup::answers::Answered;
+use crate::plan::memory::state::State;
 use crate::rewrite::{Facts, Ticket};
 
 pub struct Rounds {

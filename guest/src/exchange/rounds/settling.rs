@@ -14,8 +14,8 @@ use crate::exchange::{Stepped, kept_history, verdicts};
 use crate::formats::stream::{Obstacle, SeenCall, Verdict};
 use crate::formats::{Format, Placed, Pointer, Usage};
 use crate::json::{self, Node};
-use crate::plan::answers::Answered;
-use crate::plan::calls::Outcome;
+use crate::plan::lookup::answers::Answered;
+use crate::plan::lookup::calls::Outcome;
 use crate::rewrite::{CallRecord, ResponseReport};
 
 impl Rounds {

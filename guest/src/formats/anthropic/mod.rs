@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 use super::blocks::{self, Block};
 use super::{Call, Placed};
 use crate::json::ordered;
-use crate::plan::bridge::Definition;
+use crate::plan::texts::bridge::Definition;
 
 pub fn classify(block: Placed) -> Block {
     match block.node["type"].escaped() {

@@ -5,7 +5,7 @@ use serde_json::value::RawValue;
 use super::blocks::{self, Block};
 use super::{Call, Choice, Placed};
 use crate::json::ordered;
-use crate::plan::bridge::Definition;
+use crate::plan::texts::bridge::Definition;
 
 pub fn classify(block: Placed) -> Block {
     let (call, result) = (block.get("toolUse"), block.get("toolResult"));

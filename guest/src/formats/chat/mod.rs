@@ -8,8 +8,8 @@ use super::history::Additions;
 use super::{Call, Choice, Entry, History, Placed};
 use crate::catalog::qualified;
 use crate::json::ordered;
-use crate::plan::bridge::Definition;
-use crate::plan::transcript::Role;
+use crate::plan::history::transcript::Role;
+use crate::plan::texts::bridge::Definition;
 
 pub fn read<'a>(messages: Placed<'a>, history: &mut History<'a>) {
     for (index, message) in messages.items().enumerate() {

@@ -7,8 +7,8 @@ use serde_json::value::RawValue;
 
 use super::{Call, Choice, Entry, Format, History, Patch, Placed, Request};
 use crate::json::ordered;
-use crate::plan::bridge::Definition;
-use crate::plan::transcript::Role;
+use crate::plan::history::transcript::Role;
+use crate::plan::texts::bridge::Definition;
 
 const CALL: [&str; 2] = ["functionCall", "function_call"];
 

@@ -7,8 +7,8 @@ use serde_json::value::RawValue;
 use super::history::Additions;
 use super::{Call, Entry, History, Placed, chat};
 use crate::json::ordered;
-use crate::plan::bridge::Definition;
-use crate::plan::transcript::Role;
+use crate::plan::history::transcript::Role;
+use crate::plan::texts::bridge::Definition;
 
 pub fn read<'a>(input: Placed<'a>, history: &mut History<'a>) {
     if input.node.is_string() {

@@ -1,0 +1,11 @@
+//! What goes into a tool list, and what a provider allows there.
+
+pub mod baseline;
+pub mod deferral;
+pub mod endpoint;
+pub mod head;
+pub mod limits;
+pub mod native;
+pub mod pick;
+pub mod router;
+pub mod servers;

@@ -1,0 +1,7 @@
+//! Answers and repairs the model's calls.
+
+pub mod answers;
+pub mod calls;
+pub mod find;
+pub mod repair;
+pub mod two_pass;

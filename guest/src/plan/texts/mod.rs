@@ -1,0 +1,7 @@
+//! All that we write for a model to read.
+
+pub mod bridge;
+mod catalogue;
+pub mod directory;
+pub mod render;
+pub mod v1;
