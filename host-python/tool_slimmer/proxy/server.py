@@ -81,7 +81,15 @@ def serve(
             date_header=False,
             timeout_graceful_shutdown=_GRACE_SECONDS,
         )
+        _show_notices()
         uvicorn.Server(config).run([listener])
+
+
+def _show_notices() -> None:
+    """Python prints only warnings by default. What is done for each agent, and why, is logged as INFO."""
+    logger.setLevel(min(logger.getEffectiveLevel(), logging.INFO))
+    if not logger.hasHandlers():
+        logger.addHandler(logging.StreamHandler())
 
 
 def _store(home: Home, given: str) -> Store:

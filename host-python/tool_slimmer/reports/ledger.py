@@ -57,8 +57,16 @@ def entries(events: list[Event], prices_of: PriceList) -> list[Entry]:
         prices = prices_of(event)
         own, shared = (event.session, _model(event)), (str(event.context.get("platform")), _model(event))
         system[shared] = min(system.get(shared, math.inf), max(prompt(event) - _schemas(event), 0))
-        is_warm = _model(event) in caching and _is_cached(earlier.get(shared), event, prices)
-        entry = _entry(event, earlier.get(own), system[shared] if is_warm else None, prices)
+        before, head = earlier.get(own), system[shared] + _schemas(event)
+        # Our prompts show whether the model has a cache only if they are long enough for it.
+        has_cache = _model(event) in caching or (head < prices.smallest_prefix and _asks_for_cache(event))
+        repeated = prompt(before) if before and _is_cached(before, event, prices) else head
+        is_warm = (
+            has_cache
+            and _is_cached(earlier.get(shared), event, prices)
+            and repeated + _removed(event) >= prices.smallest_prefix
+        )
+        entry = _entry(event, before, system[shared] if is_warm else None, prices)
         if _only_searched(event) and last_of[event.session] is event:
             # The request that it cost is not in the log, so this one stands in for it.
             entry = replace(entry, saved=0.0, recovery=entry.cost, cache_loss=0.0)
@@ -103,7 +111,7 @@ def totals(among: list[Entry]) -> Json:
 
 
 def tokens_removed(events: list[Event]) -> int:
-    return round(sum(number(event.metrics.get("approx_tokens_saved")) for event in events))
+    return round(sum(map(_removed, events)))
 
 
 def unused_reveals(among: list[Entry]) -> list[Json]:
@@ -149,6 +157,16 @@ def _schemas(event: Event, when: str = "after") -> float:
     return number(event.metrics.get(f"approx_tokens_{when}"))
 
 
+def _removed(event: Event) -> float:
+    return number(event.metrics.get("approx_tokens_saved"))
+
+
+def _asks_for_cache(event: Event) -> bool:
+    """Anthropic and Bedrock cache only a request with a marker. The others need none."""
+    needs_marker = event.context.get("api_mode") in ("anthropic_messages", "bedrock_converse")
+    return not needs_marker or bool(event.metrics.get("cache_ttl"))
+
+
 def _is_cached(before: Event | None, event: Event, prices: Prices) -> bool:
     return before is not None and event.time - before.time < prices.cache_seconds
 
@@ -168,7 +186,10 @@ def _entry(event: Event, before: Event | None, warm_system: float | None, prices
     if before and _only_searched(before):
         return replace(entry, recovery=billed + search)
 
-    removed = number(event.metrics.get("approx_tokens_saved"))
+    removed = _removed(event)
+    if (alone := prompt(event) + removed) < prices.smallest_prefix and billed != prompt(event):
+        # Our list is the longer one, and only it was cached.
+        return replace(entry, saved=alone - billed, recovery=search)
     described = max(_schemas(event, "before") - _schemas(before or event, "before"), 0)
     # Hermes's look-up would have come before the call, whose result this request carries.
     request = prompt(before or event) + removed if event.metrics.get("baseline_looked_up") else 0
@@ -178,6 +199,8 @@ def _entry(event: Event, before: Event | None, warm_system: float | None, prices
         lost = 0.0
     elif not (before and _is_cached(before, event, prices)):
         lost = 0.0 if event.metrics.get("skipped") else _schemas(event) + warm_system - read
+    elif prompt(before) < prices.smallest_prefix:
+        lost = prompt(before) - read
     elif event.metrics.get("head_change") or event.metrics.get("selected") != before.metrics.get("selected"):
         lost = prompt(before) - _schemas(before) + _schemas(event) - read
     else:

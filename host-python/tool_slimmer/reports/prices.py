@@ -27,6 +27,8 @@ class Prices:
     output: float = 5.0
     #: How long the provider keeps a prefix that is not read again.
     cache_seconds: float = 300.0
+    #: The fewest tokens that the provider caches. A shorter prompt is billed in full every time.
+    smallest_prefix: float = 0
 
 
 #: The prices of a request.

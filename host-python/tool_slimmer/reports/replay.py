@@ -58,7 +58,9 @@ class PromptCache:
         )
         self._last, self._time = kept[:shared] + [(part, _tokens(part)) for part in parts[shared:]], at
         read, total = (sum(size for _, size in sizes) for sizes in (kept[:shared], self._last))
-        return dict(zip(ledger.USAGE, (0, read, total - read, _tokens(reply)), strict=True))
+        read = read if read >= prices.smallest_prefix else 0
+        counts = (0, read, total - read) if total >= prices.smallest_prefix else (total, 0, 0)
+        return dict(zip(ledger.USAGE, (*counts, _tokens(reply)), strict=True))
 
 
 class Run:

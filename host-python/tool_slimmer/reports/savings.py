@@ -10,6 +10,7 @@ from dataclasses import asdict
 from ..storage.home import Home
 from ..values import Json
 from . import ledger
+from .agents import agents_seen
 from .common import number
 from .decisions import Event, misses, read_events, read_log
 from .prices import ANY_REQUEST, GivenPrices, price_list
@@ -50,6 +51,7 @@ def savings(home: Home, days: float | None = None, prices: GivenPrices = None) -
         **(judged := verdict(home, entries)),
         **ledger.totals(entries),
         "daily": [{"date": day, **ledger.totals(by_day[day])} for day in sorted(by_day)],
+        "agents": agents_seen(logged),
         "misses": misses(real),
         "overhead_ms": {
             "median": round(statistics.median(times), 2) if times else None,

@@ -66,6 +66,11 @@ def savings(report: Json) -> Parts:
                 (text("Net, in input tokens", "bold"), text(estimated["net_saved"], "bold")),
             ],
         )
+    if report["agents"]:
+        seen = (
+            (row["agent"] or "Not recognised", row["requests"], row["outcome"]) for row in report["agents"]
+        )
+        yield table(("Agent", ">Requests", "What was done"), seen)
     if len(report["daily"]) > 1:
         yield table(
             ("Day", ">Requests", ">Cost", ">Saved (estimated)"),
@@ -89,8 +94,11 @@ def savings(report: Json) -> Parts:
 
 
 def _notes(report: Json) -> list[str]:
-    prices = ", ".join(f"{name.replace('_', ' ')} {price:g}" for name, price in report["prices"].items())
-    return [*report["notes"], f"Prices, with an input token at 1: {prices}."]
+    prices = dict(report["prices"])
+    smallest = prices.pop("smallest_prefix")
+    listed = ", ".join(f"{name.replace('_', ' ')} {price:g}" for name, price in prices.items())
+    uncached = f" A prompt under {smallest:,.0f} tokens is billed in full." if smallest else ""
+    return [*report["notes"], f"Prices, with an input token at 1: {listed}.{uncached}"]
 
 
 def replay(report: Json) -> Parts:
