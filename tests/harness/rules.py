@@ -16,6 +16,8 @@ from .signatures import first_invalid
 
 MAX_CHAT_TOOLS = 128
 MAX_CACHE_MARKERS = 4
+#: Gemini takes this in place of a signature. Gemini CLI sends it for every call of a resumed conversation.
+NO_SIGNATURE = "skip_thought_signature_validator"
 
 
 def tool_search_unsupported(request: Request) -> str | None:
@@ -180,7 +182,8 @@ def thought_signature(request: Request) -> str | None:
         return None
     unsigned, is_first = None, True
     for role, part, _ in request.blocks:
-        if "thoughtSignature" in part and not is_sealed(part["thoughtSignature"]):
+        signature = part.get("thoughtSignature", NO_SIGNATURE)
+        if signature != NO_SIGNATURE and not is_sealed(signature):
             return "Corrupted thought signature."
         if "functionCall" in part:
             if is_first and "thoughtSignature" not in part:
