@@ -14,9 +14,6 @@ LEARNED = "learned"
 #: Ends the key of one caller's such record. Callers come without number, so stores evict these values alone.
 OF_A_CALLER = f" {LEARNED}"
 
-#: How much of its latest records a store on a disk or a server also keeps in memory, in case that fails.
-STAND_IN_BYTES = 8 << 20
-
 #: About what an entry takes in memory beside its texts: the key, and its place in the cache.
 _ENTRY_BYTES = 400
 
