@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from ..binding.documents import encode
 from ..errors import InputError, ToolSlimmerError
 from ..lru import LruCache
-from ..rewriting.store import STAND_IN_BYTES, MemoryStore, Record, bytes_of
+from ..rewriting.store import MemoryStore, Record, bytes_of
 
 logger = logging.getLogger("tool_slimmer")
 
@@ -20,6 +20,8 @@ logger = logging.getLogger("tool_slimmer")
 REST_SECONDS = 5.0
 #: How long a value that belongs to no conversation outlives its last update.
 _VALUE_SECONDS = 90 * 86_400
+#: How much of the latest records memory keeps too, in case the server fails.
+_STAND_IN_BYTES = 16 << 20
 
 _SWAP = """
 if (redis.call('GET', KEYS[1]) or '') ~= ARGV[1] then return 0 end
@@ -64,9 +66,9 @@ class RedisStore:
         self._client: Any = client
         self._prefix, self._milliseconds = prefix, math.ceil(expiry * 1000)
         self._versions: LruCache[str, _Version] = LruCache(
-            STAND_IN_BYTES, lambda each: bytes_of(*each.record)
+            _STAND_IN_BYTES, lambda each: bytes_of(*each.record)
         )
-        self._values = MemoryStore(most_bytes=STAND_IN_BYTES)
+        self._values = MemoryStore(most_bytes=_STAND_IN_BYTES)
         self._resting_until = 0.0
 
     def load(self, conversation: str) -> Record:

@@ -16,7 +16,7 @@ from ...binding.documents import encode
 from ...files import locked, private_file
 from ...locks import ForkSafeLock
 from ...lru import LruCache
-from ...rewriting.store import OF_A_CALLER, STAND_IN_BYTES, MemoryStore, Record, bytes_of
+from ...rewriting.store import OF_A_CALLER, MemoryStore, Record, bytes_of
 from ..home import Home
 
 logger = logging.getLogger("tool_slimmer")
@@ -64,6 +64,9 @@ KEPT_BYTES = 256 << 20
 KEPT_BYTES_OF_CALLERS = 16 << 20
 _BYTES_BETWEEN_PRUNING = 1 << 20
 
+#: What memory keeps: the latest records, in case the file cannot be read, and those that it has not taken.
+_STAND_IN_BYTES, _UNSAVED_BYTES = 2 << 20, 32 << 20
+
 #: How long a request may wait for another process, and how long a failing file is then left alone.
 _BUSY_SECONDS = 0.5
 _REST_SECONDS = 5.0
@@ -80,9 +83,9 @@ class SqliteStore:
         self.path = Path(path)
         #: Why the file last failed, until it next works.
         self.fault: str | None = None
-        self._memory = MemoryStore(most_bytes=STAND_IN_BYTES)
+        self._memory = MemoryStore(most_bytes=_STAND_IN_BYTES)
         #: The rows that the file has not taken yet.
-        self._unsaved: LruCache[str, _Row] = LruCache(4 * STAND_IN_BYTES, lambda row: bytes_of(*row[2:]))
+        self._unsaved: LruCache[str, _Row] = LruCache(_UNSAVED_BYTES, lambda row: bytes_of(*row[2:]))
         self._connection: sqlite3.Connection | None = None
         self._opened: object = None
         self._inherited: list[sqlite3.Connection | None] = []
