@@ -1,5 +1,6 @@
-// Fills generated/ from the committed component: the component itself, and jco's glue and types for it.
+// Fills generated/ with the committed component, jco's glue and types for it, and the one library in use.
 import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
+import { fileURLToPath } from "node:url";
 
 import { transpileBytes } from "@bytecodealliance/jco-transpile";
 import { build, transform } from "esbuild";
@@ -24,6 +25,20 @@ async function forBrowsers(glue) {
   const { outputFiles } = await build({
     stdin: { contents: glue },
     alias: { "node:fs/promises": "data:text/javascript,export default null" },
+    bundle: true,
+    format: "esm",
+    minify: true,
+    target: "es2022",
+    write: false,
+  });
+  return outputFiles[0].contents;
+}
+
+/** lru-cache is bundled, so that the package needs no dependency, and a page no further import map. */
+async function cacheLibrary() {
+  const { outputFiles } = await build({
+    stdin: { contents: 'export { LRUCache } from "lru-cache";', resolveDir: fileURLToPath(root) },
+    banner: { js: "/*! lru-cache, by Isaac Z. Schlueter: https://blueoakcouncil.org/license/1.0.0 */" },
     bundle: true,
     format: "esm",
     minify: true,
@@ -60,5 +75,7 @@ await write(
   "generated/layout.d.ts",
   "export const layout: { places: Record<string, number>; wiring: number };\n",
 );
+await write("generated/lru-cache.js", await cacheLibrary());
+await write("generated/lru-cache.d.ts", 'export { LRUCache } from "lru-cache";\n');
 await write("generated/selector.wasm", component);
 await write("LICENSE", await read("../LICENSE"));

@@ -10,6 +10,9 @@ export type Embed = (texts: string[]) => Promise<readonly ArrayLike<number>[]> |
 /** Is told how many of how many texts are done. */
 export type Progress = (done: number, total: number) => void;
 
+/** A list of tools that can be given vectors. */
+export type Embeddable = Pick<Catalog, "passages" | "setVectors">;
+
 const BATCH = 32;
 
 /** Whether an error of `embed` may mean too many texts. SDKs put the HTTP status in `status`. */
@@ -29,7 +32,7 @@ export class Embedder {
   }
 
   /** Gives `catalog` its vectors. */
-  async prepare(catalog: Catalog, progress?: Progress): Promise<void> {
+  async prepare(catalog: Embeddable, progress?: Progress): Promise<void> {
     catalog.setVectors(pack(await this.#encode(catalog.passages(), progress)));
   }
 

@@ -7,7 +7,7 @@ import { mock, test } from "node:test";
 
 import { MemoryStore, Rewriter, SettingsError } from "tool-slimmer";
 
-import { LruCache } from "../dist/lru-cache.js";
+import { newCache } from "../dist/lru-cache.js";
 import { chat, embed, namesSent, TOOLS } from "./fixtures.js";
 
 const ROUTE = '{"toolsets": ["billing"], "confidence": 0.9}';
@@ -43,16 +43,34 @@ test("seven catalogs in rotation are each indexed once, and one edited in place 
 });
 
 test("a cache forgets what was used longest ago, by size, and never the latest", () => {
-  const cache = new LruCache(5, (key) => key.length);
-  for (const key of ["aa", "bb", "aa", "cc"]) cache.put(key, true);
+  const cache = newCache(5, (_, key) => key.length);
+  for (const key of ["aa", "bb", "aa", "cc"]) cache.set(key, key);
   assert.deepEqual(
     ["aa", "bb", "cc"].filter((key) => cache.get(key)),
     ["aa", "cc"],
   );
-  cache.put("too long", true);
+  cache.set("too long", "value");
   assert.deepEqual(
     ["aa", "cc", "too long"].filter((key) => cache.get(key)),
     ["too long"],
+  );
+});
+
+test("a memory store is bounded by bytes or by count, and an empty record deletes", () => {
+  const record = { state: "x".repeat(1_000), plan: "", calls: "" };
+  for (const store of [new MemoryStore(undefined, { mostBytes: 10_000 }), new MemoryStore(4)]) {
+    for (const key of "abcdef") store.save(key, record);
+    store.save("e", { ...record, state: "" });
+    assert.deepEqual(
+      [..."abcdef"].filter((key) => store.load(key)),
+      [..."cdf"],
+    );
+  }
+  const store = new MemoryStore(undefined, { mostBytes: 10_000 });
+  for (const key of ["learned", "a learned", "b learned"]) store.update(key, () => record.state);
+  assert.deepEqual(
+    ["learned", "a learned", "b learned"].map((key) => store.get(key).length),
+    [1_000, 0, 1_000],
   );
 });
 
@@ -92,6 +110,23 @@ test("exclusions hold when toolsetOf throws", async () => {
   const exchange = await rewriter.rewrite(chat("hi"), "one");
   assert.deepEqual(namesSent(exchange), ["terminal", "get_weather", "send_invoice", "translate_text"]);
   assert.match(await exchange.answer("widget_1", {}), /switched off/);
+});
+
+test("a fallback drops what held only under the slimmed list", async () => {
+  const [rewriter] = watched({ disabled_tools: ["widget_1"], top_k: -1 });
+  rewriter.store.save("one", { state: "{}", plan: "", calls: "" });
+  const [text, reference] = [
+    { type: "text", text: "hi" },
+    (tool_name) => ({ type: "tool_reference", tool_name }),
+  ];
+  const search = { type: "server_tool_use", name: "tool_search_tool_bm25" };
+  const result = (...names) => ({ type: "tool_result", content: names.map(reference) });
+  const messages = [
+    { content: [{ type: "thinking" }, search, text] },
+    { content: [result("widget_1", "widget_2")] },
+  ];
+  const { request } = await rewriter.rewrite({ ...chat(""), messages }, "one");
+  assert.deepEqual(request.messages, [{ content: [text] }, { content: [result("widget_2")] }]);
 });
 
 test("a bad setting rejects only where fail_open is false", async () => {

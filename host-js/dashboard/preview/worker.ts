@@ -1,7 +1,7 @@
 /** Runs the component off the page's thread, so that indexing thousands of tools never holds up a key. */
 
 import { Catalog, load, resolveSettings, type Settings } from "../../src/binding/index.js";
-import { LruCache } from "../../src/lru-cache.js";
+import { newCache } from "../../src/lru-cache.js";
 import { BRIDGE_TOOLS } from "../../src/rewriting/tool-lists.js";
 import { messageOf } from "../ui/format.js";
 import { forecast } from "./forecast.js";
@@ -14,15 +14,16 @@ class Lacking extends Error {
 }
 
 let source: Source;
-const catalogs = new LruCache<Catalog>(3);
+const catalogs = newCache<Catalog>(3);
 const embedded = new WeakSet<Catalog>();
-const toolVectors = new LruCache<string>(2);
-const messageVectors = new LruCache<string>(1_000);
+const toolVectors = newCache<string>(2);
+const messageVectors = newCache<string>(1_000);
 
 function catalogUnder(changes: Partial<Settings>): Catalog {
   // Where Tool Slimmer is switched off, the page says so and shows what it would do.
   const settings = JSON.stringify({ ...source.settings, ...changes, enabled: true });
-  const catalog = catalogs.get(settings) ?? catalogs.put(settings, new Catalog(source.catalog, settings));
+  const catalog = catalogs.get(settings) ?? new Catalog(source.catalog, settings);
+  catalogs.set(settings, catalog);
   catalog.setLearned(source.learned);
   return catalog;
 }
@@ -72,8 +73,8 @@ const calls: Calls = {
   },
 
   supply({ texts }, { packed, vectors = {} }) {
-    if (packed !== undefined) toolVectors.put(JSON.stringify(texts), packed);
-    for (const [text, vector] of Object.entries(vectors)) messageVectors.put(text, vector);
+    if (packed !== undefined) toolVectors.set(JSON.stringify(texts), packed);
+    for (const [text, vector] of Object.entries(vectors)) messageVectors.set(text, vector);
   },
 };
 

@@ -2,8 +2,8 @@
 
 export type { Usage } from "../binding/generated-documents.js";
 export { BRIDGE_TOOLS } from "./tool-lists.js";
-export type { Exchange } from "./exchange.js";
-export type { Report } from "./report.js";
-export { Rewriter, type RewriterOptions } from "./rewriter.js";
+export type { Exchange, Report } from "./exchange.js";
+export type { RewriterOptions } from "./planner.js";
+export { Rewriter } from "./rewriter.js";
 export type { Format, Situation } from "./situation.js";
 export { type ConversationRecord, MemoryStore, type Store } from "./store.js";

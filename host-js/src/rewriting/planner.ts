@@ -1,125 +1,144 @@
-/** Calls the component under one set of valid settings, and fetches the inputs that it says it wants. */
+/** Calls the component under one set of settings, and fetches the inputs that it says it wants. */
 
 import { dumps, ends } from "../binding/documents.js";
-import type { Wanted } from "../binding/generated-documents.js";
-import { Catalog, type ResolvedSettings, type Settings } from "../binding/index.js";
+import type { Wanted, Wants } from "../binding/generated-documents.js";
+import { Catalog, load, resolveSettings, type Settings } from "../binding/index.js";
 import { ask, type Question, type RouterSettings } from "../classifier.js";
-import { type Embed, Embedder } from "../embedder.js";
+import { type Embed, Embedder, type Embeddable } from "../embedder.js";
 import { describe, InputError } from "../errors.js";
 import { dig, type Json, string } from "../json.js";
-import { LruCache } from "../lru-cache.js";
+import { newCache } from "../lru-cache.js";
 import { at } from "./patch.js";
+import { DEFAULTS, type Policy, readPolicy } from "./policy.js";
 import type { Situation } from "./situation.js";
-import { LEARNED, type Store } from "./store.js";
+import { LEARNED, MemoryStore, type Store } from "./store.js";
 import { functionsIn } from "./tool-lists.js";
 
-/** The lists used longest ago are forgotten once all of them take about this much memory. */
-const MOST_BYTES = 256 << 20;
-
-/** What an instance of the component takes when empty, and for each character of its tools. */
-const bytesOf = (tools: string) => (3 << 20) + 16 * tools.length;
+export interface RewriterOptions {
+  /** Picks one of the settings' profiles. */
+  platform?: string;
+  /** Keeps the conversations. The default keeps them in memory. */
+  store?: Store;
+  /** Gives a tool's toolset by its name. */
+  toolsetOf?: (name: string) => string | undefined;
+  /** Makes the vectors of `semantic` mode. */
+  embed?: Embed;
+  /** Is told of each failure and each unknown setting. The default is `console.warn`. */
+  warn?: (message: string) => void;
+}
 
 /** After a failure, `hybrid` serves for this long before `embed` is tried again. */
 const REST_MILLISECONDS = 60_000;
 
-/** What a planner needs from its rewriter. */
-export interface Surroundings {
-  store: Store;
-  warn: (message: string) => void;
-  toolsetOf?: (name: string) => string | undefined;
-  embed?: Embed;
-}
+/** Settings as the caller gives them. */
+export type Given = Partial<Settings> | null;
+type Source = { given?: Json; situation?: Situation };
 
-type Step<T> = { tag: "wants"; val: string } | { tag: "done"; val: T };
-
-/** Anything here may throw. */
 export class Planner {
-  readonly settings: Settings;
+  readonly store: Store;
   /** What the component knows of endpoints, for every conversation. */
   endpoints = "";
-  readonly #around: Surroundings;
-  readonly #catalogs = new LruCache<Catalog>(MOST_BYTES, bytesOf);
-  readonly #embedder: Embedder | undefined;
-  readonly #prepared = new WeakMap<Catalog, Promise<void>>();
-  readonly #warned = new Set<string>();
+  /** Weighed by what an instance of the component takes when empty, and for each character of its tools. */
+  readonly #catalogs = newCache<Catalog>(256 << 20, (_, tools) => (3 << 20) + 16 * tools.length);
+  readonly #prepared = new WeakMap<Embeddable, Promise<void>>();
+  readonly #warned = newCache<string>(1_000);
+  readonly #policyKey: string;
+  #settings: Settings | undefined;
+  #embedder: Embedder | undefined;
   #restingUntil = 0;
-  #unreadableRecord = "";
 
-  constructor({ settings, warnings }: ResolvedSettings, around: Surroundings) {
-    this.settings = settings;
-    this.#around = around;
-    this.warnOnce(warnings);
-    if (settings.mode !== "semantic") return;
-    if (around.embed) this.#embedder = new Embedder(around.embed);
-    else around.warn("ranking as hybrid, since semantic mode needs the option embed");
+  constructor(
+    private readonly given: Given,
+    readonly options: RewriterOptions,
+  ) {
+    this.store = options.store ?? new MemoryStore();
+    this.#policyKey = `policy ${options.platform ?? ""}`.trim();
   }
 
+  readonly warn = (message: string): void => (this.options.warn ?? console.warn)(`tool-slimmer: ${message}`);
+
   warnOnce(warnings: string[]): void {
-    for (const warning of warnings) {
-      if (!this.#warned.has(warning)) this.#around.warn(warning);
-      this.#warned.add(warning);
+    for (const warning of warnings) if (!this.#warned.has(warning)) this.warn(warning);
+    for (const warning of warnings) this.#warned.set(warning, "");
+  }
+
+  /** Every setting as it applies. Rejects if they are not valid, or the component does not work. */
+  async settings(): Promise<Settings> {
+    if (this.#settings) return this.#settings;
+    await load();
+    const { settings, warnings } = resolveSettings(this.given, this.options.platform);
+    const kept = Object.fromEntries(Object.keys(DEFAULTS).map((key) => [key, settings[key]]));
+    await this.store.update(this.#policyKey, () => dumps({ settings: kept }));
+    const [isSemantic, { embed }] = [settings.mode === "semantic", this.options];
+    if (isSemantic && embed) this.#embedder = new Embedder(embed);
+    else if (isSemantic) warnings.push("ranking as hybrid, since semantic mode needs the option embed");
+    this.warnOnce(warnings);
+    return (this.#settings = settings);
+  }
+
+  /** What was stored of the settings when the component last worked. */
+  readonly remembered = () => this.attempt(() => this.store.get(this.#policyKey));
+
+  /** What is known of the settings even if they, the component or the store cannot be used. */
+  async policy(): Promise<Policy> {
+    return readPolicy(this.given ?? {}, this.options.platform, await this.remembered());
+  }
+
+  /** What `step` gives; nothing but a warning if it fails. */
+  async attempt<T>(step: () => T | Promise<T>, outcome = "a fallback failed too"): Promise<T | undefined> {
+    try {
+      return await step();
+    } catch (error) {
+      this.warn(`${outcome}: ${describe(error)}`);
     }
   }
 
   /** The catalog of `tools`, with their vectors and what has been learned so far. */
   async index(tools: unknown[], { canBridge }: Situation): Promise<Catalog> {
-    const { store, toolsetOf } = this.#around;
+    const [settings, { toolsetOf }] = [await this.settings(), this.options];
     const text = `"tools":${dumps(tools)},"conventions":${dumps({ no_bridge: canBridge === false })}`;
     let catalog = this.#catalogs.get(text);
     if (!catalog) {
       const toolsets = Object.fromEntries(functionsIn(tools).map(({ name }) => [name, toolsetOf?.(name)]));
-      catalog = new Catalog(`{${text},"toolsets":${dumps(toolsets)}}`, dumps(this.settings));
-      this.#catalogs.put(text, catalog);
+      catalog = new Catalog(`{${text},"toolsets":${dumps(toolsets)}}`, dumps(settings));
+      this.#catalogs.set(text, catalog);
     }
-    await this.#prepare(catalog);
-    if (dig(this.settings, "learning", "enabled")) this.#supply(catalog, await store.get(LEARNED));
+    await this.prepare(catalog);
+    const learned = dig(settings, "learning", "enabled") ? await this.store.get(LEARNED) : "";
+    try {
+      catalog.setLearned(learned);
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      this.warnOnce([`ranking without what was learned: ${error.message}`]);
+    }
     return catalog;
   }
 
-  /** What `step` gives for `facts`, once they hold all that it wants. */
-  async finish<T>(
-    step: (facts: string) => Step<T>,
-    facts: Json,
-    situation: Situation,
-    request?: Json,
-  ): Promise<T> {
-    for (const known = { ...facts }; ;) {
-      const outcome = step(dumps(known));
-      if (outcome.tag === "done") return outcome.val;
-      for (const [name, wanted] of Object.entries(JSON.parse(outcome.val) as Json)) {
-        known[name] = await this.#fetch(name, wanted, situation, request);
-      }
-    }
+  /** What `step` gives for `facts`, once they hold all that it wants. A string says what that is. */
+  async finish<T>(step: (facts: string) => T | string, facts: Json, from: Source): Promise<T> {
+    const outcome = step(dumps(facts));
+    if (typeof outcome !== "string") return outcome;
+    return this.finish(step, { ...facts, ...(await this.fetch(JSON.parse(outcome) as Wants, from)) }, from);
   }
 
-  async #fetch(name: string, wanted: unknown, { classifier }: Situation, request?: Json): Promise<unknown> {
-    switch (name) {
-      case "texts":
-        return Object.fromEntries(
-          Object.entries(wanted as Record<string, Wanted>).map(([key, each]) => [
-            key,
-            ends(string(at({ request }, each.at)), each.ends),
-          ]),
-        );
-      case "route":
-        return ask(wanted as Question, this.settings.router as RouterSettings, classifier, this.#around.warn);
-      case "vectors":
-        return (await this.#embedding((embedder) => embedder.vectors(wanted as string[]))) ?? {};
-    }
-    throw new InputError(
-      `the component wants ${name}, which this host cannot supply; reinstall tool-slimmer`,
-    );
+  /** Each input that the component wants. */
+  async fetch(wants: Wants, { given: request, situation }: Source = {}): Promise<Json> {
+    const [{ texts, route, vectors }, router] = [wants, this.#settings?.router as RouterSettings];
+    const read = ([key, text]: [string, Wanted]) => [key, ends(string(at({ request }, text.at)), text.ends)];
+    const facts: Json = texts ? { texts: Object.fromEntries(Object.entries(texts).map(read)) as Json } : {};
+    if (route) facts.route = await ask(route as Question, router, situation?.classifier, this.warn);
+    if (vectors) facts.vectors = (await this.#embedding((embedder) => embedder.vectors(vectors))) ?? {};
+    if (Object.keys(wants).every((name) => name in facts)) return facts;
+    throw new InputError("the component wants an input that this host cannot supply; reinstall tool-slimmer");
   }
 
   /** Embeds a catalog once, however many requests are waiting for it. */
-  async #prepare(catalog: Catalog): Promise<void> {
-    await this.#embedding(async (embedder) => {
+  async prepare(catalog: Embeddable): Promise<void> {
+    await this.#embedding((embedder) => {
       const preparing = this.#prepared.get(catalog) ?? embedder.prepare(catalog);
+      preparing.catch(() => this.#prepared.delete(catalog));
       this.#prepared.set(catalog, preparing);
-      await preparing.catch((error: unknown) => {
-        this.#prepared.delete(catalog);
-        throw error;
-      });
+      return preparing;
     });
   }
 
@@ -129,18 +148,7 @@ export class Planner {
       return this.#embedder && Date.now() >= this.#restingUntil ? await use(this.#embedder) : undefined;
     } catch (error) {
       this.#restingUntil = Date.now() + REST_MILLISECONDS;
-      this.#around.warn(`ranking as hybrid for now: ${describe(error)}`);
-      return undefined;
-    }
-  }
-
-  #supply(catalog: Catalog, learned: string): void {
-    try {
-      if (learned !== this.#unreadableRecord || !learned) catalog.setLearned(learned);
-    } catch (error) {
-      if (!(error instanceof InputError)) throw error;
-      this.#unreadableRecord = learned;
-      this.#around.warn(`ranking without what was learned: ${error.message}`);
+      this.warn(`ranking as hybrid for now: ${describe(error)}`);
     }
   }
 }

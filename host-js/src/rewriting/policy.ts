@@ -23,38 +23,16 @@ export type Policy = typeof DEFAULTS;
 /** Every tool that there is, by name, with its stated toolset and what its namespace adds to its name. */
 export type Toolsets = Map<string, { stated?: string; opening?: string }>;
 
-const PLATFORMS: Json = {
-  chat: "cli",
-  console: "cli",
-  terminal: "cli",
-  tui: "cli",
-  telegram_bot: "telegram",
-  slack_bot: "slack",
-  scheduled: "cron",
-};
-
 /** The older and the newer name of each tool that Hermes has renamed. */
-const RENAMED = [
-  ["todo", "todo_list"],
-  ["cronjob", "cronjob_manage"],
-  ["process", "process_manage"],
-  ["tour", "gui_tour"],
-  ["tip", "show_tip"],
-];
-
-/** What to store of resolved `settings`, for a later `readPolicy`. */
-export function remember(settings: Json): string {
-  return dumps({ settings: Object.fromEntries(Object.keys(DEFAULTS).map((key) => [key, settings[key]])) });
-}
+const RENAMED = "todo todo_list,cronjob cronjob_manage,process process_manage,tour gui_tour,tip show_tip";
+const PAIRS = RENAMED.split(",").map((pair) => pair.split(" "));
 
 /**
  * Each key of `given` by itself, so that a bad one spoils no other. An exclusion that cannot be read is
  * taken from what was `remembered`, and so is everything if `given` is no object.
  */
 export function readPolicy(given: unknown, platform = "", remembered = ""): Policy {
-  const stored = readObject(remembered);
-  const last: Json = { ...DEFAULTS, ...object(stored?.settings) };
-  last.disabled_tools = words([last.disabled_tools, stored?.excluded]);
+  const last: Json = { ...DEFAULTS, ...object(readObject(remembered)?.settings) };
   const defaults: Json = DEFAULTS;
   const policy = { ...defaults };
   for (const [written, value] of layers(isObject(given) ? given : last, platform)) {
@@ -74,6 +52,15 @@ export function readPolicy(given: unknown, platform = "", remembered = ""): Poli
     }
   }
   return policy as Policy;
+}
+
+/** Whether requests are changed at all. */
+export const applies = (policy: Policy): boolean => policy.enabled && !policy.dry_run;
+
+/** Whether any tool could be forbidden. */
+export function excludes(policy: Policy): boolean {
+  const entries = [...policy.disabled_tools, ...policy.disabled_toolsets, ...policy.disabled_servers];
+  return entries.length > 0 || !policy.include_mcp_tools || !policy.include_native_tools;
 }
 
 /** The tools that `policy` forbids. */
@@ -102,51 +89,39 @@ export function named(entries: string[], toolsets: Toolsets): Set<string> {
   for (const [name, { stated, opening }] of toolsets) {
     const { toolset, isBridge } = traits(name, stated);
     const source = toolset.replace(/^mcp[-:]/, "").replace(/[^\p{L}\p{N}]/gu, "_");
-    const short = opening
-      ? name.slice(opening.length)
-      : name.replace(new RegExp(`^mcp_+(${source}_|.*?__|)`), "");
-    const others = [short, ...(RENAMED.find((pair) => pair.includes(name)) ?? [])];
-    if (fits(entries, [name, ...others.filter((other) => !fullNames.has(normal(other)))], isBridge))
-      found.add(name);
+    const prefix = new RegExp(`^mcp_+(${source}_|.*?__|)`);
+    const short = opening ? name.slice(opening.length) : name.replace(prefix, "");
+    const others = [short, ...(PAIRS.find((pair) => pair.includes(name)) ?? [])];
+    const spellings = [name, ...others.filter((other) => !fullNames.has(normal(other)))];
+    if (fits(entries, spellings, isBridge)) found.add(name);
   }
   return found;
 }
 
 /** The keys of `given`, then those of its default profile, then those of the platform's. */
 function layers(given: Json, platform: string): [string, unknown][] {
-  const plain = (name: string) => PLATFORMS[canonical(name)] ?? canonical(name);
+  const plain = (name: string) =>
+    canonical(name)
+      .replace(/^(chat|console|terminal|tui)$/, "cli")
+      .replace(/^(telegram|slack)_bot$/, "$1")
+      .replace(/^scheduled$/, "cron");
   const own = Object.entries(given);
-  const profiles = own.flatMap(([key, value]) =>
-    canonical(key) === "profiles" ? Object.entries(object(value)) : [],
-  );
-  const applied = [...new Set(["default", ...platform.split("/").map(plain)])].flatMap((wanted) =>
-    profiles.filter(([name]) => plain(name) === wanted),
-  );
+  const sections = own.filter(([key]) => canonical(key) === "profiles");
+  const profiles = sections.flatMap(([, section]) => Object.entries(object(section)));
+  const wanted = [...new Set(["default", ...platform.split("/").map(plain)])];
+  const applied = wanted.flatMap((each) => profiles.filter(([name]) => plain(name) === each));
   return [...own, ...applied.flatMap(([, profile]) => Object.entries(object(profile)))];
 }
 
-function canonical(word: string): string {
-  return word.trim().toLowerCase().replace(/[- ]/g, "_");
-}
+const canonical = (word: string) => word.trim().toLowerCase().replace(/[- ]/g, "_");
+const normal = (text: string) => (text.toLowerCase().match(/[a-z0-9*\x80-\uffff]+/g) ?? []).join("_");
 
 /** Every name in a list, however it is misshapen. */
-export function words(value: unknown): string[] {
+function words(value: unknown): string[] {
   if (Array.isArray(value) || value instanceof Set) return Array.from<unknown>(value).flatMap(words);
   if (isObject(value)) return words(Object.entries(value));
   const text = typeof value === "string" ? value : dumps(value).replace("null", "");
-  return text
-    .split(",")
-    .map((word) => word.trim())
-    .filter(Boolean);
-}
-
-function normal(text: string): string {
-  return (
-    text
-      .toLowerCase()
-      .match(/[a-z0-9*\x80-\uffff]+/g)
-      ?.join("_") ?? ""
-  );
+  return text.split(",").flatMap((word) => word.trim() || []);
 }
 
 /** Whether an entry matches a spelling. No pattern with `*` matches the bridge. */

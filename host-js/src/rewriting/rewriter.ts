@@ -1,34 +1,17 @@
-/** Rewrites provider requests. This is the one place that fails open. */
+/** Rewrites provider requests. */
 
 import { dumps } from "../binding/documents.js";
 import type { Plan } from "../binding/generated-documents.js";
-import { load, resolveSettings, type Settings } from "../binding/index.js";
-import type { Embed } from "../embedder.js";
 import { describe } from "../errors.js";
-import { type Json, readObject } from "../json.js";
-import { CallRouter } from "./call-router.js";
-import { Exchange } from "./exchange.js";
+import type { Json } from "../json.js";
+import { Exchange, type Origin, type Report } from "./exchange.js";
 import { LastResort } from "./fallback.js";
 import { apply, skeleton } from "./patch.js";
-import { Planner, type Surroundings } from "./planner.js";
-import { type Policy, readPolicy, remember } from "./policy.js";
-import type { Report } from "./report.js";
+import { type Given, Planner, type RewriterOptions } from "./planner.js";
+import { applies } from "./policy.js";
 import { factsOf, type Situation } from "./situation.js";
 import { keyOf, MemoryStore, NEW_RECORD, type Store } from "./store.js";
 import { toolsIn, withTools } from "./tool-lists.js";
-
-export interface RewriterOptions {
-  /** Picks one of the settings' profiles. */
-  platform?: string;
-  /** Keeps the conversations. The default keeps them in memory. */
-  store?: Store;
-  /** Gives a tool's toolset by its name. */
-  toolsetOf?: (name: string) => string | undefined;
-  /** Makes the vectors of `semantic` mode. */
-  embed?: Embed;
-  /** Is told of each failure and each unknown setting. The default is `console.warn`. */
-  warn?: (message: string) => void;
-}
 
 /**
  * Slims the requests of any number of conversations, and keeps each one's cached prefix.
@@ -42,19 +25,11 @@ export interface RewriterOptions {
  */
 export class Rewriter {
   readonly store: Store;
-  readonly #given: Partial<Settings> | null;
-  readonly #platform: string;
-  readonly #around: Surroundings;
-  readonly #policyKey: string;
-  #made: Planner | undefined;
+  readonly #planner: Planner;
 
-  constructor(settings: Partial<Settings> | null = null, options: RewriterOptions = {}) {
-    const { platform = "", store = new MemoryStore(), toolsetOf, embed, warn = console.warn } = options;
-    this.store = store;
-    this.#given = settings;
-    this.#platform = platform;
-    this.#policyKey = `policy ${platform}`.trim();
-    this.#around = { store, toolsetOf, embed, warn: (message) => warn(`tool-slimmer: ${message}`) };
+  constructor(settings: Given = null, options: RewriterOptions = {}) {
+    this.#planner = new Planner(settings, options);
+    this.store = this.#planner.store;
   }
 
   /**
@@ -67,95 +42,47 @@ export class Rewriter {
     conversation?: unknown,
     situation: Situation = {},
   ): Promise<Exchange<Request>> {
-    const given = { ...request } as Json;
     const store = conversation === null || conversation === undefined ? new MemoryStore() : this.store;
-    const lastResort = async () => new LastResort(await this.#policy(), given, this.#around.toolsetOf);
-    const router = new CallRouter(store, keyOf(conversation), situation, lastResort, this.#around.warn);
-    const exchange = await this.#planned(given, router).catch((error: unknown) =>
-      this.#fallBack(given, router, error),
-    );
-    return exchange as Exchange<Request>;
+    const [given, key] = [{ ...request } as Json, keyOf(conversation)];
+    const origin = { given, situation, planner: this.#planner, store, key };
+    return plan<Request>(origin).catch((error: unknown) => fallBack<Request>(origin, error));
   }
 
   /** Lets `child` go on from where `parent` is, sharing its cached prefix but not its future. */
   async fork(parent: unknown, child: unknown): Promise<void> {
     await this.store.save(keyOf(child), (await this.store.load(keyOf(parent))) ?? NEW_RECORD);
   }
+}
 
-  async #planner(): Promise<Planner> {
-    if (this.#made) return this.#made;
-    await load();
-    const resolved = resolveSettings(this.#given, this.#platform);
-    await this.store.update(this.#policyKey, () => remember(resolved.settings));
-    return (this.#made ??= new Planner(resolved, this.#around));
-  }
+async function plan<Request>(origin: Origin): Promise<Exchange<Request>> {
+  const { given, situation, planner, store, key } = origin;
+  const { tools } = toolsIn(given);
+  if (!tools.length) return new Exchange(origin, given);
+  const [{ enabled }, record] = [await planner.settings(), (await store.load(key)) ?? NEW_RECORD];
+  if (!enabled && !record.state) return new Exchange(origin, given);
 
-  /** What is known of the settings even if they, the component or the store cannot be used. */
-  async #policy(): Promise<Policy> {
-    const remembered = await this.#attempt(() => this.store.get(this.#policyKey));
-    return readPolicy(this.#given ?? {}, this.#platform, remembered);
-  }
+  const [catalog, outline] = [await planner.index(tools, situation), dumps(skeleton(withTools(given, [])))];
+  const step = (facts: string) => catalog.rewriteRequest(record.state, record.calls, outline, facts).val;
+  const facts = { ...factsOf(situation), endpoints: planner.endpoints };
+  const { state, calls, ticket, ...done } = await planner.finish(step, facts, origin);
+  planner.warnOnce(done.warnings);
+  const { request } = apply({ request: given, tools }, (JSON.parse(done.plan) as Plan).edits);
+  if (state !== record.state || calls !== record.calls) await store.save(key, { state, plan: "", calls });
+  if (!enabled) return new Exchange(origin, request);
+  const report = JSON.parse(done.report) as Report;
+  return new Exchange({ ...origin, planned: { catalog, state, ticket } }, request, report);
+}
 
-  async #planned(given: Json, router: CallRouter): Promise<Exchange<Json>> {
-    const { tools } = toolsIn(given);
-    if (!tools.length) return new Exchange(given, given, {});
-    const planner = await this.#planner();
-    const record = await router.load();
-    router.applies = planner.settings.enabled;
-    if (!router.applies && !record.state) return new Exchange(given, given, {}, undefined, router);
-
-    const { situation } = router;
-    const catalog = await planner.index(tools, situation);
-    const outline = dumps(skeleton(withTools(given, [])));
-    const { state, plan, calls, ticket, applies, report, warnings } = await planner.finish(
-      (facts) => catalog.rewriteRequest(record.state, record.calls, outline, facts),
-      { ...factsOf(situation), endpoints: planner.endpoints },
-      situation,
-      given,
-    );
-    planner.warnOnce(warnings);
-    const { request } = apply({ request: given, tools }, (JSON.parse(plan) as Plan).edits);
-    if (state !== record.state || plan !== record.plan || calls !== record.calls)
-      await router.save({ state, plan, calls });
-    if (!planner.settings.enabled) return new Exchange(given, request, {}, undefined, router);
-    router.planned = { planner, catalog, state, ticket };
-    router.applies = applies;
-    return new Exchange(given, request, JSON.parse(report) as Report, undefined, router);
-  }
-
-  /** What to send after `error`: the stored plan, else the original less what is forbidden. */
-  async #fallBack(given: Json, router: CallRouter, error: unknown): Promise<Exchange<Json>> {
-    const lastResort = await router.lastResort();
-    const { fail_open, enabled, dry_run } = lastResort.policy;
-    if (!fail_open) throw error;
-    this.#around.warn(`failing open: ${describe(error)}`);
-    const report: Report = {
-      skipped: true,
-      skip_reason: "error",
-      error: describe(error),
-      fallback: "original",
-    };
-    router.applies = enabled && !dry_run;
-    if (!router.applies) return new Exchange(given, given, report, error, router);
-
-    const record = (await this.#attempt(() => router.load())) ?? NEW_RECORD;
-    const replayed = lastResort.replayed(record.plan);
-    if (replayed) {
-      // The component must know that the provider has seen the calls since as they ran.
-      const calls = dumps({ ...readObject(record.calls), "fell back": true });
-      await this.#attempt(() => router.save({ ...record, calls }));
-      return new Exchange(given, replayed, { ...report, fallback: "stored_plan" }, error, router);
-    }
-    const filtered = await this.#attempt(() => lastResort.filtered(Boolean(record.state)));
-    return new Exchange(given, filtered ?? given, report, error, filtered && router);
-  }
-
-  async #attempt<T>(step: () => T | Promise<T>): Promise<T | undefined> {
-    try {
-      return await step();
-    } catch (further) {
-      this.#around.warn(`a fallback failed too: ${describe(further)}`);
-      return undefined;
-    }
-  }
+/** What to send after `error`: the original, less what is forbidden. */
+async function fallBack<Request>(origin: Origin, error: unknown): Promise<Exchange<Request>> {
+  const { given, planner, store, key } = origin;
+  const policy = await planner.policy();
+  if (!policy.fail_open) throw error;
+  const cause = describe(error);
+  planner.warn(`failing open: ${cause}`);
+  const report: Report = { skipped: true, skip_reason: "error", error: cause, fallback: "original" };
+  // A conversation whose record cannot be read may have been slimmed too.
+  const wasSlimmed = (await planner.attempt(async () => (await store.load(key))?.state ?? "")) !== "";
+  const filter = () => new LastResort(policy, given, planner.options.toolsetOf).filtered(wasSlimmed);
+  return new Exchange(origin, (applies(policy) && (await planner.attempt(filter))) || given, report, error);
 }

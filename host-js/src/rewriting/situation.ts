@@ -42,27 +42,10 @@ export interface Situation {
   unattended?: boolean;
 }
 
-/** The fields that the component takes as they are. */
-const FACTS = [
-  "format",
-  "keep",
-  "needs",
-  "skills",
-  "canRecover",
-  "baselineBytes",
-  "longestResult",
-  "learn",
-  "servers",
-  "baseUrl",
-  "betas",
-  "deferredFrom",
-  "noSkills",
-  "unattended",
-] as const;
-
 /** `situation` as the component takes it, with its keys in snake case. */
 export function factsOf(situation: Situation): Json {
-  const facts: Json = { message: situation.message && ends(situation.message), time: Date.now() / 1000 };
-  for (const key of FACTS) facts[key.replace(/[A-Z]/g, "_$&").toLowerCase()] = situation[key] ?? undefined;
-  return facts;
+  const facts: Json = { time: Date.now() / 1000 };
+  for (const [key, value] of Object.entries(situation))
+    facts[key.replace(/[A-Z]/g, "_$&").toLowerCase()] = value ?? undefined;
+  return { ...facts, message: situation.message && ends(situation.message), can_bridge: undefined };
 }

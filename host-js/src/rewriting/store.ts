@@ -1,22 +1,25 @@
 /** What a rewriter keeps between requests, and the simplest place to keep it. */
 
 import { dumps } from "../binding/documents.js";
-import { LruCache } from "../lru-cache.js";
+import { newCache } from "../lru-cache.js";
 
 /** The key of the record of what tools really get called. */
 export const LEARNED = "learned";
+/** Ends the key of one caller's such record. Callers come without number, so a store may evict these. */
+export const OF_A_CALLER = ` ${LEARNED}`;
 
 /** One conversation, as three JSON texts. Its only words in them are server-side search queries. */
 export interface ConversationRecord {
   /** The component's state. */
   state: string;
-  /** The edits of its last request, replayed if it fails. */
+  /** For `createFetch`, its memo of the conversation. */
   plan: string;
   /** How the model made each renamed call, and the layout of each response in which Anthropic searched. */
   calls: string;
 }
 
 export const NEW_RECORD: ConversationRecord = { state: "", plan: "", calls: "" };
+export const isBlank = (of: ConversationRecord): boolean => !(of.state || of.plan || of.calls);
 
 /** The key of a conversation's id. Plain objects all print alike, so they go by their JSON. */
 export function keyOf(id: unknown): string {
@@ -29,6 +32,7 @@ type Awaitable<T> = T | Promise<T>;
 export interface Store {
   /** The conversation's record, unless it is new. */
   load(conversation: string): Awaitable<ConversationRecord | undefined>;
+  /** An empty record deletes the one that is there. */
   save(conversation: string, record: ConversationRecord): Awaitable<void>;
   /** A value that belongs to no conversation; empty if there is none. */
   get(key: string): Awaitable<string>;
@@ -36,13 +40,19 @@ export interface Store {
   update(key: string, change: (value: string) => string): Awaitable<void>;
 }
 
-/** Keeps the last `size` conversations for as long as the process lives. */
+/** The most that texts take in memory, with their key and their place in a cache. */
+const bytesOf = (...texts: string[]) => texts.reduce((sum, text) => sum + 2 * text.length, 400);
+
+/** Keeps the last `size` conversations, or else the last `mostBytes` of them, and a quarter more of callers. */
 export class MemoryStore implements Store {
-  readonly #records: LruCache<ConversationRecord>;
+  readonly #records;
+  readonly #ofCallers;
   readonly #values = new Map<string, string>();
 
-  constructor(size = 1_000) {
-    this.#records = new LruCache(size);
+  constructor(size?: number, { mostBytes = 128 << 20 } = {}) {
+    const weigh = ({ state, plan, calls }: ConversationRecord) => bytesOf(state, plan, calls);
+    this.#records = size === undefined ? newCache(mostBytes, weigh) : newCache<ConversationRecord>(size);
+    this.#ofCallers = newCache<string>(mostBytes / 4, bytesOf);
   }
 
   load(conversation: string): ConversationRecord | undefined {
@@ -50,14 +60,14 @@ export class MemoryStore implements Store {
   }
 
   save(conversation: string, record: ConversationRecord): void {
-    this.#records.put(conversation, record);
+    this.#records.set(conversation, isBlank(record) ? undefined : record);
   }
 
   get(key: string): string {
-    return this.#values.get(key) ?? "";
+    return (key.endsWith(OF_A_CALLER) ? this.#ofCallers : this.#values).get(key) ?? "";
   }
 
   update(key: string, change: (value: string) => string): void {
-    this.#values.set(key, change(this.get(key)));
+    (key.endsWith(OF_A_CALLER) ? this.#ofCallers : this.#values).set(key, change(this.get(key)));
   }
 }

@@ -4,32 +4,31 @@ import { InputError } from "../errors.js";
 import { dig, type Json, list, object, string, without } from "../json.js";
 import { apply } from "./patch.js";
 
-export const FIND_TOOLS = "find_tools";
-export const USE_TOOL = "use_tool";
 export const FULL_TOOLS = "tool_slimmer_request_full_tools";
-export const HYDRATE_TOOLS = "tool_slimmer_hydrate_tools";
+const HYDRATE_TOOLS = "tool_slimmer_hydrate_tools";
 
 /** The tools that a rewriter adds to requests, and whose calls `Exchange.answer` answers. */
-export const BRIDGE_TOOLS: readonly string[] = [FIND_TOOLS, USE_TOOL, FULL_TOOLS, HYDRATE_TOOLS];
+export const BRIDGE_TOOLS: readonly string[] = ["find_tools", "use_tool", FULL_TOOLS, HYDRATE_TOOLS];
 
 const LISTS = ["tools", "toolConfig/tools", "config/tools", "functions"];
+const GROUPS = ["functionDeclarations", "function_declarations", "tools"];
+
+type Named = { name: string; tool: unknown; opening: string };
 
 /** Where the request has its tools, and those. */
 export function toolsIn(request: Json): { path: string; tools: unknown[] } {
   for (const place of LISTS) {
     const tools = dig(request, ...place.split("/"));
     if (list(tools).length) return { path: `/${place}`, tools: list(tools) };
-    if (tools && !Array.isArray(tools)) {
+    if (tools && !Array.isArray(tools))
       throw new InputError(`/${place} is not a list, so it cannot be slimmed or checked; pass a list`);
-    }
   }
   return { path: "/tools", tools: [] };
 }
 
 /** A copy of `request` with other `tools`. */
-export function withTools(request: Json, tools: unknown[]): Json {
-  return apply(request, [{ op: "add", path: toolsIn(request).path, value: tools }]);
-}
+export const withTools = (request: Json, tools: unknown[]): Json =>
+  apply(request, [{ op: "add", path: toolsIn(request).path, value: tools }]);
 
 /** The keys of a tool, with those of the definition that it may wrap. */
 export function definitionOf(tool: unknown): Json {
@@ -39,18 +38,13 @@ export function definitionOf(tool: unknown): Json {
 
 /** The key that holds a group's functions, and what opens their names. */
 function groupIn(entry: Json): { key: string; opening: string } | undefined {
-  const key = ["functionDeclarations", "function_declarations", "tools"].find((each) =>
-    Array.isArray(entry[each]),
-  );
+  const key = GROUPS.find((each) => Array.isArray(entry[each]));
   if (key !== "tools") return key ? { key, opening: "" } : undefined;
   return entry.type === "namespace" ? { key, opening: string(entry.name).replace(/_*$/, "__") } : undefined;
 }
 
 /** Each named tool, in a group or not, with its full name and what its namespace adds to that. */
-export function functionsIn(
-  tools: unknown[],
-  opening = "",
-): { name: string; tool: unknown; opening: string }[] {
+export function functionsIn(tools: unknown[], opening = ""): Named[] {
   return tools.flatMap((tool) => {
     const group = groupIn(object(tool));
     if (group) return functionsIn(list(dig(tool, group.key)), group.opening);
