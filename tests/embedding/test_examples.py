@@ -21,6 +21,12 @@ def test_the_rust_host_rewrites_a_conversation():
     assert call["tool_calls"][0]["function"]["name"] == "use_tool", "the model sees its call as it made it"
 
 
+def test_the_rust_host_relays_a_stream():
+    output = run(built("examples/rust/target/debug/stream"))
+    assert output.startswith("HTTP 200") and output.count("[DONE]") == 1
+    assert '"name":"get_forecast"' in output and "find_tools" not in output and "use_tool" not in output
+
+
 def test_the_page_ranks_as_the_user_types():
     built("host-js/dist/index.js")
     script = """

@@ -11,6 +11,9 @@
     fail      {status, message}  ->  whether to rewrite and send again
     fork      [parent, child]
     learned   ->  the number of turns learned from
+    relay     {url, request, responses, cuts}  ->  {sent, status, body}, through a transport. The provider
+              gives `responses` in turn, in chunks whose lengths are `cuts`. A null is a failed connection
 
-`make scenarios` records them again from `record.py`, against the stand-in provider. Read the diff.
+`make scenarios` records them again from `record.py` and `streams.py`, against the stand-in provider.
+Read the diff.
 """

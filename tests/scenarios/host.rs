@@ -1,16 +1,18 @@
-//! Runs scenarios on the Rust example's rewriter: `scenarios COMPONENT < steps > outputs`.
+//! Runs scenarios on the Rust example's rewriter and relay: `scenarios COMPONENT < steps > outputs`.
 //!
 //! The input has a list of `[action, input]` for each scenario.
 
 use std::collections::HashMap;
-use std::io::{read_to_string, stdin};
+use std::io::{self, read_to_string, stdin};
 
 use serde_json::{Value, from_str, json};
-use tool_slimmer_rust_host::{Chat, Host, Rewriter, compiled, tools_in};
+use tool_slimmer_rust_host::relay::{Connection, Relay, Request, Response};
+use tool_slimmer_rust_host::{Chat, Exchanger, Host, compiled, tools_in};
 use wasmtime::component::Linker;
 use wasmtime::{Result, Store, bail, error::Context};
 
 const GAINS: [&str; 5] = ["usage", "called", "missed", "found", "recovery_calls"];
+const TIME: u64 = 1_800_000_000;
 
 fn main() -> Result<()> {
     let Some(path) = std::env::args().nth(1) else { bail!("name the component's file") };
@@ -18,7 +20,7 @@ fn main() -> Result<()> {
     let mut outputs = Vec::new();
     for steps in from_str::<Vec<Vec<(String, Value)>>>(&read_to_string(stdin())?)? {
         let mut store = Store::new(wasm.engine(), ());
-        let component = Rewriter::instantiate(&mut store, &wasm, &Linker::new(wasm.engine()))?;
+        let component = Exchanger::instantiate(&mut store, &wasm, &Linker::new(wasm.engine()))?;
         let catalog = component.tool_slimmer_selector_api().call_index(&mut store, "[]", "")??;
         let (mut host, mut scenario) = (Host { store, component, catalog }, Scenario::default());
         let run = |(action, given): (String, Value)| {
@@ -42,6 +44,7 @@ struct Scenario {
     chats: HashMap<String, Chat>,
     /// The input of the latest `rewrite`.
     latest: Value,
+    relay: Relay,
 }
 
 impl Scenario {
@@ -53,6 +56,16 @@ impl Scenario {
                 let (settings, platform) = (given["settings"].to_string(), text(&given["platform"]));
                 self.settings = api.call_resolve_settings(&mut host.store, &settings, &platform)??.settings;
                 (self.toolsets, self.endpoints) = (given["toolsets"].take(), String::new());
+                self.relay = Relay::new(self.settings.clone());
+            }
+            "relay" => {
+                let opening =
+                    json!({ "method": "POST", "url": given["url"], "name": "scenario", "time": TIME });
+                let request = Request { opening, body: &given["request"].to_string() };
+                let mut replay = Replay { given, sent: Vec::new(), status: Value::Null, body: Vec::new() };
+                self.relay.serve(&mut host.store, &host.component, &request, &mut replay)?;
+                let body = String::from_utf8(replay.body)?;
+                return Ok(json!({ "sent": replay.sent, "status": replay.status, "body": body }));
             }
             "store" => self.learned = text(&given["learned"]),
             "fork" => {
@@ -106,9 +119,41 @@ impl Scenario {
         let excluded = api.catalog().call_summary(&mut host.store, host.catalog)?.excluded;
 
         facts["route"] = json!({ "answer": text(&facts["classifier"]) });
-        (facts["endpoints"], facts["time"]) = (json!(self.endpoints), json!(1_800_000_000));
+        (facts["endpoints"], facts["time"]) = (json!(self.endpoints), json!(TIME));
         let chat = self.chats.entry(self.latest["conversation"].to_string()).or_default();
         host.rewrite(chat, request, facts).or_else(|error| without(request.clone(), &excluded).context(error))
+    }
+}
+
+/// Plays the recorded provider of a `relay` step, and keeps what each end got.
+struct Replay {
+    given: Value,
+    sent: Vec<Value>,
+    status: Value,
+    body: Vec<u8>,
+}
+
+impl Connection for Replay {
+    fn send(&mut self, body: &str, _headers: &Value) -> io::Result<Response> {
+        let head = self.given["responses"][self.sent.len()].take();
+        self.sent.push(from_str(body)?);
+        let mut rest = head["body"].as_str().ok_or(io::ErrorKind::ConnectionReset)?.as_bytes();
+        let (mut cuts, mut chunks) =
+            (self.given["cuts"].as_array().into_iter().flatten().cycle(), Vec::new());
+        while !rest.is_empty() {
+            let length = cuts.next().and_then(Value::as_u64).map_or(rest.len(), |length| length as usize);
+            chunks.extend(rest.split_off(..length.min(rest.len())).map(|chunk| Ok(chunk.to_vec())));
+        }
+        let head = json!({ "status": head["status"], "headers": head["headers"] });
+        Ok(Response { head, chunks: Box::new(chunks.into_iter()) })
+    }
+
+    fn respond(&mut self, head: &Value) {
+        self.status = head["status"].clone();
+    }
+
+    fn write(&mut self, bytes: &[u8]) {
+        self.body.extend(bytes);
     }
 }
 

@@ -3,11 +3,15 @@
 import copy
 import json
 from functools import partial
+from itertools import product
 
+import httpx
 from harness import API_MODES, NATIVE_MODELS, Call, Provider, Search, Thinking, catalog, mcp_tool
 from harness.agent import Agent, Forgetful, in_shape, naming
+from harness.clients import PATHS
 
-from .host import GOLDEN, Host
+from . import streams
+from .host import GOLDEN, Host, Json, Responder
 
 SERVED = {
     f"mcp__{server}__{tool['name']}": (server, tool) for server, all in catalog(14).items() for tool in all
@@ -22,6 +26,8 @@ TOOLS = [
 FORECAST, ISSUE, CHAT = "mcp__weather__get_forecast", "mcp__github__create_issue", "mcp__slack__send_message"
 BASE = {"disabled_tools": ["scuttle"], "top_k": 2}
 MARKER = {"cache_control": {"type": "ephemeral"}}
+#: The lengths of a stream's chunks, which end inside lines, names and characters.
+CUTS = [1, 7, 2, 61, 3, 1, 13]
 MODES = {
     "stable": {},
     "head": {"budgets": {"head": 3_000}},
@@ -58,6 +64,18 @@ class Recorder:
 
     def answer(self, name, arguments):
         return self.step("answer", [name, arguments])
+
+    def relay(self, url: str, request: Json, respond: Responder) -> Json:
+        responses: list[Json | None] = []
+
+        def noted(sent: httpx.Request) -> Json | None:
+            responses.append(respond(sent))
+            return responses[-1]
+
+        given = {"url": url, "request": copy.deepcopy(request), "responses": responses, "cuts": CUTS}
+        outcome = self._host.relay(given, noted)
+        self.steps.append(["relay", given, outcome])
+        return outcome
 
     def write(self, path):
         parts = {}
@@ -286,9 +304,19 @@ def scenarios():
 
 
 def main():
+    recorded = {}
     for name, mode, kind, script in scenarios():
+        recorded[name] = recorder = Recorder()
         with Provider() as provider:
-            script(kind(provider, mode, recorder := Recorder(), TOOLS), recorder)
+            script(kind(provider, mode, recorder, TOOLS), recorder)
+    for mode, script in product(PATHS, streams.SCRIPTS):
+        name = f"stream-{mode}-{script.__name__.replace('_', '-')}"
+        recorded[name] = recorder = Recorder()
+        with Provider(port=None, seed=name) as provider:
+            script(streams.Client(provider, mode, recorder))
+    for stale in GOLDEN.glob("*.json"):
+        stale.unlink()
+    for name, recorder in recorded.items():
         recorder.write(GOLDEN / f"{name}.json")
 
 

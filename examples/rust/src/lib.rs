@@ -2,18 +2,19 @@
 
 pub mod compiled;
 mod patch;
+pub mod relay;
 
 use exports::tool_slimmer::selector::rewriting::{RequestStep, ResponseStep, Unwrapped};
 use serde_json::{Value, from_str, json};
 use wasmtime::component::{ResourceAny, bindgen};
 use wasmtime::{Result, Store, bail, error::Context};
 
-bindgen!({ path: "../../wit", world: "rewriter" });
+bindgen!({ path: "../../wit", world: "exchanger" });
 
 /// An instance of the component, with the catalog of the tools that the requests list.
 pub struct Host {
     pub store: Store<()>,
-    pub component: Rewriter,
+    pub component: Exchanger,
     pub catalog: ResourceAny,
 }
 
@@ -23,7 +24,6 @@ pub struct Chat {
     state: String,
     calls: String,
     pub ticket: String,
-    applies: bool,
 }
 
 impl Host {
@@ -46,7 +46,7 @@ impl Host {
                 RequestStep::Done(done) => break done,
             }
         };
-        *chat = Chat { state: done.state, calls: done.calls, ticket: done.ticket, applies: done.applies };
+        *chat = Chat { state: done.state, calls: done.calls, ticket: done.ticket };
         Ok(patched(document, &from_str::<Value>(&done.plan)?["edits"])?["request"].take())
     }
 
@@ -67,7 +67,7 @@ impl Host {
         let api = self.component.tool_slimmer_selector_api().catalog();
         let mut actions: Value =
             from_str(&api.call_plan(&mut self.store, self.catalog, &chat.state, &event)??.actions)?;
-        Ok(if chat.applies { actions["calls"][0]["answer"].take() } else { Value::Null })
+        Ok(actions["calls"][0]["answer"].take())
     }
 }
 

@@ -1,7 +1,7 @@
 //! Rewrites a conversation with a scripted model, which looks a tool up and then calls it.
 
 use serde_json::{Value, json};
-use tool_slimmer_rust_host::{Chat, Host, Rewriter, compiled};
+use tool_slimmer_rust_host::{Chat, Exchanger, Host, compiled};
 use wasmtime::component::Linker;
 use wasmtime::{Result, Store};
 
@@ -14,7 +14,7 @@ fn main() -> Result<()> {
     }));
     let wasm = compiled::load(COMPONENT)?;
     let mut store = Store::new(wasm.engine(), ());
-    let component = Rewriter::instantiate(&mut store, &wasm, &Linker::new(wasm.engine()))?;
+    let component = Exchanger::instantiate(&mut store, &wasm, &Linker::new(wasm.engine()))?;
     // So few tools would otherwise all be sent.
     let settings = r#"{"min_total_tools": 0, "min_estimated_reduction_percent": 0}"#;
     let catalog =
