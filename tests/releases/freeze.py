@@ -49,7 +49,7 @@ def converse(provider: Provider, database: Path) -> dict[str, object]:
 
 
 def freeze(folder: Path) -> None:
-    shutil.copytree(ROOT / "wit", folder / "wit")
+    shutil.copytree(ROOT / "wit", folder / "wit", ignore=shutil.ignore_patterns("schemas*"))
     (state := folder / "tool-slimmer").mkdir()
     with tempfile.TemporaryDirectory() as root, Provider() as provider:
         with Hermes(Path(root), provider, config=NO_SEARCH) as hermes:

@@ -1,6 +1,7 @@
 """This code against the interface and the files of every release so far."""
 
 import json
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -50,10 +51,13 @@ def test_the_latest_release_is_frozen_with_every_setting():
     assert leaves(resolve_settings().settings).keys() - stated == UNRELEASED
 
 
-def test_the_component_still_implements_the_interface(release):
+def test_the_component_still_implements_each_world(release):
     folders = programs.run(sys.executable, "guest/component.py", "toolchain").strip()
     wasm_tools = shutil.which("wasm-tools", path=folders) or "wasm-tools"
-    programs.run(wasm_tools, "component", "targets", "--world", "selector", release / "wit", component_path())
+    worlds = re.findall(r"^world (\S+)", (release / "wit/world.wit").read_text(), re.MULTILINE)
+    assert "selector" in worlds
+    for world in worlds:
+        programs.run(wasm_tools, "component", "targets", "--world", world, release / "wit", component_path())
 
 
 def test_every_setting_keeps_its_name_and_value(release):
