@@ -99,7 +99,7 @@ load: .venv/ready
 ## fuzz: run each fuzz target for FUZZ_SECONDS. Needs cargo-fuzz and a C++ compiler.
 FUZZ_SECONDS ?= 200
 fuzz:
-	cd guest/fuzz && for target in catalog events conversation rewrite; do \
+	cd guest/fuzz && for target in catalog events conversation rewrite exchange; do \
 		mkdir -p corpus/$$target seeds/$$target && cargo fuzz run --sanitizer none --debug-assertions \
 			$$target corpus/$$target seeds/$$target -- -max_total_time=$(FUZZ_SECONDS) -timeout=20 || exit; \
 	done

@@ -1,5 +1,7 @@
 //! A catalog for the planner's targets, and what must hold for every plan made from it.
 
+pub mod traffic;
+
 use serde_json::{Value, json};
 use tool_slimmer_guest::{Catalog, Step};
 
