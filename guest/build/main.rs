@@ -14,7 +14,7 @@ mod table;
 mod text;
 mod words;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::{fs, path::Path};
 
 use output::{Documents, Output};
@@ -30,6 +30,9 @@ fn main() {
     roles::write(&mut out, &mut documents);
     documents.write(&mut out);
     out.finish();
+    let mut agents: BTreeMap<String, toml::Value> = read_folder("data/agents").into_iter().collect();
+    agents.insert(String::new(), read("data/unknown_agent.toml"));
+    output::save("agents.json", &serde_json::to_vec(&agents).unwrap());
 }
 
 fn read<T: DeserializeOwned>(path: impl AsRef<Path>) -> T {

@@ -64,7 +64,7 @@ impl Output {
     }
 }
 
-fn save(name: &str, bytes: &[u8]) {
+pub fn save(name: &str, bytes: &[u8]) {
     fs::write(Path::new(&env::var("OUT_DIR").unwrap()).join(name), bytes).unwrap();
 }
 

@@ -8,9 +8,9 @@ import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from . import bill, chart, modes, recall, sets, speed
+from . import bill, chart, modes, recall, sets, speed, sweep
 
-PARTS = ("recall", "bill", "modes", "speed", "chart")
+PARTS = ("recall", "bill", "modes", "sweep", "speed", "chart")
 
 
 def parser() -> argparse.ArgumentParser:
@@ -37,6 +37,7 @@ def main() -> None:
         "recall": options.sets or present or [sets.NATIVE],
         "bill": list(bill.TARGETS),
         "modes": list(bill.TARGETS),
+        "sweep": [sets.WORKDAYS, sets.LARGE],
         "speed": [sets.SESSIONS, sets.MCP, sets.LARGE],
     }
     if missing := [name for part in parts for name in needs.get(part, ()) if name not in present]:
@@ -47,6 +48,7 @@ def main() -> None:
         "recall": (lambda: recall.run(data, needs["recall"], options.systems, options.settings), recall.show),
         "bill": (lambda: bill.run(data, options.settings), bill.show),
         "modes": (lambda: modes.run(data, options.settings), modes.show),
+        "sweep": (lambda: sweep.run(data, options.settings), sweep.show),
         "speed": (lambda: speed.run(data), speed.show),
     }
     for part, (run, show) in measures.items():

@@ -10,7 +10,7 @@ from harness.request import compact
 
 from . import sets, table
 from .agents import Everything, HermesAlone, Slimmer
-from .replay import FINDERS, Agent, replay
+from .replay import FINDERS, Agent, Model, replay
 from .sets import Json
 
 CACHED_PRICE = 0.1
@@ -66,11 +66,11 @@ class Meter:
         return prefixes
 
 
-def totals(agent: Agent, chosen: sets.Set) -> dict[str, Counter[str]]:
+def totals(agent: Agent, chosen: sets.Set, *, is_stepwise: bool = False) -> dict[str, Counter[str]]:
     """The charges for `all` the conversations of a set, and for each kind of them."""
     meter, kinds = Meter(), {"all": Counter[str]()}
     for session in chosen.sessions:
-        charged = meter.charge(replay(agent, chosen.tools, session))
+        charged = meter.charge(replay(agent, Model(chosen.tools, is_stepwise=is_stepwise), session))
         for kind in filter(None, ("all", session.get("kind"))):
             kinds.setdefault(kind, Counter()).update(charged)
     return kinds

@@ -15,7 +15,7 @@ from .sets import Json
 SYSTEM_TOKENS = 4_600
 RESULT_TOKENS = 400
 
-#: A model that needs more look-ups than this in one turn will never reach its tools.
+#: A model that needs more look-ups than this in a row will never reach its tools.
 _MOST_LOOKUPS = 3
 
 FINDERS = ("find_tools", "tool_slimmer_hydrate_tools", "tool_search")
@@ -36,10 +36,12 @@ class Agent(Protocol):
 class Model:
     """Knows which calls a turn needs, but nothing of a tool's schema until a request shows it.
 
-    It makes one call a request. At the first tool that it lacks, it looks up all that the turn still lacks.
+    It makes one call a request. At the first tool that it lacks, it looks up all that the turn still lacks,
+    or if it `is_stepwise` only that one.
     """
 
-    def __init__(self, tools: list[Json]) -> None:
+    def __init__(self, tools: list[Json], *, is_stepwise: bool = False) -> None:
+        self._is_stepwise = is_stepwise
         self._tools = {tool["name"]: tool for tool in tools}
         self.requests: list[Json] = []
         #: For each call still to make, the tools that would do.
@@ -72,12 +74,14 @@ class Model:
 
         if name := in_view(self._needed[0]):
             del self._needed[0]
+            self._lookups = 0
             arguments = dict.fromkeys(self._tools[name]["parameters"].get("required", ()), "x")
             if name in listed:
                 return name, arguments
             return "use_tool" if "use_tool" in listed else "tool_call", {"name": name, "arguments": arguments}
         self._lookups += 1
         missing = list(dict.fromkeys(names[0] for names in self._needed if not in_view(names)))
+        missing = missing[:1] if self._is_stepwise else missing
         if self._lookups > _MOST_LOOKUPS:
             raise RuntimeError(f"the model could not reach {missing}")
         return next(name for name in FINDERS if name in listed), {"names": missing}
@@ -97,10 +101,9 @@ def _letters(text: str) -> str:
     return re.sub(r"\\+(u[0-9a-f]{4}|[nrt])|\W", "", text)
 
 
-def replay(agent: Agent, tools: list[Json], session: Json) -> list[Json]:
+def replay(agent: Agent, model: Model, session: Json, system_tokens: int = SYSTEM_TOKENS) -> list[Json]:
     """The requests that the provider receives in the course of `session`."""
-    model = Model(tools)
-    messages = [{"role": "system", "content": filler(SYSTEM_TOKENS)}]
+    messages = [{"role": "system", "content": filler(system_tokens)}]
     for turn in session["turns"]:
         model.begin(turn)
         messages.append({"role": "user", "content": turn["user"]})

@@ -25,7 +25,7 @@ from tool_slimmer.live import runtime
 from tool_slimmer.storage.state import log
 
 from . import agents, peers, sets, table
-from .replay import Send, replay
+from .replay import Model, Send, replay
 from .sets import Json
 
 MOST_MEGABYTES = 64
@@ -87,7 +87,7 @@ def plugin_overhead(tools: list[Json], sessions: list[Json]) -> tuple[float, flo
     """The milliseconds that the plugin adds to the median request, and those of one `json.dumps`."""
     plugin = Plugin(tools)
     for session in sessions:
-        replay(plugin, tools, session)
+        replay(plugin, Model(tools), session)
     logged = log.read(runtime.current().home.decisions)
     if len(logged) != len(plugin.added) or any(event["metrics"].get("error") for event in logged):
         raise RuntimeError("the plugin did not slim and log every request, so its time says nothing")

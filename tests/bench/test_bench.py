@@ -9,7 +9,7 @@ from harness.request import compact
 from bench import bill, chart, recall, sets
 from bench.agents import Everything, HermesAlone, Slimmer
 from bench.peers import PEERS
-from bench.replay import replay
+from bench.replay import Model, replay
 
 WORDS = ["anvil", "bobbin", "chisel", "dowel", "easel", "funnel", "gimlet", "harrow", "ingot", "jigsaw"]
 TOOLS = [
@@ -75,7 +75,7 @@ def test_each_cache_keeps_what_it_should_and_a_changed_tool_bills_all_that_follo
 
 def test_the_model_spends_a_request_on_a_tool_that_it_was_not_shown():
     def calls(agent, tools=TOOLS):
-        requests = replay(agent, tools, SESSION)
+        requests = replay(agent, Model(tools), SESSION)
         made = (message.get("tool_calls", ()) for message in requests[-1]["messages"])
         return len(requests), [call["function"]["name"] for each in made for call in each]
 

@@ -29,6 +29,8 @@ pub struct Conventions {
     pub remote: Option<Remote>,
     /// The tags between which the framework puts notes of its own in a user's message, besides `system-reminder`.
     pub reminders: Vec<String>,
+    /// The id of the agent, where the host has recognised it. Otherwise it is told from its tools.
+    pub agent: String,
     /// True in an exchange. It keeps our answers and not the calls, so no answer may quote the model.
     #[cfg_attr(feature = "schemars", schemars(skip))]
     pub sets_aside: bool,

@@ -34,6 +34,8 @@ pub struct Listed {
     pub kind: Kind,
     /// Its `cache_control`.
     pub marker: Option<Box<RawValue>>,
+    /// Its `type`, if it has no name.
+    pub nameless_type: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -105,7 +107,12 @@ pub fn read(document: &str, warnings: &mut Vec<String>) -> Result<(Vec<Tool>, Li
             warnings.push(format!("tool number {} has no name, so it is not ranked", entry + 1));
         }
         list.is_anthropic |= fields.contains_key("input_schema");
-        list.entries.push(Listed { kind, marker: fields.get("cache_control").map(|&raw| raw.to_owned()) });
+        let nameless_type = (kind == Kind::Nameless).then(|| json::text_at(&fields, "type").into());
+        list.entries.push(Listed {
+            kind,
+            nameless_type,
+            marker: fields.get("cache_control").map(|&raw| raw.to_owned()),
+        });
         if tools.len().max(list.entries.len()) > MOST_TOOLS {
             let count = tools.len().max(entries.len());
             return Err(too_large(format!("{count} tools, over the limit of {MOST_TOOLS}")));

@@ -1,5 +1,6 @@
 //! A list of tools, indexed under one set of settings.
 
+mod agent;
 pub mod card;
 mod conventions;
 mod core_tools;
@@ -37,9 +38,7 @@ use self::policy::Policy;
 use self::roles::Roles;
 use crate::error::Error;
 use crate::json;
-use crate::settings::Delivery;
-use crate::settings::Settings;
-use crate::settings::{MODEL, Model};
+use crate::settings::{Agent, Delivery, MODEL, Model, Patterns, Settings};
 
 /// A tool's position in `Catalog::tools`.
 pub type ToolId = usize;
@@ -59,8 +58,10 @@ pub struct Catalog {
     pub(crate) rankable: Vec<bool>,
     /// The permitted tools that are pinned whatever the message is.
     pub(crate) pins: Vec<(ToolId, &'static str)>,
-    /// Another agent's own shell, file and answer tools, which every head holds.
+    /// Another agent's own tools, which every head holds.
     pub(crate) core: Vec<ToolId>,
+    /// What is known of that agent. A host that says which toolsets its tools are in needs none of it.
+    pub(crate) agent: Option<Agent>,
     pub(crate) names: Names,
     pub(crate) index: Index,
     pub(crate) hints: Hints,
@@ -117,7 +118,21 @@ impl Catalog {
     /// As `new`, with another ranking model, for fitting it.
     pub fn with_model(tools: &str, settings: &str, model: Model) -> Result<Self, Error> {
         let (mut settings, mut warnings) = Settings::parse(settings)?;
-        let (mut tools, list) = list::read(tools, &mut warnings)?;
+        let (mut tools, mut list) = list::read(tools, &mut warnings)?;
+        let agent = (!tools.iter().any(|tool| tool.states_toolset))
+            .then(|| settings.agent(&list.conventions.agent, |name| find(&tools, name).is_some()));
+        if let Some(agent) = &agent {
+            // In a provider's request such a key changes something, and a card would lose it.
+            tools
+                .iter_mut()
+                .for_each(|tool| tool.opaque |= tool.has_unknown_key && list.conventions.sets_aside);
+            agent::assign_servers(&mut tools, agent);
+            let loaders = Patterns::new(&agent.skill_tools);
+            settings.skill_tools.extend(
+                tools.iter().filter(|tool| loaders.matches(&tool.name)).map(|tool| tool.name.clone()),
+            );
+            list.conventions.reminders.extend_from_slice(&agent.reminders);
+        }
         if list.conventions.no_bridge && settings.delivery.keeps_list() {
             settings.delivery = Delivery::Grow;
         }
@@ -136,7 +151,11 @@ impl Catalog {
         let hints = Hints::new(&tools, &names, &settings);
         let roles = Roles::new(&tools, &toolsets, &hints.hinted, &names, &settings);
         let index = Index::new(&tools, &model);
-        let core = if settings.keep_core_tools { core_tools::find(&tools) } else { Vec::new() };
+        let core = match &agent {
+            _ if !settings.keep_core_tools => Vec::new(),
+            Some(agent) => agent::own_tools(&tools, agent),
+            None => core_tools::find(&tools),
+        };
         let mut pins = policy.pins(&tools);
         if !core.is_empty() && settings.has_default_pins() {
             // They mean the agent's own tools, and not a server's with the same short names.
@@ -153,6 +172,7 @@ impl Catalog {
                 .collect(),
             pins,
             core,
+            agent,
             list,
             unmatched,
             checksum: tools.iter().fold(0, |sum, tool| {

@@ -43,6 +43,12 @@ impl<'a> Entry<'a> {
         list.iter().map(entry).collect()
     }
 
+    /// Whether it is how the name of `tool` begins, which is all that some agents show of a tool's server.
+    fn opens(&self, tool: &Tool) -> bool {
+        let rest = || normal(&tool.name).strip_prefix(&self.normal).is_some_and(|rest| rest.starts_with('_'));
+        !tool.states_toolset && !tool.name.starts_with("mcp_") && rest()
+    }
+
     /// Whether it fits one of the `spellings` of `tool`. A pattern never takes the bridge away.
     fn fits(&self, tool: &Tool, spellings: &[String]) -> bool {
         match &self.pattern {
@@ -74,7 +80,13 @@ impl<'a> Policy<'a> {
 
     /// Its full name, then those of its other names that are no tool's full name.
     fn names(&self, tool: &Tool) -> Vec<String> {
-        let others = [tool.short_name()].into_iter().chain(other_name(&tool.name)).map(normal);
+        // A server's name that was guessed may go on past its first word.
+        let short = tool.short_name();
+        let ends = short
+            .match_indices('_')
+            .map(|(at, _)| &short[at + 1..])
+            .filter(|end| tool.guessed_prefix > 0 && end.contains('_'));
+        let others = [short].into_iter().chain(ends).chain(other_name(&tool.name)).map(normal);
         [normal(&tool.name)]
             .into_iter()
             .chain(others.filter(|name| !self.full_names.contains(name)))
@@ -91,7 +103,9 @@ impl<'a> Policy<'a> {
             Some("disabled_tools")
         } else if any(&self.toolsets, &|| sources(tool)) {
             Some("disabled_toolsets")
-        } else if tool.mcp && any(&self.servers, &|| sources(tool)) {
+        } else if (tool.mcp && any(&self.servers, &|| sources(tool)))
+            || self.servers.iter().any(|entry| entry.opens(tool))
+        {
             Some("disabled_servers")
         } else if tool.mcp && !self.settings.include_mcp_tools {
             Some("include_mcp_tools")
@@ -131,7 +145,9 @@ impl<'a> Policy<'a> {
             let spell = |tool| (tool, if kind == "tools" { self.names(tool) } else { sources(tool) });
             let spelt: Vec<_> = among().map(spell).collect();
             for entry in entries.iter().filter(|entry| !own_tools::is_bridge_name(&entry.normal)) {
-                if !spelt.iter().any(|(tool, spellings)| entry.fits(tool, spellings)) {
+                if !spelt.iter().any(|(tool, spellings)| entry.fits(tool, spellings))
+                    && !(kind == "servers" && tools.iter().any(|tool| entry.opens(tool)))
+                {
                     let known = among().flat_map(|tool| match kind {
                         "tools" => [&tool.name, tool.short_name()],
                         _ => [tool.source(); 2],
@@ -154,7 +170,9 @@ fn sources(tool: &Tool) -> Vec<String> {
         // Hermes counts `browser_exec` in its browser toolset, but registers it under another.
         sources.push("browser".to_owned());
     }
-    if let Some(rest) = tool.name.strip_prefix("mcp_").filter(|_| tool.toolset.is_empty()) {
+    if let Some(rest) =
+        tool.name.strip_prefix("mcp_").filter(|_| tool.toolset.is_empty() || tool.guessed_prefix > 0)
+    {
         // In `mcp_my_server_get_row` the server's name may end at any underscore.
         sources.extend(rest.match_indices('_').map(|(end, _)| normal(&rest[..end])));
     }

@@ -14,6 +14,31 @@ const SCHEMA_KEYS: [&str; 5] =
 /// The keys under which some formats hold the definition itself.
 const INNER_KEYS: [&str; 3] = ["function", "toolSpec", "custom"];
 
+/// All the keys of a plain function, in any provider's format.
+const PLAIN_KEYS: [&str; 18] = [
+    "type",
+    "name",
+    "description",
+    "title",
+    "strict",
+    "cache_control",
+    "defer_loading",
+    "input_examples",
+    "eager_input_streaming",
+    "annotations",
+    "_meta",
+    "output_schema",
+    "outputSchema",
+    "response",
+    "responseJsonSchema",
+    "response_json_schema",
+    "function",
+    "toolSpec",
+];
+
+/// The keys that change how a tool is called, so that `use_tool` cannot stand in for it.
+const CALLING_KEYS: [&str; 2] = ["allowed_callers", "async"];
+
 /// Where a tool's name stands in the list.
 #[derive(Clone, Copy, Default)]
 pub struct Place {
@@ -28,6 +53,12 @@ pub struct Tool {
     pub name: String,
     /// Empty when it has none.
     pub toolset: String,
+    /// Whether the host or the definition says which that is.
+    pub states_toolset: bool,
+    /// Where its short name begins, if its server was told from the prefix that it shares with others.
+    pub guessed_prefix: usize,
+    /// Whether it has a key that no plain function has.
+    pub has_unknown_key: bool,
     /// The name that MCP gives it for people to read, if any.
     pub title: String,
     pub description: String,
@@ -94,7 +125,12 @@ impl Tool {
         let annotated = || json::string(json::member(field("annotations")?, "title")?);
         let title = text("title").or_else(annotated).map(Cow::into_owned).unwrap_or_default();
         let schema = SCHEMA_KEYS.into_iter().find_map(field);
-        let opaque = text("type").is_some_and(|kind| kind != "function") && schema.is_none();
+        let is_set = |key: &str| field(key).is_some_and(|value| !matches!(value, "false" | r#"["direct"]"#));
+        let opaque = (text("type").is_some_and(|kind| kind != "function") && schema.is_none())
+            || CALLING_KEYS.into_iter().any(is_set);
+        let is_known =
+            |key: &str| [&PLAIN_KEYS[..], &SCHEMA_KEYS, &TOOLSET_KEYS].iter().any(|keys| keys.contains(&key));
+        let has_unknown_key = fields.keys().chain(inner.keys()).any(|key| !is_known(key) && is_set(key));
         // Bedrock wraps the schema once more.
         let schema = schema.map(|schema| match schema.starts_with("{\"json\":") {
             true => json::member(schema, "json").unwrap_or(schema),
@@ -103,8 +139,9 @@ impl Tool {
         let schema = schema.unwrap_or("{}").to_owned();
 
         let stated = TOOLSET_KEYS.into_iter().find_map(text).map(Cow::into_owned);
-        let toolset = (stated.or_else(|| toolsets.get(&name)?.clone()).or_else(|| server_in(&name)))
-            .unwrap_or_else(|| namespace.to_owned());
+        let stated = stated.or_else(|| toolsets.get(&name)?.clone());
+        let states_toolset = stated.is_some();
+        let toolset = stated.or_else(|| server_in(&name)).unwrap_or_else(|| namespace.to_owned());
         let mcp = matches!(toolset.as_str(), "mcp" | "mcp_tools")
             || toolset.starts_with("mcp-")
             || toolset.starts_with("mcp:")
@@ -118,6 +155,9 @@ impl Tool {
             namespace: namespace.to_owned(),
             own_name,
             toolset,
+            states_toolset,
+            guessed_prefix: 0,
+            has_unknown_key,
             title,
             description,
             preamble: 0,
@@ -192,6 +232,9 @@ impl Tool {
 
     /// The name without the prefix that says which server it is from.
     pub fn short_name(&self) -> &str {
+        if self.guessed_prefix > 0 {
+            return &self.name[self.guessed_prefix..];
+        }
         let Some(rest) = self.name.strip_prefix("mcp_").filter(|_| self.own_name == 0) else {
             return &self.name[self.own_name..];
         };

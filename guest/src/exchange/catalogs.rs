@@ -23,6 +23,7 @@ thread_local! {
 
 pub struct Indexed {
     settings: String,
+    agent: String,
     pub tools: Node,
     catalog: RefCell<Catalog>,
     /// The learned record that the catalog now has.
@@ -31,24 +32,30 @@ pub struct Indexed {
     bare_uses: Cell<usize>,
 }
 
-/// The catalog of the list `tools`.
-pub fn get(settings: &str, tools: &str) -> Result<Rc<Indexed>, Error> {
+/// The catalog of the list `tools`, which the `agent` with this id has sent, if that is known.
+pub fn get(settings: &str, agent: &str, tools: &str) -> Result<Rc<Indexed>, Error> {
     RECENT.with_borrow_mut(|recent| {
-        let indexed =
-            match recent.iter().position(|each| each.tools.raw() == tools && each.settings == settings) {
-                Some(at) => recent.remove(at),
-                None => Rc::new(Indexed {
-                    catalog: Catalog::new(
-                        &format!(r#"{{"conventions":{{"sets_aside":true}},"tools":{tools}}}"#),
-                        settings,
-                    )?
-                    .into(),
-                    settings: settings.to_owned(),
-                    tools: Node::parse(tools),
-                    learned: RefCell::default(),
-                    bare_uses: Cell::default(),
-                }),
-            };
+        let indexed = match recent
+            .iter()
+            .position(|each| each.tools.raw() == tools && each.settings == settings && each.agent == agent)
+        {
+            Some(at) => recent.remove(at),
+            None => Rc::new(Indexed {
+                catalog: Catalog::new(
+                    &format!(
+                        r#"{{"conventions":{{"sets_aside":true,"agent":{}}},"tools":{tools}}}"#,
+                        json::write(agent)
+                    ),
+                    settings,
+                )?
+                .into(),
+                settings: settings.to_owned(),
+                agent: agent.to_owned(),
+                tools: Node::parse(tools),
+                learned: RefCell::default(),
+                bare_uses: Cell::default(),
+            }),
+        };
         let mut bytes = 0;
         recent.retain(|each| {
             bytes += EMPTY_BYTES + BYTES_A_BYTE * each.tools.raw().len();

@@ -142,6 +142,9 @@ pub struct Actions {
     /// What the user should be told, one sentence each.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
+    /// What is done for a new conversation and why, to say once.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notices: Vec<String>,
     /// Keys to add to the report of the round that has ended.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub outcome: Option<Box<RawValue>>,

@@ -17,6 +17,7 @@ mod reply;
 mod retries;
 mod rounds;
 mod said;
+mod standing;
 mod turns;
 mod v1;
 mod verdicts;
@@ -59,8 +60,9 @@ impl Exchange {
         let opening: documents::Opening =
             json::parse(opening, "opening", "an object as wit/exchange.wit describes it")?;
         let route = Route::of(&opening.url, opening.method.eq_ignore_ascii_case("post"));
-        let bare = catalogs::get(&self.settings, "[]")?;
+        let bare = catalogs::get(&self.settings, "", "[]")?;
         let excludes = bare.catalog().settings.excludes();
+        let agent = bare.catalog().settings.agent_sending(opening.header("user-agent")).to_owned();
         let refuse =
             |refusal: Refusal| Ok(if excludes { refusal.response() } else { ExchangeStep::new(Next::Pass) });
 
@@ -76,7 +78,7 @@ impl Exchange {
         };
         let mut declares = false;
         if excludes {
-            match policy::apply(&self.settings, &mut request, matches!(route, Route::Model(_)))? {
+            match policy::apply(&self.settings, &agent, &mut request, matches!(route, Route::Model(_)))? {
                 Ok(found) => declares = found,
                 Err(refusal) => return refuse(refusal),
             }
@@ -85,7 +87,7 @@ impl Exchange {
             Route::Other if !declares => Ok(ExchangeStep::new(Next::Pass)),
             _ if is_signed && route != Route::StoredResponse => refuse(Refusal::Signed),
             Route::Model(format) => {
-                let Some(mut rounds) = Rounds::new(&self.settings, opening, format, request)? else {
+                let Some(mut rounds) = Rounds::new(&self.settings, agent, opening, format, request)? else {
                     return Ok(ExchangeStep::new(Next::Pass));
                 };
                 let step = rounds.start();

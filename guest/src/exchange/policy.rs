@@ -26,9 +26,14 @@ const CHOICES: [&str; 3] = ["tool_choice", "function_call", "toolChoice"];
 const MOST_DEPTH: usize = 8;
 
 /// Edits `request`, and says whether it declares any tool. Of one that `is_rewritten` later, the named
-/// tools of the main list and of the history stay.
-pub fn apply(settings: &str, request: &mut Node, is_rewritten: bool) -> Result<Result<bool, Refusal>, Error> {
-    let mut walk = PolicyWalk { settings, is_rewritten, declares: false, refusal: None };
+/// tools of the main list stay.
+pub fn apply(
+    settings: &str,
+    agent: &str,
+    request: &mut Node,
+    is_rewritten: bool,
+) -> Result<Result<bool, Refusal>, Error> {
+    let mut walk = PolicyWalk { settings, agent, is_rewritten, declares: false, refusal: None };
     if let Some(edited) = walk.holder(request, 0)? {
         *request = edited;
     }
@@ -37,6 +42,7 @@ pub fn apply(settings: &str, request: &mut Node, is_rewritten: bool) -> Result<R
 
 struct PolicyWalk<'a> {
     settings: &'a str,
+    agent: &'a str,
     is_rewritten: bool,
     declares: bool,
     refusal: Option<Refusal>,
@@ -49,9 +55,12 @@ impl PolicyWalk<'_> {
         for (at, item) in given.items().iter().enumerate().filter(|_| depth < MOST_DEPTH) {
             self.holder(item, depth + 1)?.into_iter().for_each(|edited| node.list()[at] = edited);
         }
-        for key in
-            HOLDERS.into_iter().filter(|_| depth < MOST_DEPTH && !self.is_rewritten).collect::<Vec<_>>()
-        {
+        if node.is_edited() && node.is_list() {
+            node.list()
+                .retain(|item| !(item["type"].escaped() == "additional_tools" && item["tools"].is_blank()));
+        }
+        let holders: &[&str] = if self.is_rewritten { &["input"] } else { &HOLDERS };
+        for &key in holders.iter().filter(|_| depth < MOST_DEPTH) {
             self.holder(&given[key], depth + 1)?.into_iter().for_each(|edited| node.set(key, edited));
         }
         for key in ["tools", "functions", "mcp_servers"].into_iter().filter(|&key| !given[key].is_blank()) {
@@ -60,11 +69,12 @@ impl PolicyWalk<'_> {
                 if given[key].is_list() { given[key].clone() } else { vec![given[key].clone()].into() };
             let indexed = catalogs::get(
                 self.settings,
+                self.agent,
                 &if key == "mcp_servers" { given["tools"].items().to_vec().into() } else { list.clone() }
                     .json(),
             )?;
             let (catalog, mut gone) = (indexed.catalog(), Vec::new());
-            let takes_named = key != "tools" || !self.is_rewritten;
+            let takes_named = key != "tools" || depth > 0 || !self.is_rewritten;
             let mut filter = ListFilter { catalog: &catalog, gone: &mut gone, refusal: &mut self.refusal };
             let left: Vec<_> = match key {
                 _ if !catalog.settings.applies() => continue,
@@ -83,8 +93,9 @@ impl PolicyWalk<'_> {
             }
             match left.is_empty() {
                 _ if gone.is_empty() => {}
-                true => node.remove(key),
-                false => node.set(key, left),
+                // An item of a history must keep the key.
+                true if given["type"].is_null() => node.remove(key),
+                _ => node.set(key, left),
             }
         }
         Ok((node.is_edited() && !node.is_null()).then_some(node))

@@ -15,6 +15,11 @@ pub enum Refusal {
     HostedServer(String),
     /// The model called an excluded tool, and could not be asked again.
     ExcludedCall(Option<Obstacle>),
+    /// The agent calls its MCP tools from code. `setting` is its own way to switch a server off.
+    CallsFromCode {
+        agent: String,
+        setting: String,
+    },
     LostThread,
 }
 
@@ -37,6 +42,11 @@ impl Refusal {
             Self::HostedServer(name) => unkept(
                 &format!("the provider runs the tools of the MCP server {name} itself"),
                 "List the tools that the server may use in the request",
+            ),
+            Self::CallsFromCode { agent, setting } => format!(
+                "Tool Slimmer cannot keep its exclusions, because {agent} calls its MCP tools from code. Switch the server off in \
+                 the agent's own settings{}, and take the exclusion out of Tool Slimmer's.",
+                if setting.is_empty() { String::new() } else { format!(" ({setting})") }
             ),
             Self::ExcludedCall(obstacle) => format!(
                 "Tool Slimmer blocked a call to a tool that its settings exclude, and cannot ask the model again ({}). Send \

@@ -12,6 +12,11 @@ use crate::plan::memory::state::State;
 
 /// Whether `call` is sure to run as it is, so that the client may have it before the response has ended.
 pub fn passes(catalog: &Catalog, state: &State, is_bridged: bool, call: &SeenCall) -> bool {
+    if catalog.settings.excludes()
+        && catalog.agent.as_ref().is_some_and(|agent| agent.run_tools.contains_key(&call.name))
+    {
+        return false;
+    }
     match catalog.find(&call.name).map(|id| &catalog.tools[id]) {
         // The provider checks a strict tool's arguments only if the tool is in its list.
         Some(tool) => {

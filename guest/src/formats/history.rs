@@ -85,6 +85,8 @@ pub struct Choice<'a> {
     pub at: Option<Pointer<'a>>,
     /// The tools that it names, each with its place if it is one of a list.
     pub named: Vec<(String, Option<Pointer<'a>>)>,
+    /// That list, where it is OpenAI's `allowed_tools`.
+    pub allowed: Option<Pointer<'a>>,
     /// Whether that list has items without a name too.
     pub has_nameless: bool,
     /// Whether the model must call some tool.

@@ -176,6 +176,18 @@ impl<'a> Request<'a> {
         texts.iter().for_each(|text| patch.add(list.end(), &self.format.text_block(text)));
     }
 
+    /// The strings of the system prompt.
+    pub fn system(&self, history: &History<'a>) -> Vec<Placed<'a>> {
+        let instruction = gemini::option(self, ["systemInstruction", "system_instruction"]);
+        let is_system = |item: &Placed| matches!(item.node["role"].escaped(), "system" | "developer");
+        let opening = self.messages().items().take_while(is_system).map(|item| item.get("content"));
+        let places = [self.get("system"), self.get("instructions"), instruction, instruction.get("parts")];
+        let holders = places
+            .into_iter()
+            .chain(opening.filter(|_| self.format == Format::Responses || history.system.is_some()));
+        holders.flat_map(Placed::texts).collect()
+    }
+
     /// Adds `text` to the end of the system prompt. In the chat format that may move every message.
     pub fn extend_system(&self, history: &History, text: &str, patch: &mut Patch) {
         match (self.format, history.system) {

@@ -7,7 +7,9 @@ use super::naming::known_as;
 use super::texts::Texts;
 use super::{additions, betas, search_replay, tool_list};
 use crate::catalog::Catalog;
-use crate::formats::{History, Patch, Request};
+use crate::catalog::own_tools::FULL_TOOLS;
+use crate::formats::{Format, History, Patch, Request};
+use crate::json::ordered;
 use crate::plan::requests::actions::Actions;
 use crate::plan::requests::reveal::Attachment;
 
@@ -87,7 +89,22 @@ pub fn of_declarations(
                     && catalog.list.conventions.sets_aside
                     && !catalog.forbids(&name))
         };
-        tool_list::narrow_choice(&request.choice(), is_sent, patch);
+        let hides = |name: &str| !is_sent(name) && catalog.find_permitted(&known_as(catalog, name)).is_some();
+        let mut choice = request.choice();
+        if let Some(list) = choice.allowed.filter(|_| choice.named.iter().any(|(name, _)| hides(name))) {
+            // The list must not change, so the hidden ones are allowed through the bridge.
+            for definition in actions.define.iter().filter(|definition| definition.name != FULL_TOOLS) {
+                let name = ordered!("name": definition.name);
+                let entry = if request.format == Format::Chat {
+                    ordered!("type": "function", "function": name)
+                } else {
+                    ordered!("type": "function", "name": definition.name)
+                };
+                patch.add(list.end(), &entry);
+                choice.has_nameless = true;
+            }
+        }
+        tool_list::narrow_choice(&choice, is_sent, patch);
     }
     additions::write(catalog, request, history, &actions.attach, patch);
     // An exchange sets the header itself.

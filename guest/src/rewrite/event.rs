@@ -39,11 +39,20 @@ pub fn new(
     };
     let known = Endpoints::parse(&facts.endpoints);
     let (refused, capped) = (known.refuses(endpoint), known.is_capped(endpoint));
+    let named: Vec<_> = choice.named.iter().map(|(name, _)| known_as(catalog, name)).collect();
+    let (allowed, forced) = if choice.allowed.is_some() { (named, Vec::new()) } else { (Vec::new(), named) };
     plan::requests::request::Request {
+        allowed,
+        ordered: Vec::new(),
+        system_tokens: catalog
+            .list
+            .conventions
+            .sets_aside
+            .then(|| request.system(history).iter().map(|text| text.json.len() / 4).sum()),
         transcript: Vec::new(),
         format: request.format.name(),
         message: facts.message,
-        forced: choice.named.iter().map(|(name, _)| known_as(catalog, name)).collect(),
+        forced,
         keep,
         needs: facts.needs,
         skills: facts.skills,

@@ -112,6 +112,11 @@ impl Catalog {
             items.iter().zip(&history.entries).filter(|(item, _)| facts.filtered.contains(&item.name));
         let answers: Vec<_> =
             filtered.filter_map(|(_, entry)| Answer::read(entry.content, &mut texts)).collect();
+        let reads_orders = state.is_empty()
+            && self.settings.keep_core_tools
+            && self.agent.as_ref().is_some_and(|agent| !agent.is_known());
+        let system = if reads_orders { request.system(history) } else { Vec::new() };
+        let system: Vec<_> = system.into_iter().map(|text| texts.read(text, texts::WHOLE)).collect();
         if !self.list.conventions.sets_aside {
             facts.betas = betas::read(request, &mut texts).or(facts.betas);
         }
@@ -144,6 +149,7 @@ impl Catalog {
         let (refusals, is_first) = (facts.refusals.take().unwrap_or_default(), state.shape.is_empty());
         let mut event = plan::requests::request::Request {
             transcript: items,
+            ordered: self.ordered_by(&system.join("\n")),
             cache_ttl: cache_ttl::read(request.body.raw()),
             ..event::new(self, request, history, facts, ticket.endpoint)
         };

@@ -128,6 +128,17 @@ fn coerce(
             let shape = json!(super::Prices::of("", None, &Default::default()));
             section(path, entries(path, row)?, &shape, warnings).map(Value::Object)
         }),
+        _ if key == "agents" => each_entry(path, value, |path, agent| {
+            section(path, entries(path, agent)?, &json!(super::Agent::default()), warnings).map(Value::Object)
+        }),
+        // One list of names stands for one set.
+        _ if key == "known_by" => match value.as_array().filter(|sets| sets.iter().all(Value::is_array)) {
+            Some(sets) => sets.iter().map(|set| list(path, set, true)).collect(),
+            None => Ok(json!([list(path, value, true)?])),
+        },
+        _ if key == "run_tools" => each_entry(path, value, |path, key| {
+            text(key).map(Value::from).ok_or_else(|| refuse(path, "an argument's name", key))
+        }),
         _ if key == "defer_loading" => each_entry(path, value, boolean),
         // YAML reads a bare `off` as false.
         _ if key == "beta" && boolean(path, value).is_ok() => {

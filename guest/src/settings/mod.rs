@@ -1,5 +1,6 @@
 //! The settings, validated once for every host. docs/configuration.md describes each key.
 
+mod agents;
 mod coerce;
 mod model;
 mod prices;
@@ -10,6 +11,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub use self::agents::{Agent, Patterns};
 pub use self::coerce::nearest;
 pub use self::model::{MODEL, MODEL_JSON, Model, POINTS};
 pub use self::prices::{CacheTtl, Prices};
@@ -59,6 +61,7 @@ pub struct Settings {
     pub always_include: Vec<String>,
     pub ambient_tools: Vec<String>,
     pub keep_core_tools: bool,
+    pub agents: BTreeMap<String, Agent>,
     pub disabled_tools: Vec<String>,
     pub disabled_toolsets: Vec<String>,
     pub disabled_servers: Vec<String>,

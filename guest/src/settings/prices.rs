@@ -28,6 +28,8 @@ pub struct Prices {
     pub output: f64,
     /// How long the provider keeps a prefix that is not read again.
     pub cache_seconds: f64,
+    /// The fewest tokens that it caches. A shorter prompt is billed in full every time.
+    pub smallest_prefix: f64,
 }
 
 impl Prices {
@@ -51,6 +53,7 @@ impl Prices {
             cache_write: price("cache_write", Some(2.0)),
             output: price("output", None),
             cache_seconds: price("cache_seconds", Some(3600.0)),
+            smallest_prefix: price("smallest_prefix", None),
         }
     }
 }

@@ -128,6 +128,7 @@ class Driver:
         if actions.keys() != {"respond"}:
             yield Slow()
         planner.warn(actions.get("warnings", []))
+        planner.warn(actions.get("notices", []), logging.INFO)
         self._round.get("report", {}).update(actions.get("outcome") or {})
         if begun := actions.get("log"):
             self._log()

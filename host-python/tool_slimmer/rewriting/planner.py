@@ -41,12 +41,12 @@ class Planner:
         self._warned: LruCache[str, bool] = LruCache(1_000)
         self.warn(resolved.warnings)
 
-    def warn(self, warnings: list[str]) -> None:
+    def warn(self, warnings: list[str], level: int = logging.WARNING) -> None:
         """Log those that are new."""
         for warning in warnings:
             if not self._warned.get(warning):
                 self._warned.put(warning, True)
-                logger.warning("tool-slimmer: %s", warning)
+                logger.log(level, "tool-slimmer: %s", warning)
 
     def index(self, tools: list[Any], conventions: Json) -> Catalog:
         """The catalog of `tools`, with what has been learned so far."""

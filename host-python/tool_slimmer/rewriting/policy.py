@@ -104,7 +104,10 @@ class Policy:
             entries = self.settings["disabled_toolsets"] + self.settings["disabled_servers"] * is_mcp
             is_included = self.settings["include_mcp_tools" if is_mcp else "include_native_tools"]
             is_bridge = _is_bridge(name, toolset)
-            if _fits(entries, sources, is_bridge) or not (is_included or is_bridge):
+            # Some agents show a tool's server only as the beginning of its name.
+            openings = () if stated or name.startswith("mcp_") else self.settings["disabled_servers"]
+            is_opened = _normal(name).startswith(tuple(f"{_normal(server)}_" for server in openings))
+            if is_opened or _fits(entries, sources, is_bridge) or not (is_included or is_bridge):
                 found.add(name)
         return found
 

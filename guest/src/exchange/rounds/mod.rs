@@ -11,7 +11,7 @@ use super::conversation::Conversation;
 use super::documents::{Actions, ExchangeStep, Head, Next, Opening, Stored};
 use super::refusals::Refusal;
 use super::reply::{Outlet, Reply};
-use super::{Stepped, kept_history, out_of_turn, v1};
+use super::{Stepped, kept_history, out_of_turn, standing, v1};
 use crate::error::{Error, ErrorKind};
 use crate::formats::Format;
 use crate::formats::stream::Obstacle;
@@ -22,12 +22,16 @@ use crate::rewrite::{Facts, Ticket};
 
 pub struct Rounds {
     settings: String,
+    /// The id of the agent that the headers show, if any.
+    agent: String,
     opening: Opening,
     format: Format,
     /// As the provider must get it but for the plan, and whether that differs from the client's.
     request: Node,
     is_changed: bool,
     obstacle: Option<Obstacle>,
+    /// Why nothing is hidden, where that is known before planning.
+    stands_aside: Option<String>,
     indexed: Rc<Indexed>,
     learned: String,
     conversation: Conversation,
@@ -85,6 +89,7 @@ impl Rounds {
     /// `None` if there is nothing to do with `request`.
     pub fn new(
         settings: &str,
+        agent: String,
         opening: Opening,
         format: Format,
         mut request: Node,
@@ -94,9 +99,9 @@ impl Rounds {
         }
         let tools = &request["tools"];
         let indexed = match tools.raw() {
-            _ if tools.is_null() => catalogs::get(settings, "[]"),
-            "" => catalogs::get(settings, &tools.json()),
-            raw if raw.starts_with('[') => catalogs::get(settings, raw),
+            _ if tools.is_null() => catalogs::get(settings, &agent, "[]"),
+            "" => catalogs::get(settings, &agent, &tools.json()),
+            raw if raw.starts_with('[') => catalogs::get(settings, &agent, raw),
             _ => Err(Error::new(
                 ErrorKind::InvalidTools,
                 "tools is not a list, so it cannot be slimmed or checked; pass a list",
@@ -112,6 +117,8 @@ impl Rounds {
             settings: settings.to_owned(),
             obstacle: format.stream().obstacle(&opening.url, &request),
             conversation: Conversation::new(format, &request, &opening.caller, &opening.name),
+            agent,
+            stands_aside: None,
             opening,
             format,
             is_changed: false,
@@ -146,17 +153,25 @@ impl Rounds {
         let conversation = &mut self.conversation;
         if self.format == Format::Anthropic && conversation.continued.is_some() {
             match conversation.tools.take() {
-                Some(tools) => self.indexed = catalogs::get(&self.settings, &tools)?,
+                Some(tools) => self.indexed = catalogs::get(&self.settings, &self.agent, &tools)?,
                 None if applies || excludes => return Ok(Refusal::LostThread.response()),
                 None => {}
             }
         } else if self.format == Format::Anthropic && kept_history::is_kept(self.format, &self.request) {
             self.actions.save.push(conversation.save_tools(self.indexed.tools.raw()));
         }
+        let of_agent = match standing::of_agent(&self.indexed.catalog(), &self.request) {
+            Ok(reason) => reason,
+            Err(refusal) => return Ok(refusal.response()),
+        };
+        self.stands_aside = of_agent
+            .or(self.obstacle.map(Obstacle::code))
+            .map(str::to_owned)
+            .or(conversation.record.memo.stands_aside.clone());
         if conversation.is_new() {
-            conversation.record.memo.stands_aside = self.obstacle.map(|obstacle| obstacle.code().to_owned());
+            conversation.record.memo.stands_aside.clone_from(&self.stands_aside);
         }
-        let may_set_aside = applies && self.reason_to_stand_aside().is_none();
+        let may_set_aside = applies && self.stands_aside.is_none();
         self.conversation.restore(&mut self.request, may_set_aside);
         if self.request.is_edited() {
             (self.request, self.is_changed) = (Node::parse(self.request.json()), true);
@@ -188,15 +203,6 @@ impl Rounds {
     pub fn learn(&self, learned: &str) -> Result<String, Error> {
         let observation = self.round.plan.ticket.observation.as_ref().ok_or_else(out_of_turn)?;
         self.indexed.catalog().learn(learned, &json::write(observation))
-    }
-
-    fn reason_to_stand_aside(&self) -> Option<String> {
-        self.conversation
-            .record
-            .memo
-            .stands_aside
-            .clone()
-            .or(self.obstacle.map(|obstacle| obstacle.code().to_owned()))
     }
 
     /// Whether a response may have a call that the client must not get.

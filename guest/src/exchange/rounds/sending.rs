@@ -4,8 +4,8 @@ use std::cell::RefCell;
 
 use super::{Plan, Rounds, Stage};
 use crate::error::{Error, ErrorKind};
-use crate::exchange::Stepped;
 use crate::exchange::documents::{ExchangeStep, Log, Next};
+use crate::exchange::{Stepped, standing};
 use crate::formats::{Request, routes};
 use crate::json::{self, object};
 use crate::rewrite::{Endpoints, Facts, Rewrite};
@@ -37,7 +37,7 @@ impl Rounds {
             vectors: self.fetched.vectors.clone(),
             route: self.fetched.route.clone(),
             answered: self.round.answered.clone(),
-            stands_aside: self.reason_to_stand_aside(),
+            stands_aside: self.stands_aside.clone(),
             ..Facts::default()
         };
         self.actions.embed = indexed.embed();
@@ -77,10 +77,18 @@ impl Rounds {
             api_mode: self.format.name(),
             report: actions.report,
         });
-        if catalog.tools.is_empty() {
-            self.actions.log = None;
-        } else {
+        if !catalog.tools.is_empty() {
             self.actions.warnings.extend(warnings);
+        } else if self.stands_aside.is_none() {
+            self.actions.log = None;
+        }
+        if !self.conversation.is_known && self.round.earlier == 0 && actions.apply {
+            let listed = actions.send.len() - actions.define.len();
+            self.actions.notices.extend(standing::notice(
+                &catalog,
+                state.head.is_none().then_some(&state.reason),
+                listed,
+            ));
         }
         (self.round.plan, self.stage, self.actions.delay) =
             (Plan { state, calls, ticket }, Stage::Sent, delay);

@@ -34,7 +34,13 @@ pub fn calls(response: Placed) -> Vec<Call> {
 pub fn choice(choice: Placed) -> Choice {
     let named = Some(choice.get("tool").get("name").string().into_owned()).filter(|name| !name.is_empty());
     let named = named.map(|name| (name, None)).into_iter().collect();
-    Choice { at: Some(choice.at), named, has_nameless: false, requires_call: choice.get("any").is_present() }
+    Choice {
+        at: Some(choice.at),
+        allowed: None,
+        named,
+        has_nameless: false,
+        requires_call: choice.get("any").is_present(),
+    }
 }
 
 pub fn tool(name: &str, tool: &Definition) -> Box<RawValue> {

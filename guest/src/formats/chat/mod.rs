@@ -64,7 +64,8 @@ pub fn choice(choice: Placed) -> Choice {
     named.push((name_in(choice), None));
     named.retain(|(name, _)| !name.is_empty());
     let requires_call = choice.string() == "required" || choice.get("type").string() == "any";
-    Choice { at: Some(choice.at), named, has_nameless, requires_call }
+    let allowed = Some(allowed.get("tools")).filter(Placed::is_list).map(|list| list.at);
+    Choice { at: Some(choice.at), allowed, named, has_nameless, requires_call }
 }
 
 pub fn tool(name: &str, tool: &Definition) -> Box<RawValue> {

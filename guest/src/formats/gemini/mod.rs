@@ -70,7 +70,7 @@ pub fn choice<'a>(request: &Request<'a>) -> Choice<'a> {
     let allowed = config.either(["allowedFunctionNames", "allowed_function_names"]);
     let named = allowed.items().map(|name| (name.string().into_owned(), Some(name.at))).collect();
     let requires_call = config.get("mode").string().eq_ignore_ascii_case("any");
-    Choice { at: Some(config.at), named, has_nameless: false, requires_call }
+    Choice { at: Some(config.at), allowed: None, named, has_nameless: false, requires_call }
 }
 
 pub fn extend_system(request: &Request, text: &str, patch: &mut Patch) {

@@ -52,12 +52,13 @@ pub fn reminder_tags(more: &[String]) -> impl Iterator<Item = &str> {
 pub fn without_reminders<'a>(text: &'a str, more: &[String]) -> Cow<'a, str> {
     let mut text = Cow::from(text);
     for tag in reminder_tags(more) {
-        let (open, close) = (format!("<{tag}>"), format!("</{tag}>"));
+        let (open, close) = (format!("<{tag}"), format!("</{tag}>"));
         let (mut kept, mut rest) = (String::new(), &*text);
-        while let Some((before, (_, after))) =
-            rest.split_once(&open).and_then(|(before, inner)| Some((before, inner.split_once(&close)?)))
+        while let Some((start, _)) =
+            rest.match_indices(&open).find(|(at, _)| rest[at + open.len()..].starts_with(['>', ' ']))
         {
-            kept.push_str(before);
+            let Some((_, after)) = rest[start..].split_once(&close) else { break };
+            kept.push_str(&rest[..start]);
             rest = after;
         }
         if rest.len() < text.len() {

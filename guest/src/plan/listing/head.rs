@@ -148,15 +148,14 @@ impl Head {
 
     /// The bridge tools in the list, for the host to add.
     pub fn definitions(&self, schemas: bridge::Schemas) -> Vec<bridge::Definition> {
-        self.tools
-            .iter()
-            .filter_map(|name| bridge::define(name, &self.tools, &self.directory.text, schemas))
-            .collect()
+        let directory = (!self.is_directory_apart).then_some(&*self.directory.text);
+        self.tools.iter().filter_map(|name| bridge::define(name, &self.tools, directory, schemas)).collect()
     }
 
     pub fn bytes(&self, catalog: &Catalog) -> usize {
         let listed: usize = self.ids(catalog).into_iter().map(|id| catalog.tools[id].bytes).sum();
-        let directory = if self.searches_on_server() { self.directory.text.len() } else { 0 };
+        let directory =
+            if self.searches_on_server() || self.is_directory_apart { self.directory.text.len() } else { 0 };
         listed + directory + json::write(&self.definitions(bridge::Schemas::Open)).len()
     }
 }

@@ -29,6 +29,13 @@ const UNKNOWN_ROOM: usize = 64_000;
 pub struct Limits {
     pub tools: usize,
     pub tokens: usize,
+    /// Whether a description may have only 1,024 characters, as Azure documents.
+    pub has_short_descriptions: bool,
+}
+
+pub fn is_azure(endpoint: &Endpoint) -> bool {
+    endpoint.is_at(&["*.azure.com", "*.azure.us", "*.azure.cn", "*.azure-api.net"])
+        || endpoint.url.contains("/openai/deployments/")
 }
 
 /// The most tools that a request in this `format` may list.

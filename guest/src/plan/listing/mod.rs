@@ -9,3 +9,4 @@ pub mod native;
 pub mod pick;
 pub mod router;
 pub mod servers;
+pub mod worth;

@@ -14,6 +14,7 @@ use crate::json;
 use crate::plan::listing::native;
 use crate::plan::memory::state::State;
 use crate::plan::texts::bridge::{self, FIND_TOOLS, FULL_TOOLS, HYDRATE_TOOLS, USE_TOOL};
+use crate::plan::texts::directory::plain;
 use crate::plan::texts::render;
 use crate::plan::{Planned, Wants};
 use crate::rank::{self, Context};
@@ -106,6 +107,10 @@ pub fn is_ours(catalog: &Catalog, name: &str) -> bool {
 
 fn route(catalog: &Catalog, state: &State, mut call: Call, room: usize) -> Outcome {
     call.name = catalog.meant_by(&call.name).to_owned();
+    if let Some(inner) = catalog.run_by(&call.name, &call.arguments).filter(|inner| catalog.forbids(inner)) {
+        let answer = Some(find::correction(catalog, state, &inner));
+        return Outcome { call, made: None, answer, known: true, missed: false, found: Vec::new() };
+    }
     let outcome = |call: Call, made, answer: Option<String>| {
         // The provider loads a deferred tool before its model can call it.
         let is_shown = state.defers() || state.is_in_head(&call.name) || state.shown.contains(&call.name);
@@ -123,6 +128,26 @@ fn route(catalog: &Catalog, state: &State, mut call: Call, room: usize) -> Outco
     let room = (!is_native).then_some(room);
     if call.name == USE_TOOL && is_ours(catalog, USE_TOOL) {
         return match repair::unwrap(catalog, state, &call.arguments, room) {
+            Ok((real, _))
+                if !(state.allowed.is_empty()
+                    || state.allowed.contains(&real.name)
+                    || is_ours(catalog, &real.name)) =>
+            {
+                let allowed: Vec<_> = state
+                    .allowed
+                    .iter()
+                    .filter(|name| catalog.find_permitted(name).is_some())
+                    .map(|name| plain(name))
+                    .collect();
+                outcome(
+                    call,
+                    None,
+                    Some(format!(
+                        "Nothing was run. Only these tools may be called now: {}.",
+                        allowed.join(", ")
+                    )),
+                )
+            }
             Ok((real, made)) => outcome(real, Some(made), None),
             Err(answer) => outcome(call, None, Some(answer)),
         };

@@ -37,6 +37,9 @@ pub struct State {
     pub answers: Vec<Answer>,
     /// The hidden tools whose schemas the last request held.
     pub shown: Vec<String>,
+    /// The only tools that the last request let the model call, if it named any.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub allowed: Vec<String>,
     /// What a look-up and a token cost at the last request.
     pub stakes: RevealCosts,
     /// The servers that were off when the map of servers was written, and that map.
@@ -78,6 +81,9 @@ pub struct Head {
     /// Whether it is the framework's own list, with our bridge in the place of its search.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub mirrors: bool,
+    /// Whether its directory is in the system prompt, since the provider takes only short descriptions.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_directory_apart: bool,
     /// The kind of Anthropic's tool search that it was made for, if any.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub variant: Option<Variant>,

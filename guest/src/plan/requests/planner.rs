@@ -9,6 +9,7 @@ use crate::plan::history::message_parts;
 use crate::plan::history::transcript::{Role, Transcript};
 use crate::plan::listing::baseline::Baseline;
 use crate::plan::listing::limits::Limits;
+use crate::plan::listing::worth::Prompt;
 use crate::plan::listing::{head, pick};
 use crate::plan::lookup::answers::Answered;
 use crate::plan::memory::state::{Answer, Head, State};
@@ -44,6 +45,8 @@ pub struct Planner<'a> {
     /// What the map of servers in the system prompt speaks of.
     pub map: Listing,
     pub limits: Limits,
+    /// Where it is known, and the caller would otherwise send every tool.
+    pub prompt: Option<Prompt>,
     pub baseline: Baseline,
     /// As the request has them.
     pub answered: Vec<Answered>,
@@ -101,15 +104,20 @@ impl Planner<'_> {
         let keep_all = (catalog.reason_to_keep_all().map(code))
             .or(declined.and_then(|route| route.declined.clone()))
             .or(catalog.saves_too_little(head.bytes(catalog)).or(hides_nothing).map(code));
-        state.reason = keep_all.clone().unwrap_or(reason);
-        state.head = match keep_all {
+        let ids = head.ids(catalog);
+        let head = match self.prompt.filter(|_| !self.defers() && bridge::is_in_use(catalog)) {
+            _ if keep_all.is_some() => None,
+            Some(prompt) => prompt.cheapest(catalog, head, &self.map),
             None => Some(head),
-            Some(_) if self.can_mirror() => Some(self.mirrored()),
-            Some(_) if catalog.permitted().count() > self.limits.tools => {
-                Some(self.widened(&head.ids(catalog)))
-            }
-            Some(_) => None,
         };
+        state.reason =
+            keep_all.unwrap_or_else(|| if head.is_some() { reason } else { "saves_too_little".to_owned() });
+        state.head = match head {
+            None if self.can_mirror() => Some(self.mirrored()),
+            None if catalog.permitted().count() > self.limits.tools => Some(self.widened(&ids)),
+            head => head,
+        };
+        state.head.iter_mut().for_each(|head| head.is_directory_apart = self.limits.has_short_descriptions);
         // The head holds what the latest message calls for, and one that defers declares every tool.
         let latest = self.transcript.open_end().map(|at| &self.transcript.anchors[at]);
         state.reveals.retain(|reveal| Some(&reveal.at) != latest && !self.defers());
@@ -172,6 +180,7 @@ impl Planner<'_> {
         let wanted = head::by_priority(self.catalog, &[&self.required, first].concat(), scores);
         let mut head =
             Head::wide(self.catalog, &wanted, self.bridge.as_deref().unwrap_or_default(), self.limits);
+        head.is_directory_apart = self.limits.has_short_descriptions;
         head.write_directory(self.catalog, &self.map);
         head
     }

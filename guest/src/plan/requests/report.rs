@@ -30,6 +30,9 @@ pub struct Report<'a> {
     /// Under `delivery: native`: `engaged`, or why it is carried out as `stable`.
     #[serde(skip_serializing_if = "Option::is_none")]
     native: Option<&'a str>,
+    /// The agent, if it is a known one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    agent: Option<&'a str>,
     reason: &'a str,
     total_tools: usize,
     selected_tools: usize,
@@ -122,6 +125,7 @@ impl<'a> Report<'a> {
             mode: catalog.settings.mode,
             delivery: catalog.settings.delivery,
             native: facts.native,
+            agent: catalog.agent.as_ref().filter(|agent| agent.is_known()).map(|agent| &*agent.name),
             reason: facts.reason,
             total_tools: catalog.tools.len(),
             selected_tools: facts.sent.len(),

@@ -8,7 +8,7 @@ use super::actions::{Actions, Outcome};
 use super::explanation::ToExplain;
 use super::planner::{Planner, Strategy};
 use super::reveal;
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, ToolId};
 use crate::error::Error;
 use crate::plan::history::transcript::{Item, Transcript};
 use crate::plan::history::{anchors, message_parts};
@@ -18,6 +18,7 @@ use crate::plan::listing::limits::{self, Limits};
 use crate::plan::listing::native;
 use crate::plan::listing::router::Reply;
 use crate::plan::listing::servers::Servers;
+use crate::plan::listing::worth::Prompt;
 use crate::plan::lookup::answers::Answered;
 use crate::plan::memory::costs::RevealCosts;
 use crate::plan::memory::state::{Route, State};
@@ -64,6 +65,15 @@ pub struct Request {
     /// Whether the provider keeps the tool list, so that it cannot change.
     #[serde(skip)]
     pub is_frozen: bool,
+    /// The only tools that the model may call, where the provider can be told to allow the bridge in their place.
+    #[serde(skip)]
+    pub allowed: Vec<String>,
+    /// The tools that the system prompt tells the model to use.
+    #[serde(skip)]
+    pub ordered: Vec<ToolId>,
+    /// In an exchange, the size of the system prompt.
+    #[serde(skip)]
+    pub system_tokens: Option<usize>,
     pub endpoint: Option<Endpoint>,
     pub route: Option<Reply>,
     pub vectors: Option<BTreeMap<String, String>>,
@@ -80,6 +90,8 @@ pub fn plan(catalog: &Catalog, state: &mut State, request: Request) -> Result<Pl
             .saturating_sub(request.unnamed_tools)
             .max(4),
         tokens: limits::most_tokens(catalog, request.deferred_from.is_some(), request.context_tokens),
+        has_short_descriptions: request.format != "anthropic"
+            && request.endpoint.as_ref().is_some_and(limits::is_azure),
     };
     let mut bridge = bridge::tools(catalog).filter(|_| !request.no_recovery);
     let (strategy, obstacle) = strategy(catalog, state, &request, bridge.is_some());
@@ -104,14 +116,32 @@ pub fn plan(catalog: &Catalog, state: &mut State, request: Request) -> Result<Pl
     let baseline = Baseline::new(catalog, &transcript, request.baseline_bytes, request.deferred_from);
     state.lists_required |= state.shape.is_empty();
     let schemas = request.schemas.unwrap_or_else(|| Schemas::for_model(&request.model, state.lists_required));
+    let is_bridged = bridge.as_ref().is_some_and(|tools| tools.contains(&bridge::USE_TOOL))
+        && !matches!(strategy, Strategy::Deferring(_));
+    let (forced, allowed) = if is_bridged {
+        (request.forced, request.allowed)
+    } else {
+        ([request.forced, request.allowed].concat(), Vec::new())
+    };
+    let mut prices = Prices::of(&request.model, request.cache_ttl, &settings.prices);
+    let priced = prices;
+    if request.format == "anthropic" && request.model.contains("claude") && request.cache_ttl.is_none() {
+        // Without a marker, nothing is cached.
+        prices.smallest_prefix = f64::INFINITY;
+    }
     let mut planner = Planner {
-        ambient: ambient.filter_map(|name| catalog.find_renamed(name)).chain(catalog.core.clone()).collect(),
+        prompt: request.system_tokens.map(|system_tokens| Prompt { system_tokens, prices }),
+        ambient: ambient
+            .filter_map(|name| catalog.find_renamed(name))
+            .chain(catalog.core.clone())
+            .chain(request.ordered)
+            .collect(),
         map,
         catalog,
         strategy,
         transcript,
         bridge,
-        required: resolve(&request.forced).into_iter().chain(resolve(&request.keep)).chain(opaque).collect(),
+        required: resolve(&forced).into_iter().chain(resolve(&request.keep)).chain(opaque).collect(),
         limits,
         baseline,
         answered: request.answered,
@@ -155,12 +185,12 @@ pub fn plan(catalog: &Catalog, state: &mut State, request: Request) -> Result<Pl
     }
     let transcript = &planner.transcript;
     if state.head.is_some() && (planner.choice.is_some() || state.stakes == RevealCosts::default()) {
-        let prices = Prices::of(&request.model, request.cache_ttl, &settings.prices);
         let carried = reveal::carried_bytes(catalog, transcript, state);
-        state.stakes = RevealCosts::new(catalog, prices, carried / 4, transcript.items.len());
+        state.stakes = RevealCosts::new(catalog, priced, carried / 4, transcript.items.len());
     }
     let delivered =
         planner.deliver(state, joined, &resolve(&request.needs), &request.skills, remake.is_some());
+    state.allowed = allowed;
     (state.turn, state.items) = (turn, transcript.items.len());
     let outcome = Outcome {
         delivered,
