@@ -61,9 +61,10 @@ def test_conversations_are_slimmed_and_logged_without_words_or_keys(home, run):
             path, body = request_of(mode, [*history, "thanks"], stream=True)
             assert events_in(client.post(path, json=body, params={"alt": "sse"}).text)
             assert_each_extends(provider.requests[-2:])
-            assert provider.last.tool_names[:2] == ["get_forecast", "find_tools"]
+            assert {"get_forecast", "find_tools"} <= set(provider.last.tool_names)
             assert provider.last.headers["authorization"] == f"Bearer {KEY}"
-    assert proxy.printed.splitlines()[1:] == [f"export OPENAI_BASE_URL={proxy.url}"]
+    assert proxy.printed.splitlines()[1] == f"export OPENAI_BASE_URL={proxy.url}"
+    assert "A client: listing 2 of 40 tools" in proxy.printed
     assert proxy.url.startswith("http://127.0.0.1:")
     report = run("savings").json
     assert (report["requests"], report["conversations"]) == (12, 4)

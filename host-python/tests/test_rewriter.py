@@ -146,14 +146,14 @@ def test_a_forced_tool_is_sent_and_the_choice_left_alone(start, mode):
 
 
 @pytest.mark.parametrize("mode", [CHAT, RESPONSES])
-def test_allowed_tools_are_sent_unless_they_are_excluded(start, mode):
+def test_allowed_tools_that_are_hidden_are_allowed_through_the_bridge(start, mode):
     def choice(*names):
         allowed = {"mode": "auto", "tools": [naming(mode, name) for name in names]}
         return {"type": "allowed_tools", **({"allowed_tools": allowed} if mode == CHAT else allowed)}
 
     agent = start(mode, {"disabled_tools": ["scuttle_ship"]})
     agent.tool_choice = choice("feed_llama", "scuttle_ship", "tune_piano")
-    assert agent.say("hi").body["tool_choice"] == choice("feed_llama", "tune_piano")
+    assert agent.say("hi").body["tool_choice"] == choice("find_tools", "use_tool")
 
 
 @every_format

@@ -37,7 +37,9 @@ class App:
 
     def __init__(self, tools: list[Json], model: str, settings: Json | None) -> None:
         self._body = {"model": model, "tools": as_chat(tools)}
-        provider = httpx.MockTransport(lambda request: httpx.Response(200, json=self._send(json.loads(request.content))))
+        provider = httpx.MockTransport(
+            lambda request: httpx.Response(200, json=self._send(json.loads(request.content)))
+        )
         slimmed = settings is not None and Transport({**settings, "fail_open": False}, transport=provider)
         self._client = httpx.Client(transport=slimmed or provider)
 
@@ -107,8 +109,18 @@ def run(data: Path, settings: Json, name: str = sets.WORKDAYS) -> list[Json]:
         for (model, smallest), system, length in product(SMALLEST_PREFIX.items(), SYSTEM_TOKENS, TURNS):
             bills: Counter[str] = Counter()
             for (tools, turns), (way, given) in product(drawn, {"alone": None, "ours": settings}.items()):
-                bills[way] += round(charge(play(App(tools, model, given), tools, turns, system, length), smallest))
-            results.append({"tools": size, "model": model, "system": system, "turns": length, "share": bills["ours"] / bills["alone"]})
+                bills[way] += round(
+                    charge(play(App(tools, model, given), tools, turns, system, length), smallest)
+                )
+            results.append(
+                {
+                    "tools": size,
+                    "model": model,
+                    "system": system,
+                    "turns": length,
+                    "share": bills["ours"] / bills["alone"],
+                }
+            )
     return results
 
 
@@ -120,4 +132,6 @@ def show(results: list[Json]) -> None:
         rows.append([size, *shares, table.verdict(f"{most:.2f}", max(shares) <= most)])
     settings = product(SMALLEST_PREFIX, SYSTEM_TOKENS, TURNS)
     head = ["Tools", *(f"{model}, {system}, {turns}" for model, system, turns in settings), "Target"]
-    table.show("The sweep: the bill as a share of the app alone, by model, system prompt and turns", head, rows)
+    table.show(
+        "The sweep: the bill as a share of the app alone, by model, system prompt and turns", head, rows
+    )

@@ -7,6 +7,7 @@ export interface Settings {
   delivery: "stable" | "native" | "grow" | "per_turn";
   native_hosts: string[];
   keep_core_tools: boolean;
+  agents: Record<string, Record<string, unknown>>;
   top_k: number;
   always_include: string[];
   disabled_tools: string[];

@@ -77,7 +77,10 @@ export function excluded(policy: Policy, toolsets: Toolsets): Set<string> {
         : [toolset, toolset.replace(/^mcp[-:]|(?<=^browser)-use$/, "")];
     const entries = [...policy.disabled_toolsets, ...(isMcp ? policy.disabled_servers : [])];
     const isIncluded = isMcp ? policy.include_mcp_tools : policy.include_native_tools;
-    if (fits(entries, sources, isBridge) || !(isIncluded || isBridge)) found.add(name);
+    // Some agents show a tool's server only as the beginning of its name.
+    const openings = stated || name.startsWith("mcp_") ? [] : policy.disabled_servers;
+    const isOpened = openings.some((server) => normal(name).startsWith(`${normal(server)}_`));
+    if (isOpened || fits(entries, sources, isBridge) || !(isIncluded || isBridge)) found.add(name);
   }
   return found;
 }

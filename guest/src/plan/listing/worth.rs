@@ -27,6 +27,10 @@ const MARGIN: f64 = 1.1;
 /// A card's size as a share of its definition's.
 const CARD_SHARE: f64 = 0.8;
 
+/// The number of look-ups is the least certain figure, and each reads the system prompt. Where that is long,
+/// hiding must promise to save up to this share.
+const DOUBT: f64 = 0.1;
+
 /// What a request has besides its tools, and what it costs.
 #[derive(Clone, Copy)]
 pub struct Prompt {
@@ -79,12 +83,13 @@ impl Prompt {
         let deferred: usize = catalog.tools.iter().filter(|tool| tool.deferred).map(|tool| tool.bytes).sum();
         let every_tool =
             catalog.permitted().map(|id| catalog.tools[id].bytes).sum::<usize>().saturating_sub(deferred);
+        let doubt = DOUBT * self.system_tokens as f64 / (self.system_tokens + every_tool / 16 + 1) as f64;
         let wanted = ((self.prices.smallest_prefix * MARGIN) as usize).saturating_sub(self.system_tokens) * 4;
         let heads = [lengthened(catalog, &head, map, wanted), Some(head)].into_iter().flatten();
         let priced = heads.map(|head| (self.share(catalog, &head, every_tool), head));
         priced
             .min_by(|a, b| a.0.total_cmp(&b.0))
-            .filter(|(share, _)| *share < 1.0 || is_told_to)
+            .filter(|(share, _)| *share < 1.0 - doubt || is_told_to)
             .map(|(_, head)| head)
     }
 }

@@ -30,6 +30,9 @@ use crate::rank::select::Choice;
 use crate::rank::{self, Context};
 use crate::settings::{CacheTtl, Delivery, Mode, Prices, Variant};
 
+/// A request that allows only so many tools is taken to need them.
+const FEW_ALLOWED: usize = 4;
+
 /// A request about to be sent. docs/planning.md describes each key.
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -188,8 +191,10 @@ pub fn plan(catalog: &Catalog, state: &mut State, request: Request) -> Result<Pl
         let carried = reveal::carried_bytes(catalog, transcript, state);
         state.stakes = RevealCosts::new(catalog, priced, carried / 4, transcript.items.len());
     }
-    let delivered =
-        planner.deliver(state, joined, &resolve(&request.needs), &request.skills, remake.is_some());
+    let needs =
+        [resolve(&request.needs), if allowed.len() <= FEW_ALLOWED { resolve(&allowed) } else { Vec::new() }]
+            .concat();
+    let delivered = planner.deliver(state, joined, &needs, &request.skills, remake.is_some());
     state.allowed = allowed;
     (state.turn, state.items) = (turn, transcript.items.len());
     let outcome = Outcome {

@@ -19,6 +19,7 @@ KEYS = frozenset(EXCLUSIONS) | {
     *("always_include", "ambient_tools", "keep_core_tools", "top_k", "min_score", "min_total_tools"),
     *("min_estimated_reduction_percent", "aliases", "hints", "learning", "budgets", "lookup_cost", "prices"),
     *("max_chat_tools", "skill_tools", "semantic", "never_defer", "anthropic", "router", "two_pass"),
+    "agents",
 }
 
 #: Keys by which Hermes's config is known: those that it writes itself, and others that we read.
