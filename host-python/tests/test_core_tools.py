@@ -1,4 +1,4 @@
-"""Other agents' own shell, file and answer tools stay in the list. The descriptions are model-written."""
+"""Other agents' own shell, file, planning and answer tools stay in the list. The descriptions are model-written."""
 
 import pytest
 from harness import flat_catalog, mcp_tool
@@ -34,7 +34,7 @@ AGENTS = {
         glob pattern Matches file names.
         grep pattern Looks inside files.
         list path Shows the entries.
-        -todowrite todos Keeps a list of tasks.
+        todowrite todos Keeps a list of tasks.
         -filesystem_read_file path Read a file.
         -github_search_code query Search the files of repositories.
         -ssh_exec command Run a command on a host.
@@ -47,7 +47,7 @@ AGENTS = {
         apply_patch input Use it to edit files.
         grep_files pattern Finds matches.
         list_dir dir_path Shows the entries.
-        -update_plan plan Records the steps.
+        update_plan plan Records the steps.
         -view_image path Attaches a picture from a file.
     """,
     "gemini-cli": """
@@ -58,7 +58,7 @@ AGENTS = {
         grep_search pattern Looks inside files.
         list_directory path Shows the entries.
         -google_web_search query Searches the web.
-        -save_memory fact Stores a fact in a file.
+        save_memory fact Stores a fact in a file.
     """,
     "cline": """
         execute_command command Runs a line.
@@ -156,7 +156,7 @@ def test_a_tool_for_the_answer_stays_where_a_call_is_required(name):
     tools = [
         mcp_tool(name, "The fields."),
         mcp_tool("submit_order", "Buy it."),
-        mcp_tool("task", "Delegate."),
+        mcp_tool("complete_task", "Tick it off."),
     ]
     assert kept(tools) == set()
     assert kept(tools, tool_choice={"type": "any"}) == {name}
