@@ -60,11 +60,13 @@ impl Format {
 
     pub fn request(self, history: &[Value], is_stream: bool) -> Value {
         let schema = json!({"type": "object", "properties": {"text": {"description": "- ".repeat(100)}}});
-        let tools = TOOLS.map(|(name, about)| match self {
-            Self::Chat => json!({"type": "function", "function": {"name": name, "description": about, "parameters": schema}}),
-            Self::Anthropic => json!({"name": name, "description": about, "input_schema": schema}),
-            Self::Responses => json!({"type": "function", "name": name, "description": about, "parameters": schema}),
-            Self::Gemini => json!({"name": name, "description": about, "parameters": schema}),
+        let tools = TOOLS.map(|(name, about)| {
+            let mut tool = json!({"name": name, "description": about});
+            tool[if self == Self::Anthropic { "input_schema" } else { "parameters" }] = schema.clone();
+            if self == Self::Responses {
+                tool["type"] = json!("function");
+            }
+            if self == Self::Chat { json!({"type": "function", "function": tool}) } else { tool }
         });
         match self {
             Self::Gemini => json!({"contents": history, "tools": [{"functionDeclarations": tools}]}),
@@ -109,11 +111,14 @@ impl Format {
             (Self::Chat, None) => json!(TEXT),
             (Self::Anthropic, None) => json!({"type": "text", "text": TEXT}),
             (Self::Responses, None) => {
-                json!({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": TEXT}]})
+                json!({
+                    "type": "message", "role": "assistant", "content": [{"type": "output_text", "text": TEXT}]
+                })
             }
             (Self::Gemini, None) => json!({"text": TEXT}),
             (Self::Chat, Some((name, input))) => {
-                json!({"index": at, "id": id, "type": "function", "function": {"name": name, "arguments": input.to_string()}})
+                let function = json!({"name": name, "arguments": input.to_string()});
+                json!({"index": at, "id": id, "type": "function", "function": function})
             }
             (Self::Anthropic, Some((name, input))) => {
                 json!({"type": "tool_use", "id": id, "name": name, "input": input})
@@ -151,7 +156,8 @@ fn anthropic(items: &[Value], has_calls: bool) -> Forms {
         let mut block = item.clone();
         let delta = match block.get_mut("input") {
             Some(input) => {
-                json!({"type": "input_json_delta", "partial_json": std::mem::replace(input, json!({})).to_string()})
+                let text = std::mem::replace(input, json!({})).to_string();
+                json!({"type": "input_json_delta", "partial_json": text})
             }
             None => json!({"type": "text_delta", "text": std::mem::replace(&mut block["text"], json!(""))}),
         };
@@ -177,7 +183,10 @@ fn responses(items: &[Value]) -> Forms {
 }
 
 fn gemini(items: &[Value]) -> Forms {
-    let end = |parts: &[Value]| json!({"candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}]});
+    let end = |parts: &[Value]| {
+        let content = json!({"role": "model", "parts": parts});
+        json!({"candidates": [{"content": content, "finishReason": "STOP"}]})
+    };
     let events =
         items.iter().map(|part| json!({"candidates": [{"content": {"role": "model", "parts": [part]}}]}));
     (end(items), events.chain([end(&[])]).collect())

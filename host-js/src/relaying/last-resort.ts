@@ -42,7 +42,7 @@ export async function* lastResort(planner: Planner, upstream: Upstream): Parts {
 }
 
 function refuse(cause: string, isStream = false): (Response | string)[] {
-  const message = `Tool Slimmer ${cause}. Mend what its warning names, or take the exclusions out of its settings.`;
+  const message = `Tool Slimmer ${cause}. Mend what its warning names, or remove the exclusions.`;
   const error = dumps({ error: { type: "invalid_request_error", code: 400, message }, type: "error" });
   return isStream ? [`\n\nevent: error\ndata: ${error}\n\n`] : [Response.json(null, { status: 400 }), error];
 }

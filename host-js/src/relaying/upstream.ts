@@ -37,7 +37,7 @@ export class Upstream {
     return JSON.stringify({ method: init.method, url, headers, caller, name, time });
   }
 
-  /** A digest of the caller's credentials. Load balancers change cookies, so they count only by themselves. */
+  /** A digest of the caller's credentials. Load balancers change cookies, so those count only alone. */
   async caller(): Promise<string> {
     const given = [...this.init.headers, ...this.url.searchParams].filter(([name]) => !PASSING.test(name));
     const cookies = given.filter(([name]) => name === "cookie");

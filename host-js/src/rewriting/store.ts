@@ -43,7 +43,7 @@ export interface Store {
 /** The most that texts take in memory, with their key and their place in a cache. */
 const bytesOf = (...texts: string[]) => texts.reduce((sum, text) => sum + 2 * text.length, 400);
 
-/** Keeps the last `size` conversations, or else the last `mostBytes` of them, and a quarter more of callers. */
+/** Keeps the last `size` conversations, or else `mostBytes` of them, and a quarter more for callers. */
 export class MemoryStore implements Store {
   readonly #records;
   readonly #ofCallers;

@@ -1,4 +1,5 @@
-//! Relays the stream of a scripted model, which looks a tool up and then calls it. The client sees only the call.
+//! Relays the stream of a scripted model, which looks a tool up and then calls it.
+//! The client sees only the call.
 
 use std::io::{self, Write};
 
@@ -17,7 +18,8 @@ impl Connection for Script {
     fn send(&mut self, _body: &str, _headers: &Value) -> io::Result<Response> {
         let (name, arguments) = self.0.next().ok_or(io::ErrorKind::ConnectionRefused)?;
         let function = json!({ "name": name, "arguments": arguments });
-        let call = json!({ "index": 0, "id": format!("call_{}", self.0.len()), "type": "function", "function": function });
+        let id = format!("call_{}", self.0.len());
+        let call = json!({ "index": 0, "id": id, "type": "function", "function": function });
         let events = [
             json!({ "choices": [{ "index": 0, "delta": { "role": "assistant", "tool_calls": [call] } }] })
                 .to_string(),

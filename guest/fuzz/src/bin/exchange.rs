@@ -121,7 +121,10 @@ impl Host {
                     // Only a model that has called the tool, or a damaged input, can bring its name up.
                     let is_plain = turn.request.is_none() && self.records.is_empty() && turn.record.is_none();
                     assert!(
-                        !(is_plain && is_well_formed && round.is_none() && sent.contains(EXCLUDED)),
+                        !(is_plain
+                            && is_well_formed
+                            && rounds.len() == turn.rounds.len()
+                            && sent.contains(EXCLUDED)),
                         "{sent}"
                     );
                     round = rounds.next();
