@@ -19,9 +19,9 @@ export const DEFAULTS = {
 };
 
 export type Policy = typeof DEFAULTS;
-
 /** Every tool that there is, by name, with its stated toolset and what its namespace adds to its name. */
-export type Toolsets = Map<string, { stated?: string; opening?: string }>;
+export type Toolsets = Map<string, Toolset>;
+type Toolset = { stated?: string; opening?: string };
 
 /** The older and the newer name of each tool that Hermes has renamed. */
 const RENAMED = "todo todo_list,cronjob cronjob_manage,process process_manage,tour gui_tour,tip show_tip";
@@ -33,8 +33,7 @@ const PAIRS = RENAMED.split(",").map((pair) => pair.split(" "));
  */
 export function readPolicy(given: unknown, platform = "", remembered = ""): Policy {
   const last: Json = { ...DEFAULTS, ...object(readObject(remembered)?.settings) };
-  const defaults: Json = DEFAULTS;
-  const policy = { ...defaults };
+  const [defaults, policy]: [Json, Json] = [DEFAULTS, { ...DEFAULTS }];
   for (const [written, value] of layers(isObject(given) ? given : last, platform)) {
     const key = canonical(written).replace("always_exclude", "disabled_tools");
     if (key.startsWith("disabled_") && key in policy) {
@@ -88,17 +87,15 @@ export function excluded(policy: Policy, toolsets: Toolsets): Set<string> {
 /** The tools that `entries` name. Another name counts only where no tool has it as its full name. */
 export function named(entries: string[], toolsets: Toolsets): Set<string> {
   const fullNames = new Set(Array.from(toolsets.keys(), normal));
-  const found = new Set<string>();
-  for (const [name, { stated, opening }] of toolsets) {
+  const isNamed = ([name, { stated, opening }]: [string, Toolset]) => {
     const { toolset, isBridge } = traits(name, stated);
     const source = toolset.replace(/^mcp[-:]/, "").replace(/[^\p{L}\p{N}]/gu, "_");
     const prefix = new RegExp(`^mcp_+(${source}_|.*?__|)`);
     const short = opening ? name.slice(opening.length) : name.replace(prefix, "");
     const others = [short, ...(PAIRS.find((pair) => pair.includes(name)) ?? [])];
-    const spellings = [name, ...others.filter((other) => !fullNames.has(normal(other)))];
-    if (fits(entries, spellings, isBridge)) found.add(name);
-  }
-  return found;
+    return fits(entries, [name, ...others.filter((other) => !fullNames.has(normal(other)))], isBridge);
+  };
+  return new Set([...toolsets].filter(isNamed).map(([name]) => name));
 }
 
 /** The keys of `given`, then those of its default profile, then those of the platform's. */
