@@ -75,6 +75,27 @@ pub fn of_agent(catalog: &Catalog, request: &Node) -> Result<Option<&'static str
     }
 }
 
+/// Takes from `warnings` each that calls an exclusion unmatched, though the agent names the server or the tool
+/// in the prose of `request`. An agent that hides its MCP tools declares one only once it has loaded it.
+pub fn drop_false_warnings(
+    catalog: &Catalog,
+    reason: Option<&str>,
+    request: &Node,
+    warnings: &mut Vec<String>,
+) {
+    if reason != Some(HIDES_TOOLS) || warnings.is_empty() {
+        return;
+    }
+    let (settings, text) = (&catalog.settings, request.json());
+    for (key, entries, prefix) in
+        [("servers", &settings.disabled_servers, "mcp__"), ("tools", &settings.disabled_tools, "")]
+    {
+        for entry in entries.iter().filter(|entry| text.contains(&format!("{prefix}{entry}"))) {
+            warnings.retain(|warning| !warning.starts_with(&format!("disabled_{key}: {entry} matches")));
+        }
+    }
+}
+
 /// What is done for a conversation and why. `reason` is why nothing is hidden, if so.
 pub fn notice(catalog: &Catalog, reason: Option<&str>, listed: usize) -> Option<String> {
     let known = catalog.agent.as_ref().filter(|agent| agent.is_known());
@@ -93,7 +114,7 @@ pub fn notice(catalog: &Catalog, reason: Option<&str>, listed: usize) -> Option<
             return None;
         }
         Some("saves_too_little" | "below_min_estimated_reduction_percent") if known.is_some() => {
-            "its own tools all stay, and its servers have few"
+            "its own tools all stay, and hiding the others would not lower its bill"
         }
         Some("saves_too_little" | "below_min_estimated_reduction_percent") => {
             "hiding its few tools would not lower its bill"

@@ -41,7 +41,7 @@ impl Rounds {
             ..Facts::default()
         };
         self.actions.embed = indexed.embed();
-        let Rewrite { state, calls, patch, actions, ticket, warnings } = match catalog.rewrite(
+        let Rewrite { state, calls, patch, actions, ticket, mut warnings } = match catalog.rewrite(
             &self.round.state,
             &self.conversation.record.calls,
             &request,
@@ -78,6 +78,12 @@ impl Rounds {
             report: actions.report,
         });
         if !catalog.tools.is_empty() {
+            standing::drop_false_warnings(
+                &catalog,
+                self.stands_aside.as_deref(),
+                &self.request,
+                &mut warnings,
+            );
             self.actions.warnings.extend(warnings);
         } else if self.stands_aside.is_none() {
             self.actions.log = None;
