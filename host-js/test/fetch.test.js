@@ -8,9 +8,12 @@ import { createFetch, InputError, MemoryStore, Rewriter, SettingsError } from ".
 import { chat, embed } from "./fixtures.js";
 import { call, FIND, post, provider, URL, USE } from "./provider.js";
 
-/** Leaves no room in the list for send_invoice, which must then be revealed. */
-const TIGHT = { budgets: { head: 1 } };
 const EXCLUDING = { disabled_tools: ["send_invoice"] };
+/** Its system prompt is long enough to be cached, so no tool joins the list to make up the length. */
+const briefed = (content) => ({
+  ...chat(content),
+  messages: [{ role: "system", content: "Mind the house rules. ".repeat(800) }, ...chat(content).messages],
+});
 const callsIn = ({ messages }) => messages.flatMap((m) => m.tool_calls ?? []).map((c) => c.function.name);
 const busy = (headers) => Response.json({ error: { message: "busy" } }, { status: 503, headers });
 
@@ -18,8 +21,8 @@ test("a look-up becomes a reveal that later requests repeat, and none of its wor
   const { fetch, sent } = provider(FIND, USE);
   const [decisions, store] = [[], new MemoryStore()];
   const save = mock.method(store, "save");
-  const slim = createFetch(TIGHT, { fetch, store, log: (decision) => decisions.push(decision) });
-  const request = chat("hello");
+  const slim = createFetch(null, { fetch, store, log: (decision) => decisions.push(decision) });
+  const request = briefed("hello");
   const { choices, usage } = await (
     await slim(new Request(URL, post(request, { "content-type": "application/json", "x-api-key": "k-1" })))
   ).json();
@@ -185,9 +188,9 @@ test("a store that cannot save costs no response", async () => {
 
 test("semantic mode ranks by meaning once the tools are embedded", async () => {
   const { fetch, sent } = provider();
-  const slim = createFetch({ ...TIGHT, mode: "semantic", fail_open: false }, { fetch, embed });
+  const slim = createFetch({ mode: "semantic", fail_open: false }, { fetch, embed });
   for (const message of ["hello", "the zzyzx paperwork"]) {
-    await (await slim(URL, post(chat(message)))).text();
+    await (await slim(URL, post(briefed(message)))).text();
     await wait(1);
   }
   assert.match(JSON.stringify(sent[1].messages), /Send an invoice/);
