@@ -12,7 +12,7 @@ const EXCLUDING = { disabled_tools: ["send_invoice"] };
 /** Its system prompt is long enough to be cached, so no tool joins the list to make up the length. */
 const briefed = (content) => ({
   ...chat(content),
-  messages: [{ role: "system", content: "Mind the house rules. ".repeat(800) }, ...chat(content).messages],
+  messages: [{ role: "system", content: "Mind the house rules. ".repeat(240) }, ...chat(content).messages],
 });
 const callsIn = ({ messages }) => messages.flatMap((m) => m.tool_calls ?? []).map((c) => c.function.name);
 const busy = (headers) => Response.json({ error: { message: "busy" } }, { status: 503, headers });
