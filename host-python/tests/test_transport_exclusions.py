@@ -54,6 +54,11 @@ def test_it_is_left_out_of_a_request(route):
     assert response.json() == {"answer": 42}
 
 
+def test_a_request_without_tools_to_another_route_passes():
+    (sent,), response = post("/v1/embeddings", b'{"input": "hi"}', {"answer": 42})
+    assert (sent, response.json()) == (b'{"input": "hi"}', {"answer": 42})
+
+
 @pytest.mark.parametrize(
     ("body", "headers"),
     [
