@@ -59,6 +59,7 @@ test-hermes: .venv/ready host-js/node_modules/.package-lock.json chromium
 ## test-clients: run the example agents and six coding agents against the stand-in provider.
 test-clients: .venv-examples/ready .venv-node/ready host-js/dist/index.js $(addsuffix /node_modules/.package-lock.json,examples/node tests/clients/agent)
 	$(OFFLINE) $(BIN)/pytest -q -n auto tests/clients
+	PYTHONPATH=$$(echo .venv-examples/lib/*/site-packages) $(OFFLINE) $(BIN)/pytest -q host-python/tests/test_interactions.py
 
 ## test-newest-agents: run the coding agents' tests on their newest releases, which go to build/agents.
 AGENTS := opencode-ai @google/gemini-cli @qwen-code/qwen-code @earendil-works/pi-coding-agent @openai/codex @anthropic-ai/claude-code

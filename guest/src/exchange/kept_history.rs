@@ -1,6 +1,6 @@
-//! Requests that continue a history which the provider keeps: Responses, and Anthropic's threads.
+//! Requests that continue a history which the provider keeps: Responses, Interactions, and Anthropic's threads.
 
-use crate::formats::Format;
+use crate::formats::{Format, interactions};
 use crate::json::{Node, object};
 
 const NOT_RUN: &str = "This call was not run.";
@@ -8,7 +8,9 @@ const NOT_RUN: &str = "This call was not run.";
 /// Whether the provider keeps the response to `request`, so that the next may name it.
 pub fn is_kept(format: Format, request: &Node) -> bool {
     match format {
-        Format::Responses => request["store"].raw() != "false" || continued(format, request).is_some(),
+        Format::Responses | Format::Interactions => {
+            request["store"].raw() != "false" || continued(format, request).is_some()
+        }
         _ => format == Format::Anthropic && request["thread"].is_object(),
     }
 }
@@ -19,6 +21,7 @@ pub fn continued(format: Format, request: &Node) -> Option<String> {
     let ids = match format {
         Format::Responses => [&request["previous_response_id"], conversation, &conversation["id"]],
         Format::Anthropic => [&request["thread"]["previous_message_id"]; 3],
+        Format::Interactions => [&request[interactions::PREVIOUS]; 3],
         _ => return None,
     };
     ids.iter().map(|id| id.str().into_owned()).find(|id| !id.is_empty())
@@ -29,6 +32,7 @@ pub fn point_at(format: Format, request: &mut Node, response: &str) {
     match format {
         _ if response.is_empty() || continued(format, request).is_some_and(|id| id == response) => {}
         Format::Anthropic => request.entry("thread").set("previous_message_id", response),
+        Format::Interactions => request.set(interactions::PREVIOUS, response),
         _ if request["previous_response_id"].is_string() => request.set("previous_response_id", response),
         _ => {}
     }
@@ -38,6 +42,8 @@ pub fn point_at(format: Format, request: &mut Node, response: &str) {
 pub fn answer(format: Format, request: &mut Node, calls: &[String]) {
     if calls.is_empty() {
         return;
+    } else if format == Format::Interactions {
+        return interactions::answer(request.entry("input"), calls, NOT_RUN);
     }
     let result = |id: &String| match format {
         Format::Anthropic => object!("type": "tool_result", "tool_use_id": &**id, "content": NOT_RUN),

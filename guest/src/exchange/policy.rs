@@ -139,6 +139,7 @@ impl ListFilter<'_> {
             "mcp" | "mcp_toolset" => {
                 return self.hosted(tool, &given.either(["server_label", "mcp_server_name"]).str());
             }
+            "mcp_server" => return self.hosted_in_groups(tool, &name),
             _ if !name.is_empty() => {
                 return (group.is_some()
                     || !takes_named
@@ -213,6 +214,21 @@ impl ListFilter<'_> {
             *self.refusal = Some(Refusal::HostedServer(server.to_owned()));
         }
         Some(entry)
+    }
+
+    /// The same for an interaction, whose `allowed_tools` is a list of `{mode, tools}`.
+    fn hosted_in_groups(&mut self, entry: Node, server: &str) -> Option<Node> {
+        let groups = entry["allowed_tools"].items();
+        let allows = |group: &Node| !group["tools"].is_blank() && group["mode"].escaped() != "none";
+        if groups.is_empty() || !groups.iter().all(allows) {
+            return self.hosted(object!(), server).map(|_| entry);
+        }
+        let narrowed = |group: &Node| {
+            let left = self.hosted(object!("allowed_tools": &group["tools"]), server)?;
+            Some(group.clone().with("tools", &left["allowed_tools"]))
+        };
+        let left: Vec<_> = groups.iter().filter_map(narrowed).collect();
+        (!left.is_empty()).then(|| entry.with("allowed_tools", left))
     }
 
     /// Without a `tool`, it is about the whole server.

@@ -17,8 +17,16 @@ pub const HOLDERS: [&str; 8] = [
 ];
 
 /// The keys by which a part is known, whatever a client does to its text.
-const MARKS: [&str; 7] =
-    ["signature", "thoughtSignature", "thought_signature", "encrypted_content", "data", "id", "tool_use_id"];
+const MARKS: [&str; 8] = [
+    "signature",
+    "thoughtSignature",
+    "thought_signature",
+    "encrypted_content",
+    "data",
+    "id",
+    "tool_use_id",
+    "call_id",
+];
 
 /// Deeper than any format has its texts.
 pub const MOST_DEPTH: usize = 6;
@@ -81,10 +89,13 @@ pub fn digest_of(mark: &str) -> u64 {
 }
 
 pub fn is_call(part: &Node) -> bool {
-    part["type"].escaped() == "tool_use"
-        || ["call_id", "functionCall", "function_call"]
+    match part["type"].escaped() {
+        "tool_use" | "function_call" => true,
+        kind if kind.ends_with("_result") => false,
+        _ => ["call_id", "functionCall", "function_call"]
             .iter()
-            .any(|&key| !part[key].is_null() && part["role"].is_null())
+            .any(|&key| !part[key].is_null() && part["role"].is_null()),
+    }
 }
 
 /// A text without its white space, which clients trim and join as they like: its bytes, and their digest.

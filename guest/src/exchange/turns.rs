@@ -161,7 +161,8 @@ fn calls_in(message: &Node) -> Vec<Called> {
                 (part.either(["thoughtSignature", "thought_signature"]), gemini["name"].str())
             }
             "tool_use" => (&part["id"], part["name"].str()),
-            _ if part["call_id"].is_null() => return None,
+            "function_call" if part["call_id"].is_null() => (&part["id"], part["name"].str()),
+            kind if part["call_id"].is_null() || kind.ends_with("_result") => return None,
             kind if part["name"].is_null() => (&part["call_id"], kind.trim_end_matches("_call").into()),
             _ => (
                 &part["call_id"],

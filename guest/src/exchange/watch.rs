@@ -70,7 +70,8 @@ impl Watch {
         if !self.is_lined {
             return refusal.response();
         }
-        let event = object!("error": refusal.error(), "type": "error").json();
+        // Each format's SDKs know an error by one of these keys.
+        let event = object!("error": refusal.error(), "type": "error", "event_type": "error").json();
         ExchangeStep { output: format!("event: error\ndata: {event}\n\n"), ..ExchangeStep::new(Next::Done) }
     }
 }

@@ -77,7 +77,11 @@ fn parse(text: &str) -> Event {
 /// Writes an event, under the name of its type if the format `is_named`.
 pub fn write(data: &Node, is_named: bool, output: &mut String) {
     if is_named {
-        output.extend(["event: ", &data["type"].str().replace(['\r', '\n'], ""), "\n"]);
+        output.extend([
+            "event: ",
+            &data.either(["type", "event_type"]).str().replace(['\r', '\n'], ""),
+            "\n",
+        ]);
     }
     output.extend(["data: ", &data.json().replace(['\r', '\n'], ""), "\n\n"]);
 }

@@ -8,6 +8,7 @@ mod chat;
 pub mod events;
 mod gemini;
 mod history;
+pub mod interactions;
 mod patch;
 mod placed;
 mod pointer;
@@ -40,7 +41,7 @@ const UNSUPPORTED: [(&str, &str); 4] = [
     ("prompt", "a text completion format"),
 ];
 
-const FORMATS: &str = "chat, anthropic, responses, bedrock, gemini";
+const FORMATS: &str = "chat, anthropic, responses, bedrock, gemini, interactions";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -51,6 +52,7 @@ pub enum Format {
     Responses,
     Bedrock,
     Gemini,
+    Interactions,
 }
 
 /// A request, or its skeleton.
@@ -78,6 +80,7 @@ impl<'a> Request<'a> {
             None if has("toolConfig") && !has("tools") => Format::Bedrock,
             None if has("messages") && has_anthropic_tools => Format::Anthropic,
             None if has("messages") => Format::Chat,
+            None if interactions::is_request(body) => Format::Interactions,
             None if ["input", "previous_response_id", "conversation"].into_iter().any(has) => {
                 Format::Responses
             }
@@ -115,6 +118,7 @@ impl<'a> Request<'a> {
         match self.format {
             _ if !messages.is_present() => {}
             Format::Gemini => gemini::read(messages, &mut history),
+            Format::Interactions => interactions::read(messages, &mut history),
             Format::Responses if is_listed || messages.node.is_string() => {
                 responses::read(messages, &mut history)
             }
@@ -135,6 +139,7 @@ impl<'a> Request<'a> {
         match self.format {
             Format::Bedrock => bedrock::choice(self.get("toolConfig").get("toolChoice")),
             Format::Gemini => gemini::choice(self),
+            Format::Interactions => interactions::choice(self.get("generation_config")),
             _ => chat::choice(self.get("tool_choice")),
         }
     }
@@ -146,6 +151,7 @@ impl<'a> Request<'a> {
                 [self.get("previous_response_id").json, self.get("conversation").json].concat()
             }
             Format::Anthropic => self.get("thread").get("previous_message_id").json.to_owned(),
+            Format::Interactions => self.get(interactions::PREVIOUS).json.to_owned(),
             _ => String::new(),
         };
         Some(given).filter(|given| !given.is_empty())
@@ -161,7 +167,9 @@ impl<'a> Request<'a> {
         let message = self.messages().node[entry.message].raw();
         let has = |key: &str| memchr::memmem::find(message.as_bytes(), key.as_bytes()).is_some();
         let is_automatic = entry.role == Role::User && self.get("cache_control").is_present();
-        is_automatic || has("\"cache_control\"") || has("\"prompt_cache_breakpoint\"")
+        // The `cache_control` of an interaction marks no place.
+        self.format != Format::Interactions
+            && (is_automatic || has("\"cache_control\"") || has("\"prompt_cache_breakpoint\""))
     }
 
     /// Adds `texts` after `entry` as blocks of their own, so that all before them stays as it was cached.
@@ -197,6 +205,7 @@ impl<'a> Request<'a> {
             }
             (Format::Gemini, _) => gemini::extend_system(self, text, patch),
             (Format::Responses, _) => self.format.append(self.get("instructions"), text, patch),
+            (Format::Interactions, _) => self.format.append(self.get("system_instruction"), text, patch),
             _ => self.format.append(self.get("system"), text, patch),
         }
     }
@@ -208,9 +217,14 @@ impl Format {
         json::write(&self).replace('"', "")
     }
 
+    /// Whether it is one of the two that Gemini has.
+    pub fn is_geminis(self) -> bool {
+        matches!(self, Self::Gemini | Self::Interactions)
+    }
+
     pub fn history_key(self) -> &'static str {
         match self {
-            Self::Responses => "input",
+            Self::Responses | Self::Interactions => "input",
             Self::Gemini => "contents",
             _ => "messages",
         }
@@ -220,6 +234,7 @@ impl Format {
     pub fn is_models(self, message: &Node) -> bool {
         let kind = message["type"].escaped();
         match (self, message["role"].escaped()) {
+            (Self::Interactions, _) => interactions::is_models(message),
             (Self::Responses, "") => {
                 !(kind.ends_with("_output") || kind.ends_with("_response") || kind.starts_with("compaction"))
             }
@@ -234,6 +249,7 @@ impl Format {
             Self::Anthropic => &anthropic::stream::Anthropic,
             Self::Responses => &responses::stream::Responses,
             Self::Gemini => &gemini::stream::Gemini,
+            Self::Interactions => &interactions::stream::Interactions,
         }
     }
 
@@ -245,12 +261,13 @@ impl Format {
             Self::Responses => responses::tool(name, definition),
             Self::Bedrock => bedrock::tool(name, definition),
             Self::Gemini => gemini::tool(name, definition),
+            Self::Interactions => interactions::tool(name, definition),
         }
     }
 
     pub fn text_block(self, text: &str) -> Box<RawValue> {
         match self {
-            Self::Chat | Self::Anthropic => ordered!("type": "text", "text": text),
+            Self::Chat | Self::Anthropic | Self::Interactions => ordered!("type": "text", "text": text),
             Self::Responses => ordered!("type": "input_text", "text": text),
             Self::Bedrock | Self::Gemini => ordered!("text": text),
         }
@@ -266,9 +283,7 @@ impl Format {
                 patch.wrap(content.at, wrapping)
             }
             Some(b'[') => patch.add(content.at.end(), &self.text_block(text)),
-            Some(b'{') if self == Self::Gemini => {
-                patch.add(content.at.key("tool_schemas"), text.trim_start())
-            }
+            Some(b'{') if self.is_geminis() => patch.add(content.at.key("tool_schemas"), text.trim_start()),
             _ if self == Self::Bedrock => patch.add(content.at, &[self.text_block(text)]),
             _ => patch.add(content.at, text),
         }
@@ -280,7 +295,8 @@ pub fn calls_in(response: Placed) -> Result<Vec<Call>, Error> {
     if response.json.starts_with('{') && !response.node.is_object() {
         return Err(invalid(format!("the response is in none of the formats {FORMATS}")));
     }
-    let readers = [chat::calls, anthropic::calls, responses::calls, bedrock::calls, gemini::calls];
+    let readers =
+        [chat::calls, anthropic::calls, responses::calls, bedrock::calls, gemini::calls, interactions::calls];
     Ok(readers.into_iter().flat_map(|read| read(response)).filter(|call| !call.name.is_empty()).collect())
 }
 

@@ -21,7 +21,8 @@ impl Route {
         let ends = |endings: &[&str]| endings.iter().any(|ending| path.ends_with(ending));
         let is_vertex = path.contains("/publishers/anthropic/") && !path.contains("count-tokens");
         let is_assistants = path.contains("/threads/");
-        if path.contains("/responses/") && (!is_post || ends(&["/cancel"])) && !ends(&["/input_items"]) {
+        let is_stored = path.contains("/responses/") || path.contains("/interactions/");
+        if is_stored && (!is_post || ends(&["/cancel"])) && !ends(&["/input_items"]) {
             Self::StoredResponse
         } else if !is_post {
             Self::Other
@@ -35,6 +36,8 @@ impl Route {
             Self::Model(Format::Anthropic)
         } else if ends(&[":generatecontent", ":streamgeneratecontent"]) {
             Self::Model(Format::Gemini)
+        } else if ends(&["/interactions"]) {
+            Self::Model(Format::Interactions)
         } else if ends(&["/converse-stream", "/invoke-with-response-stream"]) {
             Self::BinaryStream
         } else {

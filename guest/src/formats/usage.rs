@@ -12,6 +12,7 @@ const READ: &[&str] = &[
     "prompt_cache_hit_tokens",
     "cachedContentTokenCount",
     "cached_content_token_count",
+    "total_cached_tokens",
 ];
 const WRITTEN: &[&str] = &[
     "prompt_tokens_details.cache_write_tokens",
@@ -20,12 +21,18 @@ const WRITTEN: &[&str] = &[
     "cacheWriteInputTokens",
 ];
 /// The counts of a whole prompt, cached tokens included.
-const WHOLE: &[&str] = &["prompt_tokens", "promptTokenCount", "prompt_token_count"];
+const WHOLE: &[&str] = &["prompt_tokens", "promptTokenCount", "prompt_token_count", "total_input_tokens"];
 const INPUT: &[&str] = &["input_tokens", "inputTokens"];
-const OUTPUT: &[&str] =
-    &["completion_tokens", "output_tokens", "outputTokens", "candidatesTokenCount", "candidates_token_count"];
+const OUTPUT: &[&str] = &[
+    "completion_tokens",
+    "output_tokens",
+    "outputTokens",
+    "candidatesTokenCount",
+    "candidates_token_count",
+    "total_output_tokens",
+];
 /// Gemini counts these beside the output.
-const THOUGHTS: &[&str] = &["thoughtsTokenCount", "thoughts_token_count"];
+const THOUGHTS: &[&str] = &["thoughtsTokenCount", "thoughts_token_count", "total_thought_tokens"];
 
 #[derive(Serialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]

@@ -32,7 +32,7 @@ pub fn new(
         keep.extend(catalog.answer_tools().map(|tool| tool.name.clone()));
     }
     let is_openai = matches!(request.format, Format::Chat | Format::Responses);
-    let schemas = if request.format == Format::Gemini || facts.base_url.contains("generativelanguage.") {
+    let schemas = if request.format.is_geminis() || facts.base_url.contains("generativelanguage.") {
         Some(Schemas::Text)
     } else {
         (is_openai && catalog.tools.iter().any(|tool| tool.strict)).then_some(Schemas::Strict)

@@ -140,7 +140,8 @@ impl Catalog {
                 .then(|| transcript::observation(&items, facts.message.as_deref(), facts.time)),
             endpoint: json::chain(json::digest(facts.base_url.as_bytes()), request.model().as_bytes()) as u32,
             longest_result: facts.longest_result,
-            names_calls: request.format == Format::Responses || request.get("thread").is_present(),
+            names_calls: matches!(request.format, Format::Responses | Format::Interactions)
+                || request.get("thread").is_present(),
             counts,
             ..Ticket::default()
         };

@@ -16,7 +16,7 @@ use crate::plan::lookup::answers::Answered;
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Facts {
-    /// `chat`, `anthropic`, `responses`, `bedrock` or `gemini`, where it should not be told from the request.
+    /// `chat`, `anthropic`, `responses`, `bedrock`, `gemini` or `interactions`, where it should not be told from the request.
     pub format: Option<String>,
     /// What the user typed, where the framework has added to the message.
     pub message: Option<String>,

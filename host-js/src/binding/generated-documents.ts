@@ -144,7 +144,7 @@ export interface Facts {
    */
   filtered?: string[];
   /**
-   * `chat`, `anthropic`, `responses`, `bedrock` or `gemini`, where it should not be told from the request.
+   * `chat`, `anthropic`, `responses`, `bedrock`, `gemini` or `interactions`, where it should not be told from the request.
    */
   format?: string | null;
   /**

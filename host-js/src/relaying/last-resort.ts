@@ -8,7 +8,7 @@ import { applies, excludes } from "../rewriting/policy.js";
 import { BRIDGE_TOOLS, toolsIn } from "../rewriting/tool-lists.js";
 import type { Parts, Upstream } from "./upstream.js";
 
-const TO_A_MODEL = /(completions|messages|responses|generatecontent|rawpredict|converse|-stream)\/?$/i;
+const TO_A_MODEL = /(completions|messages|responses|interactions|generatecontent|rawpredict|converse|-stream)\/?$/i;
 /** In every format a call has its tool under this key. In a model's text the quotes would be escaped. */
 const NAME = /(?<="name"\s*:\s*")[^"\\]+(?=")/g;
 
@@ -20,7 +20,7 @@ export async function* lastResort(planner: Planner, upstream: Upstream): Parts {
   const tools = body && (await planner.attempt(() => toolsIn(body).tools));
   if (!tools && excludes(policy) && TO_A_MODEL.test(pathname))
     return yield* refuse("cannot keep its exclusions, because it cannot read the request");
-  if (!tools?.length && !(excludes(policy) && pathname.includes("/responses"))) return;
+  if (!tools?.length && !(excludes(policy) && /\/(responses|interactions)/.test(pathname))) return;
 
   const resort = new LastResort(policy, (tools && body) ?? {});
   const left = applies(policy) && tools?.length ? resort.filtered(!!(await planner.remembered())) : body;

@@ -2,7 +2,7 @@ import { ends } from "../binding/documents.js";
 import type { Classifier } from "../classifier.js";
 import type { Json } from "../json.js";
 
-export type Format = "chat" | "anthropic" | "responses" | "bedrock" | "gemini";
+export type Format = "chat" | "anthropic" | "responses" | "bedrock" | "gemini" | "interactions";
 
 /** What a framework can tell the rewriter beyond the request itself. */
 export interface Situation {

@@ -14,7 +14,7 @@ from ..values import read_object
 from .orders import Orders, Respond, Send, Write
 
 _TO_A_MODEL = re.compile(
-    r"(completions|messages|responses|generatecontent|rawpredict|converse|-stream)/?$", re.I
+    r"(completions|messages|responses|interactions|generatecontent|rawpredict|converse|-stream)/?$", re.I
 )
 
 #: In every format a call has its tool under this key. In a model's text the quotes would be escaped.
@@ -34,7 +34,7 @@ def run(rewriter: Rewriter, request: Any) -> Orders:
     if not body and policy.excludes and _TO_A_MODEL.search(url.path):
         yield Respond(400)
         yield Write(_error("Tool Slimmer cannot keep its exclusions, because it cannot read the request."))
-    elif tools or (policy.excludes and "/responses" in url.path):
+    elif tools or (policy.excludes and re.search("/(responses|interactions)", url.path)):
         last_resort = LastResort(policy, tools, {}, lambda _: None)
         left = (
             last_resort.filtered(body, was_slimmed=rewriter.has_worked())
@@ -79,4 +79,4 @@ def _checked(refusal: Callable[[str], str | None], is_stream: bool) -> Orders:
 
 def _error(cause: str) -> bytes:
     error = {"type": "invalid_request_error", "code": 400, "message": f"{cause} {_ADVICE}"}
-    return encode(dumps({"error": error, "type": "error"}))
+    return encode(dumps({"error": error, "type": "error", "event_type": "error"}))

@@ -190,7 +190,7 @@ def _may_be_ours(request: Any) -> bool:
     """An upload is not read into memory."""
     path, kind = request.url.path, request.headers.get("content-type", "")
     is_upload = kind.startswith(("multipart/", "audio/", "image/", "video/")) or "upload" in path
-    return (request.method == "POST" and not is_upload) or "/responses/" in path
+    return (request.method == "POST" and not is_upload) or "/responses/" in path or "/interactions/" in path
 
 
 def _outgoing(request: Any, order: Send) -> Any:

@@ -23,6 +23,7 @@ _CHOICES = (
     "/toolConfig/toolChoice",
     "/toolConfig/functionCallingConfig",
     "/tool_config",
+    "/generation_config/tool_choice",
     "/config/tool_config",
     "/config/toolConfig",
 )

@@ -14,7 +14,8 @@ from ..values import Json
 class Situation:
     """Facts about one request. All are optional. The component gets those that `facts.json` names."""
 
-    #: `chat`, `anthropic`, `responses`, `bedrock` or `gemini`, where it should not be told from the request.
+    #: `chat`, `anthropic`, `responses`, `bedrock`, `gemini` or `interactions`, where it should not be told
+    #: from the request.
     format: str | None = None
     #: What the user typed, where the framework has added to the message.
     message: str | None = None
