@@ -21,7 +21,10 @@ def function(name, description):
 
 
 TOOLS = [function(f"widget_{at}", "Manage a widget. " * 40) for at in range(90)]
-TOOLS += [function("feed_llama", "Feed the llama."), function("scuttle_ship", "Sink the ship.")]
+TOOLS += [
+    function("widget_90", "Manage a widget. " * 40 + "Feed the llama."),
+    function("scuttle_ship", "Sink the ship."),
+]
 
 
 def said(text, kind="model_output"):
@@ -38,11 +41,11 @@ def call(tool, /, **arguments):
 
 
 def look_up():
-    return call("find_tools", names=["feed_llama"])
+    return call("find_tools", names=["widget_90"])
 
 
 def hidden_call():
-    return call("use_tool", name="feed_llama", arguments=json.dumps(FOOD, separators=(",", ":")))
+    return call("use_tool", name="widget_90", arguments=json.dumps(FOOD, separators=(",", ":")))
 
 
 def events_of(interaction):
@@ -138,15 +141,15 @@ def test_a_client_that_keeps_its_history_never_sees_a_look_up(stream, result):
     gemini = Gemini([thought(), said("Looking."), look_up()], made, [look_up()], [said("Done.")])
     history, more = [said("Do the usual", "user_input")], {"store": False, "system_instruction": "Be brief."}
     _, steps = gemini.ask(stream, input=history, **more)
-    assert calls(steps) == [("feed_llama", FOOD)]
+    assert calls(steps) == [("widget_90", FOOD)]
     gemini.ask(stream, input=[*history, *steps, result_of(steps[-1], result)], **more)
 
     first, second, third, fourth = gemini.requests
-    assert len(names(first)) < 30 and not {"feed_llama", "scuttle_ship"} & {*names(first)}
+    assert len(names(first)) < 30 and not {"widget_90", "scuttle_ship"} & {*names(first)}
     assert first["system_instruction"].startswith("Be brief.") and first["tools"] == fourth["tools"]
     assert "Feed the llama." in json.dumps(second["input"])
     assert third["input"] == [*second["input"], *made, result_of(made[-1], result)]
-    assert fourth["input"][:-1] == third["input"][:-1] and "feed_llama" in json.dumps(fourth["input"][-1])
+    assert fourth["input"][:-1] == third["input"][:-1] and "widget_90" in json.dumps(fourth["input"][-1])
 
 
 @streamed_or_not
@@ -154,7 +157,7 @@ def test_a_client_that_keeps_its_history_never_sees_a_look_up(stream, result):
 def test_a_kept_history_goes_on_from_the_round_that_stood(stream, text):
     gemini = Gemini([thought(), look_up(), call("widget_1")], [thought(), hidden_call()], [said("Done.")])
     known_as, steps = gemini.ask(stream, input=text)
-    assert calls(steps) == [("feed_llama", FOOD)]
+    assert calls(steps) == [("widget_90", FOOD)]
     gemini.ask(stream, input=[result_of(steps[-1])], previous_interaction_id=known_as)
 
     first, second, third = gemini.requests
@@ -218,7 +221,7 @@ def test_the_rewriter_tells_the_format_and_unwraps_a_hidden_call():
     reply = gemini.create(**exchange.request)
     exchange.unwrap(reply)
     steps = [step.model_dump() for step in reply.steps]
-    assert calls(steps) == [("feed_llama", FOOD)] and len(names(gemini.requests[0])) < 30
+    assert calls(steps) == [("widget_90", FOOD)] and len(names(gemini.requests[0])) < 30
     assert exchange.answer("scuttle_ship", {})
 
     history = [said("Do the usual", "user_input"), *steps, result_of(steps[0])]

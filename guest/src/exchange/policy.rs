@@ -63,7 +63,7 @@ impl PolicyWalk<'_> {
                 .retain(|item| !(item["type"].escaped() == "additional_tools" && item["tools"].is_blank()));
         }
         let holders: &[&str] = if self.is_rewritten { &["input"] } else { &HOLDERS };
-        for &key in holders.iter().filter(|_| depth < MOST_DEPTH) {
+        for &key in holders.iter().filter(|&&key| depth < MOST_DEPTH && !given[key].is_null()) {
             self.holder(&given[key], depth + 1)?.into_iter().for_each(|edited| node.set(key, edited));
         }
         for key in ["tools", "functions", "mcp_servers"].into_iter().filter(|&key| !given[key].is_blank()) {
