@@ -135,6 +135,16 @@ pub fn restore(catalog: &Catalog, past: &[PastCall], patch: &mut Patch) {
     }
 }
 
+/// Names each result as the model made its call, where only the provider's own history has that call.
+pub fn restore_labels(catalog: &Catalog, history: &History, record: &CallRecord, patch: &mut Patch) {
+    for (entry, label) in history.entries.iter().filter_map(|entry| Some((entry, entry.label?))) {
+        let key = CallCounts::default().record_key(&entry.id, &label.string());
+        if matches!(record.get(&key), Some(Made::Bridged | Made::BridgedText)) {
+            patch.add(label.at, &catalog.list.conventions.wire_name(USE_TOOL));
+        }
+    }
+}
+
 fn is_blank(arguments: Placed) -> bool {
     !arguments.json.starts_with('{') && arguments.string().trim().is_empty()
 }

@@ -164,6 +164,9 @@ impl Catalog {
         if actions.apply {
             answers.iter().for_each(|answer| answer.filter(&refusals, &mut patch));
             edits::of_messages(self, request, history, &past, &actions, &mut texts, &mut patch);
+            if request.continues().is_some() {
+                history_calls::restore_labels(self, history, &record, &mut patch);
+            }
             if has_searches || actions.search.is_some() {
                 rebuilt = search_replay::replay(self, history, &actions, &record, &mut texts, &mut patch);
             }

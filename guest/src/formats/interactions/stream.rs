@@ -82,7 +82,6 @@ impl Stream for Interactions {
                 return vec![event, arguments];
             }
             ("step.start", Some(verdict)) => rename(event.entry("step"), &verdict),
-            ("step.delta", None) => context.break_before(event.entry("delta"), "text"),
             _ if event["interaction"].is_object() => show_interaction(event.entry("interaction"), context),
             _ => show_interaction(&mut event, context),
         }
