@@ -39,7 +39,8 @@ export function createFetch(settings: Given = null, options: FetchOptions = {}):
     const url = new URL(source?.url ?? (input as string | URL), base);
     const isFile = own instanceof FormData || UPLOAD.test(headers.get("content-type") ?? "");
     const isRead = method.toUpperCase() === "POST" && !isFile && !url.pathname.includes("upload");
-    if (!isRead && (own || source?.body || !/\/(responses|interactions)\//.test(url.pathname))) return inner(input, given);
+    if (!isRead && (own || source?.body || !/\/(responses|interactions)\//.test(url.pathname)))
+      return inner(input, given);
 
     const content = own ?? source?.clone().body ?? undefined;
     const body = typeof content === "object" ? await new Response(content).arrayBuffer() : content;

@@ -8,7 +8,8 @@ import { applies, excludes } from "../rewriting/policy.js";
 import { BRIDGE_TOOLS, toolsIn } from "../rewriting/tool-lists.js";
 import type { Parts, Upstream } from "./upstream.js";
 
-const TO_A_MODEL = /(completions|messages|responses|interactions|generatecontent|rawpredict|converse|-stream)\/?$/i;
+const TO_A_MODEL =
+  /(completions|messages|responses|interactions|generatecontent|rawpredict|converse|-stream)\/?$/i;
 /** In every format a call has its tool under this key. In a model's text the quotes would be escaped. */
 const NAME = /(?<="name"\s*:\s*")[^"\\]+(?=")/g;
 

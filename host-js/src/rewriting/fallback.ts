@@ -15,7 +15,13 @@ import {
 } from "./tool-lists.js";
 
 const GEMINI = ["toolConfig/functionCallingConfig", "tool_config", "config/tool_config", "config/toolConfig"];
-const CHOICES = ["tool_choice", "function_call", "toolConfig/toolChoice", "generation_config/tool_choice", ...GEMINI];
+const CHOICES = [
+  "tool_choice",
+  "function_call",
+  "toolConfig/toolChoice",
+  "generation_config/tool_choice",
+  ...GEMINI,
+];
 const TOOLSET_KEYS = ["toolset", "tool_set", "namespace", "server", "mcp_server"];
 const OUT_OF_ORDER =
   "That tool is not working. Your tool list now has all that you can use, so call those directly.";
