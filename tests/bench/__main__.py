@@ -35,8 +35,8 @@ def main() -> None:
     present = sets.names_in(data)
     needs = {
         "recall": options.sets or present or [sets.NATIVE],
-        "bill": list(bill.TARGETS),
-        "modes": list(bill.TARGETS),
+        "bill": list(bill.SETS),
+        "modes": list(bill.SETS),
         "sweep": [sets.WORKDAYS, sets.LARGE],
         "speed": [sets.SESSIONS, sets.MCP, sets.LARGE],
     }

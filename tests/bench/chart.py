@@ -28,6 +28,7 @@ def draw(results: Json) -> str:
             result["shares"][cache] for cache in CACHES
         ]
         for result in results["bill"]
+        if result["model"] == "at once"
     }
     speed: dict[str, list[float]] = {}
     for row in (row for row in results["speed"] if row["against"] in PEERS and row["what"] == "select, ms"):

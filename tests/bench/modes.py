@@ -35,7 +35,7 @@ def comparisons(chosen: sets.Set, settings: Json) -> list[tuple[Agent, dict[str,
 
 def run(data: Path, settings: Json) -> list[Json]:
     results = []
-    for name in bill.TARGETS:
+    for name in bill.SETS:
         chosen = sets.load(data, name)
         for baseline, agents in comparisons(chosen, settings):
             alone = bill.totals(baseline, chosen)["all"]

@@ -90,7 +90,7 @@ def test_the_chart_shows_the_best_peer_and_our_figures():
     costs = {"warm": 1.5, "shared": 0.8, "idle": 0.25}
     results = {
         "recall": {"a & b": {"tools": 9, "recall": {name: {"all": each} for name, each in scores.items()}}},
-        "bill": [{"set": "a", "kind": "all", "shares": costs}],
+        "bill": [{"set": "a", "model": "at once", "kind": "all", "shares": costs}],
         "speed": [
             {"what": "select, ms", "tools": 9, "ours": 0.02, "against": "ratel-ai", "theirs": 0.06},
             {"what": "select, ms", "tools": 9, "ours": 0.02, "against": "bm25s", "theirs": 0.1},

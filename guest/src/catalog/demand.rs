@@ -10,9 +10,8 @@ const UNKNOWN_SUBJECT: f32 = 0.04;
 /// The chance that a conversation which needs one tool needs another that is tied to it.
 const COMPANION: f32 = 0.5;
 
-/// The same for the steps before and after it in its chain, at most.
+/// The same for the steps before it in its chain, at most.
 const EARLIER_STEP: f32 = 0.3;
-const LATER_STEP: f32 = 0.2;
 
 /// What is left of a tool's chance where another in view does the same job.
 const BESIDE_TWIN: f32 = 0.5;
@@ -93,19 +92,19 @@ impl Catalog {
         ranked.into_iter().map(|(_, id)| id).collect()
     }
 
-    /// The tools that a conversation which needs `ids` may need too, with that chance, the likeliest first.
+    /// The tools that are known to go with `ids`, or may be needed before them, with that chance, the likeliest first. Those
+    /// that come after a tool are revealed once it has run.
     pub(crate) fn needed_with(&self, ids: &[ToolId]) -> Vec<(ToolId, f32)> {
         let mut found = Vec::new();
-        for id in ids {
-            found.extend(self.learned.companions(*id));
-            found.extend(self.hints.companions[*id].iter().map(|&other| (other, COMPANION)));
-            if self.hints.hinted.binary_search(id).is_err() {
-                let shares = &self.learned.shares;
-                for (way, chance) in [(Direction::Before, EARLIER_STEP), (Direction::After, LATER_STEP)] {
-                    let chain = self.chain(*id, way).into_iter();
-                    found.extend(chain.map(|(other, tie)| (other, chance * tie * shares[other].sqrt())));
-                }
-                found.extend(self.family_of(id).map(|other| (other, shares[other])));
+        for &id in ids {
+            found.extend(self.learned.companions(id));
+            found.extend(self.hints.companions[id].iter().map(|&other| (other, COMPANION)));
+            if self.hints.hinted.binary_search(&id).is_err() {
+                let earlier = self.chain(id, Direction::Before).into_iter();
+                found.extend(
+                    earlier
+                        .map(|(other, tie)| (other, EARLIER_STEP * tie * self.learned.shares[other].sqrt())),
+                );
             }
         }
         found.retain(|&(id, _)| self.rankable[id]);

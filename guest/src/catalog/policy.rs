@@ -145,9 +145,8 @@ impl<'a> Policy<'a> {
             let spell = |tool| (tool, if kind == "tools" { self.names(tool) } else { sources(tool) });
             let spelt: Vec<_> = among().map(spell).collect();
             for entry in entries.iter().filter(|entry| !own_tools::is_bridge_name(&entry.normal)) {
-                if !spelt.iter().any(|(tool, spellings)| entry.fits(tool, spellings))
-                    && !(kind == "servers" && tools.iter().any(|tool| entry.opens(tool)))
-                {
+                let opens_a_name = kind == "servers" && tools.iter().any(|tool| entry.opens(tool));
+                if !opens_a_name && !spelt.iter().any(|(tool, spellings)| entry.fits(tool, spellings)) {
                     let known = among().flat_map(|tool| match kind {
                         "tools" => [&tool.name, tool.short_name()],
                         _ => [tool.source(); 2],

@@ -51,9 +51,6 @@ struct PolicyWalk<'a> {
 impl PolicyWalk<'_> {
     /// What `given` becomes, if it changes.
     fn holder(&mut self, given: &Node, depth: usize) -> Result<Option<Node>, Error> {
-        if given.is_null() {
-            return Ok(None);
-        }
         let mut node = given.clone();
         for (at, item) in given.items().iter().enumerate().filter(|_| depth < MOST_DEPTH) {
             self.holder(item, depth + 1)?.into_iter().for_each(|edited| node.list()[at] = edited);

@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use self::listing::{router, servers};
+use self::listing::{next_tools, router, servers};
 use self::lookup::calls;
 use self::memory::state;
 use self::requests::request;
@@ -56,6 +56,7 @@ enum Event {
     Request(Box<request::Request>),
     Calls(calls::Calls),
     Servers(servers::Servers),
+    Next { called: String, is_first: bool },
     Prices { model: String, cache_ttl: Option<CacheTtl> },
 }
 
@@ -66,6 +67,14 @@ impl Catalog {
         let actions = match json::parse(event, "event", r#"{"request": {...}} or {"calls": {...}}"#)? {
             Event::Request(request) => write(request::plan(self, &mut state, *request)?),
             Event::Servers(servers) => json::write(&serde_json::json!({"map": servers.map(self).text})),
+            Event::Next { called, is_first } => {
+                let mut seen =
+                    state.head.as_ref().map_or(vec![true; self.tools.len()], |head| head.flags(self));
+                state.shown.iter().filter_map(|name| self.find(name)).for_each(|id| seen[id] = true);
+                let candidates =
+                    self.find(&called).map(|id| next_tools::after(self, id, is_first, &state.leads, &seen));
+                json::write(&candidates.iter().flatten().map(|each| each.explained(self)).collect::<Vec<_>>())
+            }
             Event::Prices { model, cache_ttl } => {
                 json::write(&Prices::of(&model, cache_ttl, &self.settings.prices))
             }

@@ -39,9 +39,7 @@ pub fn paying(
     let is_explained = pins_explain(catalog, choice);
     let pays = |&(id, chance): &(ToolId, f32)| {
         let cards = unseen(catalog, [id], seen).into_iter().map(|id| size(&catalog.tools[id]));
-        // A pick that this message does not need is about as likely as not to be needed by a later one.
-        !is_explained
-            && stakes.favour(chance * trust * catalog.twin_factor(id, seen), cards.sum::<usize>() / 2)
+        !is_explained && stakes.favour_guess(chance * trust * catalog.twin_factor(id, seen), cards.sum())
     };
     candidates(catalog, choice, seen).into_iter().filter(pays).collect()
 }

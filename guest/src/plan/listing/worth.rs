@@ -31,6 +31,10 @@ const CARD_SHARE: f64 = 0.8;
 /// hiding must promise to save up to this share.
 const DOUBT: f64 = 0.1;
 
+/// An agent with so many tools of its own needs a server's in only this share of its turns.
+const AGENTS_TOOLS: usize = 4;
+const AGENTS_SHARE: f64 = 0.5;
+
 /// What a request has besides its tools, and what it costs.
 #[derive(Clone, Copy)]
 pub struct Prompt {
@@ -68,9 +72,10 @@ impl Prompt {
             .collect();
         let slimmable =
             catalog.permitted().count().saturating_sub(catalog.core.len()).max(cards.len()).max(1);
+        let served = if catalog.core.len() >= AGENTS_TOOLS { AGENTS_SHARE } else { 1.0 };
         // The tools that do the most have the longest cards, and are needed the most.
         let card = cards.iter().map(|card| card * card).sum::<f64>() / cards.iter().sum::<f64>().max(1.0);
-        let (bytes, hiding) = (head.bytes(catalog), (cards.len() as f64 / slimmable as f64, card));
+        let (bytes, hiding) = (head.bytes(catalog), (served * cards.len() as f64 / slimmable as f64, card));
         TURNS
             .map(|turns| self.cost(bytes, turns, hiding) / self.cost(every_tool, turns, (0.0, 0.0)))
             .into_iter()

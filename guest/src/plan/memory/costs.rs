@@ -52,6 +52,11 @@ impl RevealCosts {
         chance * self.lookup > (1.0 - chance) * (tokens + DISTRACTION_TOKENS) as f32 * self.token
     }
 
+    /// As `favour`, for a tool that is about as likely as not to be needed later if it is not needed now.
+    pub fn favour_guess(self, chance: f32, tokens: usize) -> bool {
+        self.favour(chance, tokens / 2)
+    }
+
     /// Whether to grow the list now for tools that have this `chance` of being needed.
     pub fn favour_growth(self, chance: f32) -> bool {
         chance * self.lookup >= self.growth

@@ -37,6 +37,9 @@ pub struct State {
     pub answers: Vec<Answer>,
     /// The hidden tools whose schemas the last request held.
     pub shown: Vec<String>,
+    /// The tools that the latest message points to, by their places in the catalog, with log-odds in tenths.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub leads: Vec<(usize, i8)>,
     /// The only tools that the last request let the model call, if it named any.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub allowed: Vec<String>,
@@ -101,6 +104,9 @@ pub struct Reveal {
     pub tools: Vec<String>,
     /// False for what release 1.0.0 revealed, which stays in JSON.
     pub cards: bool,
+    /// Whether its tools were guessed from a call, and so say nothing of how well messages are read.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub follows_call: bool,
     /// Tools that appeared after the directory was written, or that did not fit.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub listings: Vec<Listing>,

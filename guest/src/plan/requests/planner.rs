@@ -9,6 +9,7 @@ use crate::plan::history::message_parts;
 use crate::plan::history::transcript::{Role, Transcript};
 use crate::plan::listing::baseline::Baseline;
 use crate::plan::listing::limits::Limits;
+use crate::plan::listing::next_tools;
 use crate::plan::listing::worth::Prompt;
 use crate::plan::listing::{head, pick};
 use crate::plan::lookup::answers::Answered;
@@ -193,6 +194,7 @@ impl Planner<'_> {
         }
         // Their reveals may list a tool that is now forbidden.
         state.branches.clear();
+        state.leads.clear();
         let forbidden: Vec<_> = catalog.tools.iter().filter(|tool| !tool.is_permitted()).collect();
         state.answers.retain(|answer| !forbidden.iter().any(|tool| answer.text.contains(&tool.name)));
         let before = std::mem::replace(&mut state.toolsets, reveal::census(catalog));
@@ -271,6 +273,9 @@ impl Planner<'_> {
             joined.extend(state.forget(|anchor| *anchor == transcript.anchors[at]));
         }
 
+        if let Some(choice) = self.choice.as_ref().filter(|_| state.head.is_some()) {
+            state.leads = next_tools::leads(catalog, choice);
+        }
         let is_mirror = state.head.as_ref().is_some_and(|head| head.mirrors);
         let mut revealer = Revealer::new(catalog, transcript, state);
         if let Some(at) = full_at {
@@ -298,6 +303,9 @@ impl Planner<'_> {
                 !has_picks && self.strategy != Strategy::TwoPass,
                 self.baseline.bytes,
             );
+        }
+        if matches!(self.strategy, Strategy::Ranked | Strategy::Routed) && self.answered.is_empty() {
+            revealer.for_calls(self.baseline.bytes);
         }
         if !is_new_head {
             revealer.for_growth(

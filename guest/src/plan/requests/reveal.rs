@@ -8,6 +8,7 @@ use crate::catalog::{Catalog, Tool, ToolId};
 use crate::json;
 use crate::plan::history::transcript::{HELD, Transcript};
 use crate::plan::listing::{head, native, pick, router};
+use crate::plan::listing::{mentions, next_tools};
 use crate::plan::lookup::two_pass;
 use crate::plan::memory::state::{Answer, State};
 use crate::plan::texts::directory::Listing;
@@ -77,7 +78,8 @@ impl<'a> Revealer<'a> {
     pub fn for_message(&mut self, choice: &Choice, with_picks: bool, most_bytes: usize) {
         let (catalog, budgets) = (self.catalog, &self.catalog.settings.budgets);
         let Some(at) = self.transcript.open_end() else { return };
-        let revealed = self.state.reveals.iter().flat_map(|reveal| &reveal.tools);
+        let revealed =
+            self.state.reveals.iter().filter(|reveal| !reveal.follows_call).flat_map(|reveal| &reveal.tools);
         let (used, unused): (Vec<_>, Vec<_>) = revealed.partition(|name| self.transcript.has_called(name));
         let trust = ((used.len() + PATIENCE) as f32 / (unused.len() + PATIENCE) as f32).min(1.0);
         let size = native::size(catalog, self.state);
@@ -104,6 +106,54 @@ impl<'a> Revealer<'a> {
             } else if !self.seen[id] {
                 self.delivered.over_budget.push(id);
             }
+        }
+    }
+
+    /// Delivers the tools that are likely to come after those that have just run, with the last result.
+    pub fn for_calls(&mut self, most_bytes: usize) {
+        let (catalog, transcript) = (self.catalog, self.transcript);
+        let Some((at, _)) = transcript.results(transcript.tail).last().filter(|&(at, _)| !self.had_share(at))
+        else {
+            return;
+        };
+        if self.state.head.is_none() || !bridge::is_in_use(catalog) || transcript.latest > Some(at) {
+            return;
+        }
+        let mut called: Vec<_> = transcript
+            .results(transcript.tail)
+            .filter_map(|(_, result)| catalog.find_permitted(&result.name))
+            .collect();
+        called.retain(|&id| !catalog.tools[id].is_ours());
+        called.dedup();
+        let is_first = |id: ToolId| {
+            !transcript
+                .results(0)
+                .any(|(at, result)| at < transcript.tail && result.name == catalog.tools[id].name)
+        };
+        let mut candidates: Vec<_> = called
+            .iter()
+            .flat_map(|&id| next_tools::after(catalog, id, is_first(id), &self.state.leads, &self.seen))
+            .collect();
+        candidates.sort_by(|a, b| b.chance.total_cmp(&a.chance));
+        let (size, costs) = (native::size(catalog, self.state), self.state.stakes);
+        let paying = candidates.iter().filter(|each| {
+            !called.contains(&each.id) && costs.favour_guess(each.chance, size(&catalog.tools[each.id]))
+        });
+        let ids = pick::unseen(catalog, paying.map(|each| each.id).take(catalog.settings.top_k), &self.seen);
+        if ids.is_empty() {
+            return;
+        }
+        let below_most = most_bytes
+            .saturating_sub(carried_bytes(catalog, transcript, self.state) + render::BLOCK_BYTES)
+            / 4;
+        let mut left = catalog.settings.budgets.reveal.min(below_most);
+        let ids: Vec<_> = ids
+            .into_iter()
+            .filter(|&id| left.checked_sub(size(&catalog.tools[id])).map(|rest| left = rest).is_some())
+            .collect();
+        if !ids.is_empty() {
+            self.deliver(at, ids, usize::MAX);
+            self.state.reveal_at(&transcript.anchors[at]).follows_call = true;
         }
     }
 
@@ -146,10 +196,12 @@ impl<'a> Revealer<'a> {
         }
     }
 
-    /// Delivers the tools that the `text` of a skill names.
+    /// Delivers the tools that the `text` of a skill names, where they pay for themselves.
     pub fn for_skill(&mut self, at: usize, text: &str) {
-        let mut named = Vec::new();
-        self.catalog.names.mentioned(text, |id| named.push(id));
+        let (size, costs) = (native::size(self.catalog, self.state), self.state.stakes);
+        let pays = |&(id, chance): &(ToolId, f32)| costs.favour(chance, size(&self.catalog.tools[id]));
+        let named =
+            mentions::in_skill(self.catalog, text).into_iter().filter(pays).map(|(id, _)| id).collect();
         self.deliver(at, named, self.catalog.settings.budgets.find * 2);
     }
 
