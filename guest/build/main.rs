@@ -30,7 +30,11 @@ fn main() {
     roles::write(&mut out, &mut documents);
     documents.write(&mut out);
     out.finish();
-    let mut agents: BTreeMap<String, toml::Value> = read_folder("data/agents").into_iter().collect();
+    let mut agents: BTreeMap<String, toml::Table> = read_folder("data/agents").into_iter().collect();
+    for agent in agents.values_mut() {
+        // Only the Python host starts agents, and it reads this table from the same files.
+        agent.remove("run");
+    }
     agents.insert(String::new(), read("data/unknown_agent.toml"));
     output::save("agents.json", &serde_json::to_vec(&agents).unwrap());
 }
