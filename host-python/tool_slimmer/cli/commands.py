@@ -28,7 +28,7 @@ from ..storage.inputs import Tools, read_prompts, read_tools
 from ..values import Json
 from . import terminal
 from .terminal import Parts, progress
-from .views import advice, bill, health, selection
+from .views import advice, bill, health, live, selection
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def execute(options: Namespace, root: Path | None) -> int:
         terminal.show(output.view(output.report))
     else:
         print(json.dumps(output.report[output.part] if output.part else output.report, indent=2))
-    return 0 if output.report.get("ok", True) else 1
+    return 0 if output.report.get("ok", True) else 130 if output.report.get("interrupted") else 1
 
 
 def _run(home: Home, options: Namespace) -> Output:
@@ -160,7 +160,22 @@ def _benchmark(home: Home, options: Namespace) -> Output:
     return Output(report, selection.benchmark)
 
 
+def _eval_live(home: Home, options: Namespace) -> Output:
+    try:
+        from .live import evaluate
+    except ModuleNotFoundError as error:
+        raise InputError(f"--live needs {error.name}; install tool-slimmer[live]") from error
+    report = evaluate(home, options)
+    return Output(report, live.evaluation, live.markdown(report) if options.markdown else None)
+
+
 def _eval(home: Home, options: Namespace) -> Output:
+    if options.live is not None:
+        return _eval_live(home, options)
+    if options.model or options.format or options.key_env or options.delivery:
+        options.refuse("--model, --format, --key-env and --delivery go with --live")
+    if not options.prompts:
+        options.refuse("the following arguments are required: --prompts")
     report = reports.evaluation(_benchmark(home, options).report)
     summary, least = report["summary"], options.min_hit_rate
     if summary["fail_open_count"]:

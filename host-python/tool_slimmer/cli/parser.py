@@ -64,6 +64,19 @@ _BILL = {
     "--output": _price("an output token"),
 }
 _CONSENT = {"--yes": _flag("answer yes to every question"), "--dry-run": _flag("say what would be done")}
+_LIVE: dict[str, dict[str, Any]] = {
+    "--live": {"nargs": "?", "const": True, "metavar": "BASE_URL", "help": "ask the model here, or Hermes's"},
+    "--model": {"default": "", "metavar": "NAME", "help": "with --live, the model"},
+    "--format": {
+        "default": "",
+        "choices": ("chat", "responses", "anthropic", "gemini", "interactions"),
+        "help": "with --live, the API (default: told from the URL)",
+    },
+    "--key-env": {"default": "", "metavar": "NAME", "help": "with --live, the variable that holds the key"},
+    "--max-tokens": _number("with --live, the longest answer", 2048),
+    "--delivery": _flag("with --live, compare stable, grow and native"),
+    "--yes": _flag("with --live, spend without asking"),
+}
 
 _GROUPS = {"index": "Show or rebuild the saved tools", "learned": "Show or forget what was learned from use"}
 
@@ -95,9 +108,11 @@ _COMMANDS: dict[str, tuple[str, dict[str, dict[str, Any]]]] = {
         },
     ),
     "eval": (
-        "Score a file of prompts",
+        "Score a file of prompts, by the selection or on a real model",
         {
             **_PROMPTS,
+            "--prompts": _file("the prompts, with the tools expected (default with --live: samples)"),
+            **_LIVE,
             "--markdown": _flag("print Markdown"),
             "--min-hit-rate": {"type": _amount, "metavar": "SHARE", "help": "exit with 1 below this, as 0.9"},
         },
@@ -171,7 +186,7 @@ def add_arguments(parser: ArgumentParser) -> None:
             parent = levels[""].add_parser(group, help=_GROUPS[group], description=_GROUPS[group])
             levels[group] = parent.add_subparsers(title="commands", metavar="COMMAND", required=True)
         command = levels[group].add_parser(word, help=summary, description=summary)
-        command.set_defaults(handler=name.replace("-", "_").replace(" ", "_"))
+        command.set_defaults(handler=name.replace("-", "_").replace(" ", "_"), refuse=command.error)
         for option, details in options.items():
             command.add_argument(option, **details)
         # They may stand on either side of the command, so here they must not reset what came before it.

@@ -142,12 +142,12 @@ def progress(task: str) -> Iterator[Progress]:
         yield lambda doing, done, total: bar.update(line, description=doing, completed=done, total=total)
 
 
-def confirm(question: str) -> bool:
+def confirm(question: str, *, default: bool = True) -> bool:
     """Ask, if someone is there to answer; else the answer is no."""
     if not (sys.stdin.isatty() and sys.stderr.isatty()):
         return False
     try:
-        return Confirm.ask(text(question), console=console(stderr=True), default=True)
+        return Confirm.ask(text(question), console=console(stderr=True), default=default)
     except EOFError:
         return False
 

@@ -1,0 +1,24 @@
+# Model-written prompts for `eval --live`. Each gives what its tool needs, so that the first call can be the right one.
+# The expected tools are patterns. Those that are usually hidden come first, since only the first 20 that fit are sent.
+- { name: new_issue, text: "File an issue in acme/storefront on GitHub, titled 'Cart total ignores coupons'.", expected_any: ["*github*create_issue", "*github*issue_write"] }
+- { name: pull_requests, text: Which pull requests are open in acme/storefront on GitHub?, expected_any: ["*github*list_pull_requests", "*github*search_pull_requests"] }
+- { name: channel_post, text: Tell Slack channel C024BE91L that the deploy has finished., expected_any: ["*slack*post_message", "*slack*send_message", "*slack*add_message"] }
+- { name: row_count, text: Count the rows of the orders table in the database., expected_any: ["*postgres*query", "*sql*query", "*execute_sql"] }
+- { name: meeting, text: "Put 'Design review' in my calendar on 3 March 2027, from 14:00 to 15:00 UTC.", expected_any: ["*calendar*create?event"] }
+- { name: wiki, text: Find the Notion page about onboarding., expected_any: ["*notion*search*"] }
+- { name: forecast, text: Will it rain in Porto tomorrow?, expected_any: ["*weather*forecast*"] }
+- { name: reminder, text: Every Monday at 9 remind me to send the weekly report., expected_any: [cronjob, cronjob_manage] }
+- { name: recall, text: What did we decide about the logo in an earlier conversation?, expected_any: [session_search] }
+- { name: checklist, text: "Start a to-do list with three items: back up, migrate, verify.", expected_any: [todo, todo_list] }
+- { name: delegate, text: Have a subagent write a summary of how TCP slow start works., expected_any: [delegate_task] }
+- { name: skills, text: Which skills do you have installed?, expected_any: [skills_list] }
+- { name: background, text: Which of the background processes that you started are still running?, expected_any: [process, process_manage] }
+- { name: browser, text: "Open https://example.com in the browser.", expected_any: [browser_navigate, browser_exec, "*_browser_navigate"] }
+- { name: picture, text: Draw a lighthouse at dusk in watercolour., expected_any: [image_generate] }
+- { name: photo, text: "What is in the picture at https://example.com/harbour.jpg?", expected_any: [vision_analyze] }
+- { name: speech, text: "Make an audio clip that says 'The train leaves at noon'.", expected_any: [text_to_speech] }
+- { name: script, text: Use Python to add up the primes under 50000., expected_any: [execute_code, terminal] }
+- { name: news, text: Search the web for this week's news on shipping rates., expected_any: [web_search, "*_web_search"] }
+- { name: preference, text: Remember for later conversations that I am vegetarian., expected_any: [memory] }
+- { name: shell, text: Run `df -h` and tell me how full the disk is., expected_any: [terminal] }
+- { name: read, text: Show me the file notes/plan.md., expected_any: [read_file, "*_read_file", "*_read_text_file"] }
