@@ -24,6 +24,7 @@ fn main() {
     println!("cargo::rerun-if-changed=data");
     let (mut out, mut documents) = (Output::default(), Documents::default());
     words::write_classes(&mut out);
+    words::write_marks(&mut out);
     words::write_aliases(&mut out);
     languages::write(&mut out);
     hints::write(&mut out, &mut documents);

@@ -21,13 +21,27 @@ pub fn write_classes(out: &mut Output) {
             "filler" => Class::Filler,
             "asking" => Class::Asking,
             "wishing" => Class::Wishing,
+            "refusing" => Class::Refusing,
+            "linking" => Class::Linking,
+            "several" => Class::Several,
             _ => panic!("data/words.toml: unknown list {list}"),
         };
-        for word in split(&members) {
-            entries.0.entry(text::hash(&word)).or_insert(vec![0])[0] |= class as u16;
+        for member in members.split_whitespace() {
+            let key = member.split('_').map(text::hash).reduce(text::pair).unwrap();
+            entries.0.entry(key).or_insert(vec![0])[0] |= class as u16;
         }
     }
     out.table("CLASSES", &entries);
+}
+
+pub fn write_marks(out: &mut Output) {
+    for (kind, marks) in read::<BTreeMap<String, BTreeMap<String, String>>>("data/marks.toml") {
+        let terms = |words: &str| split(words).iter().map(|word| text::term(word)).collect::<Vec<_>>();
+        let row =
+            |(mark, products): (String, String)| format!("({}, &{:?})", text::term(&mark), terms(&products));
+        let rows = marks.into_iter().map(row).collect::<Vec<_>>().join(",");
+        out.line(&format!("pub static {}_MARKS: &[(Term, &[Term])] = &[{rows}];", kind.to_uppercase()));
+    }
 }
 
 pub fn write_aliases(out: &mut Output) {

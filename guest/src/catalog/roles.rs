@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Names, Tool, ToolId};
 use crate::lexicon::roles::{self, Clue, Role, RoleId, Slot, Subjects};
-use crate::lexicon::{self, CREATE, Class, Classes, DELETE, GET, LIST, ROLES, SPELLER, UPDATE};
+use crate::lexicon::{self, CREATE, Class, Classes, DELETE, GET, LIST, ROLES, SEND, SPELLER, UPDATE};
 use crate::settings::Settings;
 use crate::text::{self, Piece, Term};
 
@@ -36,6 +36,8 @@ pub struct Roles {
     /// The tools of each server that is called by an ordinary word.
     pub namesakes: FxHashMap<Term, Vec<ToolId>>,
     pub forms: Vec<Form>,
+    /// Each tool that changes many things at once, with the tool of its server that changes one.
+    pub bulk_twins: Vec<(ToolId, ToolId)>,
 }
 
 /// What can be told from any tool's name: what it does, as sets of `data/verbs.toml`, and to what.
@@ -52,6 +54,7 @@ pub struct Word {
     pub term: Term,
     pub clue: Clue,
     is_plural: bool,
+    means_several: bool,
     /// Whether a role need not account for it.
     pub is_filler: bool,
     is_english: bool,
@@ -77,7 +80,8 @@ impl Words {
                 Word {
                     term,
                     clue: Clue::of(term),
-                    is_plural: word.ends_with('s') && !word.ends_with("ss") && !word.ends_with("us"),
+                    is_plural: text::is_plural(word),
+                    means_several: classes.has(Class::Several),
                     is_filler: classes.has(Class::Stop) || classes.has(Class::Filler) || word.len() < 2,
                     is_english: !text::Speller::accepts(word) || classes.is_listed() || SPELLER.has(word),
                 }
@@ -116,6 +120,7 @@ impl Roles {
             brands: FxHashMap::default(),
             namesakes: FxHashMap::default(),
             forms: vec![Form::default(); tools.len()],
+            bulk_twins: Vec::new(),
         };
         let mut words = Words::default();
         for members in toolsets {
@@ -129,6 +134,12 @@ impl Roles {
             for members in members.chunks(if is_loose { 1 } else { usize::MAX }) {
                 roles.cast_toolset(tools, members, &mut words);
             }
+        }
+        for (mark, products) in lexicon::LIKELY_MARKS {
+            roles.namesakes.extend(roles.tools_of(products).map(|tools| (*mark, tools)));
+        }
+        for (mark, products) in lexicon::SURE_MARKS {
+            roles.brands.extend(roles.tools_of(products).map(|tools| (*mark, tools)));
         }
         // What is known of Hermes's own tools is better than a doubtful role.
         roles.castings.retain(|casting| casting.fit > 0.9 || hinted.binary_search(&casting.tool).is_err());
@@ -159,6 +170,15 @@ impl Roles {
         self.role_of(id).map(|role| role.subject)
     }
 
+    /// The tools of the servers that are called by any of `names`, if there are any.
+    fn tools_of(&self, names: &[Term]) -> Option<Vec<ToolId>> {
+        let called = names.iter().flat_map(|name| [self.brands.get(name), self.namesakes.get(name)]);
+        let mut tools: Vec<ToolId> = called.flatten().flatten().copied().collect();
+        tools.sort_unstable();
+        tools.dedup();
+        (!tools.is_empty()).then_some(tools)
+    }
+
     fn cast_toolset(&mut self, tools: &[Tool], members: &[ToolId], words: &mut Words) {
         let server = words.read(tools[members[0]].source(), true);
         let describe = |&id: &ToolId| {
@@ -179,6 +199,7 @@ impl Roles {
         {
             described.iter_mut().for_each(|tool| tool.name[0].is_filler = true);
         }
+        self.bulk_twins.extend(bulk_twins(members, &described));
         let mut shares = [0.0; Subjects::BITS as usize];
         for tool in &described {
             let shown = clues(&tool.name).any() | clues(&tool.lead).any();
@@ -233,6 +254,24 @@ impl Roles {
     }
 }
 
+/// The pairs of tools whose names differ only in that the first is for several things: by a word such as
+/// `batch`, or by a plural after a verb that writes.
+fn bulk_twins(members: &[ToolId], described: &[Described]) -> Vec<(ToolId, ToolId)> {
+    let (mut bulk, mut single) = (Vec::new(), FxHashMap::default());
+    for (&id, tool) in members.iter().zip(described) {
+        let telling = tool.name.iter().filter(|word| !word.is_filler && !word.means_several);
+        let job = telling.clone().fold(0, |job: Term, word| job.wrapping_add(word.term));
+        let is_plural = telling.clone().any(|word| word.is_plural);
+        let is_marked = tool.name.iter().any(|word| word.means_several && !word.is_filler);
+        if is_marked || is_plural && clues(&tool.name).verbs & (CREATE | UPDATE | DELETE | SEND) != 0 {
+            bulk.push((id, job));
+        } else if !is_plural {
+            single.insert(job, id);
+        }
+    }
+    bulk.into_iter().filter_map(|(id, job)| Some((id, *single.get(&job)?))).collect()
+}
+
 fn clues(words: &[Word]) -> Clue {
     words.iter().fold(Clue::default(), |all, word| Clue {
         products: all.products | word.clue.products,
@@ -259,7 +298,9 @@ fn cast(tool: ToolId, words: &[Word], subjects: &[(u8, f32)], trust: f32) -> Vec
     let listing = words.iter_mut().filter(|word| is_plural && word.clue.verbs & GET != 0);
     listing.for_each(|word| word.clue.verbs |= LIST);
     let is_bulk = is_plural && clues(&words).verbs & (CREATE | UPDATE | DELETE) != 0;
-    let telling = words.iter().filter(|word| !word.is_filler).count();
+    // The product in `jira_get_issue` does not make it a specialist.
+    let is_telling = |&(at, word): &(usize, &Word)| !word.is_filler && (at > 0 || word.clue.products == 0);
+    let telling = words.iter().enumerate().filter(is_telling).count();
     let plainness = SPECIALIST.powi((telling.saturating_sub(2) + usize::from(is_bulk)).min(2) as i32);
     let mut found: Vec<(f32, RoleAssignment)> = Vec::new();
     for &(subject, sureness) in subjects {

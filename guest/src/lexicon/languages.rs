@@ -94,12 +94,27 @@ pub fn in_run(run: &str, mut each: impl FnMut(Meaning)) -> bool {
         // One syllable of Korean is a word only where a word may begin.
         let ends = ends.skip(usize::from(!at_boundary && ('가'..='힣').contains(&first)));
         let end = ends.filter(|&end| exact(text::hash(&rest[..end])).next().is_some()).last();
-        end.into_iter().flat_map(|end| exact(text::hash(&rest[..end]))).for_each(&mut each);
+        let form = end.map(|end| (end, text::hash(&rest[..end])));
+        let form = parted(rest).filter(|parted| Some(parted.0) > end).or(form);
+        form.into_iter().flat_map(|(_, hash)| exact(hash)).for_each(&mut each);
+        let end = form.map(|(end, _)| end);
         at_boundary = end.is_some();
         is_whole &= at_boundary;
         rest = &rest[end.unwrap_or(first.len_utf8())..];
     }
     is_whole
+}
+
+/// Where it ends and its hash, if `run` opens with a word of two characters that a clitic parts: 截个图 for 截图.
+fn parted(run: &str) -> Option<(usize, u64)> {
+    let mut rest = run.char_indices();
+    let (_, first) = rest.next()?;
+    rest.skip(1).take(2).find_map(|(at, second)| {
+        let mut lists = DICTIONARY.get(text::hash(&run[first.len_utf8()..at])).map(Meaning);
+        lists.find(|meaning| meaning.class() == Some(Class::Clitic))?;
+        let hash = text::hash(&String::from_iter([first, second]));
+        exact(hash).any(|meaning| meaning.class().is_none()).then_some((at + second.len_utf8(), hash))
+    })
 }
 
 /// The languages of `meanings`.

@@ -58,9 +58,15 @@ impl Classes {
         self.0 |= class as u16;
     }
 
+    pub fn merge(&mut self, other: Self) {
+        self.0 |= other.0;
+    }
+
     /// Whether it is too common to say what a message is about.
     pub fn is_listed(self) -> bool {
-        self.0 & !(Class::Filler as u16 | Class::Asking as u16 | Class::Wishing as u16) != 0
+        use Class::*;
+        let common = [Stop, ForeignStop, SmallTalk, Playful, Assent, Generic, LookUp];
+        common.into_iter().any(|class| self.has(class))
     }
 }
 
@@ -81,17 +87,13 @@ pub fn siblings(term: Term) -> impl ExactSizeIterator<Item = &'static [Target]> 
     aliases(text::pair(table::SIBLING, term))
 }
 
-/// The two words that one such as `hostpool` runs together, if `is_word` accepts both.
-pub fn halves(word: &str, is_word: impl Fn(&str) -> bool) -> Option<[&str; 2]> {
+/// The two English words that one such as `hostpool` runs together.
+pub fn english_halves(word: &str) -> Option<[&str; 2]> {
+    let is_word = |half: &str| Speller::accepts(half) && SPELLER.has(half);
     if word.len() < 7 || !Speller::accepts(word) || is_word(word) {
         return None;
     }
     (3..=word.len() - 3)
         .map(|at| [&word[..at], &word[at..]])
         .find(|halves| halves.iter().all(|half| is_word(half)))
-}
-
-/// As `halves`, for two English words.
-pub fn english_halves(word: &str) -> Option<[&str; 2]> {
-    halves(word, |half| Speller::accepts(half) && SPELLER.has(half))
 }

@@ -32,6 +32,9 @@ pub enum Class {
     Filler = 256,
     Asking = 512,
     Wishing = 1024,
+    Refusing = 2048,
+    Linking = 4096,
+    Several = 8192,
 }
 
 /// A perfect hash table from a hash to a few numbers. Plain bytes take a third of the room of a `phf::Map`.

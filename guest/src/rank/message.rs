@@ -4,8 +4,12 @@ use std::ops::Range;
 
 use crate::catalog::Index;
 use crate::lexicon::languages::Meaning;
+use crate::lexicon::roles::Clue;
 use crate::lexicon::{self, Class, Classes};
 use crate::text::{self, Piece, Segment, Term};
+
+/// The marks that part the clauses of a sentence.
+const BREAKS: [char; 7] = [',', ':', '(', '—', '–', '，', '（'];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -26,12 +30,21 @@ pub struct Token {
     pub classes: Classes,
     /// Counts up at the end of each sentence.
     pub sentence: u32,
+    /// Whether it is the first of its sentence, or follows a comma or a dash.
+    pub opens_clause: bool,
     /// Whether it is in quotes or in a path.
     pub is_payload: bool,
     /// Whether the tools or the lexicon know it as it stands.
     pub is_known: bool,
     /// What it means, alone or with the word before it, if it is not English.
     pub meanings: Vec<Meaning>,
+}
+
+/// A word of a message in English, whether it was typed or translated.
+pub struct Gloss {
+    pub term: Term,
+    pub classes: Classes,
+    pub opens_clause: bool,
 }
 
 /// A message as folded words.
@@ -48,18 +61,37 @@ impl Message {
             letters: String::with_capacity(head.len() * 2),
             tokens: Vec::with_capacity(head.len() / 4),
         };
-        let mut sentence = 0;
+        let (mut sentence, mut openings) = (0, vec![0]);
         for part in [head, tail] {
             text::segments(part, |segment| match segment {
-                Segment::Stop => sentence += 1,
+                Segment::Stop => {
+                    sentence += 1;
+                    openings.push(message.tokens.len());
+                }
                 Segment::Signal(signal) => message.push(Kind::Signal, signal, sentence),
-                Segment::Text(chunk) => message.scan(chunk, sentence),
+                Segment::Text(chunk) => {
+                    for part in chunk.split_inclusive(BREAKS) {
+                        message.scan(part, sentence);
+                        openings
+                            .extend((part.ends_with(BREAKS) || part == "-").then_some(message.tokens.len()));
+                    }
+                }
                 Segment::Payload(chunk) => {
                     let from = message.tokens.len();
                     message.scan(chunk, sentence);
                     message.tokens[from..].iter_mut().for_each(|token| token.is_payload = true);
                 }
             });
+        }
+        for at in openings {
+            message.tokens.get_mut(at).into_iter().for_each(|token| token.opens_clause = true);
+        }
+        for at in 1..message.tokens.len() {
+            let [first, second] = &mut message.tokens[at - 1..=at] else { continue };
+            if !second.opens_clause {
+                let together = Classes::of(text::pair(first.hash, second.hash));
+                [first, second].into_iter().for_each(|token| token.classes.merge(together));
+            }
         }
         for token in message.tokens.iter_mut().filter(|token| token.kind == Kind::Word) {
             token.term = index.term(&message.letters[token.span.clone()], token.hash);
@@ -94,6 +126,7 @@ impl Message {
             term: hash,
             classes: Classes::of(hash),
             sentence,
+            opens_clause: false,
             is_payload: false,
             is_known: false,
             meanings: Vec::new(),
@@ -106,6 +139,28 @@ impl Message {
 
     pub fn has(&self, class: Class) -> bool {
         self.tokens.iter().any(|token| token.kind != Kind::Gram && token.classes.has(class))
+    }
+
+    /// Its words outside quotes and paths, with the first English word in place of each foreign one.
+    pub fn glosses(&self) -> impl Iterator<Item = Gloss> {
+        let spoken = |token: &&Token| !token.is_payload && matches!(token.kind, Kind::Word | Kind::Run);
+        self.tokens.iter().filter(spoken).flat_map(|token| {
+            let own = (token.kind == Kind::Word && token.meanings.is_empty())
+                .then_some((token.term, token.classes));
+            let english = token.meanings.iter().filter_map(|meaning| meaning.english().first());
+            let words =
+                own.into_iter().chain(english.map(|&(term, word)| (term, Classes::of(text::hash(word)))));
+            let gloss =
+                |(at, (term, classes))| Gloss { term, classes, opens_clause: token.opens_clause && at == 0 };
+            words.enumerate().map(gloss)
+        })
+    }
+
+    /// Whether it has a word such as "all", or the plural of something that tools handle.
+    pub fn speaks_of_several(&self) -> bool {
+        let is_handled = |clue: Clue| clue.nouns | clue.cues != 0;
+        let is_plural = |token: &Token| text::is_plural(self.word(token)) && is_handled(Clue::of(token.term));
+        self.tokens.iter().any(is_plural) || self.glosses().any(|gloss| gloss.classes.has(Class::Several))
     }
 
     /// Whether there is nothing but pleasantries, assent, numbers and stop words. `names_a_tool` says

@@ -3,6 +3,7 @@
 mod chance;
 mod context;
 pub mod explain;
+mod intent;
 mod language;
 mod lexical;
 mod meaning;
@@ -23,12 +24,8 @@ use self::scores::Part;
 use crate::catalog::Catalog;
 use crate::error::Error;
 use crate::lexicon::Class;
-use crate::lexicon::roles::Role;
 use crate::settings::Mode;
 use crate::text::READ_CHARACTERS;
-
-/// How many of the tools that write are lowered for a question. The rest are too far behind to matter.
-const WRITERS: usize = 16;
 
 /// What kind of message was ranked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,9 +79,11 @@ pub fn rank(
         scores.add(id, Part::Prior, standing * scores.values[id].min(1.0));
     }
     catalog.learned.priors.iter().for_each(|&(id, prior)| scores.add(id, Part::Prior, prior));
-    if !is_chat && message.is_question() {
-        lower_writers(catalog, &mut scores);
+    if !is_chat {
+        intent::lower_unwanted(catalog, &message, &mut scores);
+        intent::prefer_named(catalog, &message, &mut scores);
     }
+    intent::prefer_single(catalog, &message, &mut scores);
     related_tools::score(catalog, &mut scores);
 
     let reading = if is_chat || message.tokens.iter().all(|token| token.classes.is_listed()) {
@@ -95,14 +94,6 @@ pub fn rank(
         Reading::Request
     };
     Ok((scores, reading))
-}
-
-/// "Who is it assigned to?" shares a word with the tool that assigns, and needs one that reads.
-fn lower_writers(catalog: &Catalog, scores: &mut Scores) {
-    let writes = |id| catalog.roles.role_of(id).is_some_and(Role::only_writes);
-    for cast in scores.leaders(WRITERS, writes).into_iter().filter_map(|id| catalog.roles.main[id]) {
-        scores.lower(cast.tool, catalog.model.question * cast.fit);
-    }
 }
 
 /// The texts whose vectors `rank` would use; none unless the catalog has vectors to compare them with.

@@ -158,6 +158,9 @@ impl<'a> Query<'a> {
             self.expand(token.term, if token.kind == Kind::Signal { self.catalog.model.signal } else { 1.0 });
             if token.kind == Kind::Word {
                 self.add_siblings(token.term, 1.0);
+                if token.meanings.is_empty() && !token.classes.is_listed() {
+                    self.part(word, token.is_known);
+                }
                 if token.meanings.is_empty() && !token.is_known {
                     self.correct(word);
                 }
@@ -221,15 +224,31 @@ impl<'a> Query<'a> {
         }
     }
 
-    /// Adds the two words that an unknown one is made of, or else those that it may be a slip for.
-    fn correct(&mut self, word: &'a str) {
-        let catalog = self.catalog;
-        if let Some(halves) = lexicon::halves(word, |half| catalog.index.written(text::hash(half)).is_some())
-        {
-            for half in halves {
-                self.push((text::term(half), half), [catalog.model.fuzzy; 2], Part::Alias, true);
+    /// Adds one word as two, if a tool writes them so: `pull_request` for "pullrequest". The halves of an
+    /// unknown word need not be neighbours there.
+    fn part(&mut self, word: &'a str, is_known: bool) {
+        let (index, w) = (&self.catalog.index, &self.catalog.model);
+        let written = |half: &str| {
+            index.written(text::hash(half)).or_else(|| index.written(text::hash(half.strip_suffix('s')?)))
+        };
+        let cuts = if word.is_ascii() { 2..word.len().saturating_sub(1) } else { 0..0 };
+        for (first, second) in cuts.map(|at| word.split_at(at)) {
+            let Some((one, two)) = written(first).and_then(|one| Some((one, written(second)?))) else {
+                continue;
+            };
+            let pair = text::pair(one, two);
+            let is_compound = !is_known && word.len() > 6 && first.len().min(second.len()) > 2;
+            if is_compound || !index.find(pair).text.is_empty() {
+                self.push((one, first), [w.fuzzy; 2], Part::Alias, true);
+                self.push((two, second), [w.fuzzy; 2], Part::Alias, true);
+                return self.push((pair, ""), [w.pair, w.phrasing_pair], Part::Alias, false);
             }
         }
+    }
+
+    /// Adds the words that an unknown one may be a slip for.
+    fn correct(&mut self, word: &'a str) {
+        let catalog = self.catalog;
         if catalog.settings.mode == Mode::Keyword
             || !Speller::accepts(word)
             || self.corrections == MOST_CORRECTIONS

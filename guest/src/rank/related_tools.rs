@@ -13,18 +13,16 @@ pub fn score(catalog: &Catalog, scores: &mut Scores) {
     for leader in scores.leaders(LEADERS, |id| catalog.rankable[id]) {
         // A leader far behind the best is probably wrong, and so is a best tool with a low score.
         let share = ((scores.values[leader] - best) / w.spread).exp() * best / (best + w.spread);
-        let mut lift = |(id, tie): (ToolId, f32), weight: f32| {
-            companions[id] = companions[id].max(weight * tie * share);
-        };
-        catalog.learned.companions(leader).iter().for_each(|&tied| lift(tied, w.before));
-        catalog.hints.companions[leader].iter().for_each(|&id| lift((id, 1.0), w.companion));
+        let mut lift = |(id, tie): (ToolId, f32)| companions[id] = companions[id].max(tie * share);
+        catalog.learned.companions(leader).iter().for_each(|&tied| lift(tied));
+        catalog.hints.companions[leader].iter().for_each(|&id| lift((id, 1.0)));
         if catalog.hints.hinted.binary_search(&leader).is_err() {
-            catalog.prerequisites[leader].iter().for_each(|&id| lift((id, 1.0), w.before));
-            catalog.chain(leader, Direction::Before).into_iter().for_each(|tied| lift(tied, w.before));
+            catalog.prerequisites[leader].iter().for_each(|&id| lift((id, 1.0)));
+            catalog.chain(leader, Direction::Before).into_iter().for_each(lift);
         }
         lift_family(catalog, leader, share, &mut related);
     }
-    scores.add_all(Part::Companion, &companions, |lift| lift);
+    scores.add_all(Part::Companion, &companions, |share| w.companion * share);
     scores.add_all(Part::Toolset, &related, |share| w.toolset * share);
 
     let leaders = scores.leaders(RIVALS, |id| catalog.rankable[id] && catalog.roles.main[id].is_some());

@@ -108,18 +108,17 @@ pub struct Model {
 
     /// The points by which a tool is behind the best when it passes on 1/e of what that does.
     pub spread: f32,
-    /// Being a companion of the best tool, by the shipped hints or the user's.
+    /// Being needed with the best tool or before it, by hints, roles, its definition or what was learned.
     pub companion: f32,
-    /// Being needed before it, by its role, by its definition or by what was learned.
-    pub before: f32,
     /// Sharing its server and its subject.
     pub toolset: f32,
     /// The size of a toolset at which that and `used_toolset` halve.
     pub toolset_size: f32,
     /// What a tool loses to a better one in the same role.
     pub rival: f32,
-    /// What a tool that only writes loses when the message is a question.
-    pub question: f32,
+    /// What a tool loses for not being what was asked: one that only writes for a question, one for many
+    /// things for a request about one, or one of another server than the message points to.
+    pub unasked: f32,
 
     /// One standard deviation of nearness in meaning.
     pub meaning: f32,

@@ -37,6 +37,11 @@ pub fn phrase(text: &str) -> Term {
     before.map_or(last, |before| pair(before, last))
 }
 
+/// Whether `word` ends as an English plural does.
+pub fn is_plural(word: &str) -> bool {
+    word.ends_with('s') && !word.ends_with("ss") && !word.ends_with("us")
+}
+
 /// The parts of `text` that may each ask for something.
 pub fn clauses(text: &str) -> impl Iterator<Item = &str> {
     let sentences = text.split(['\n', '?', '!', ';']).flat_map(|part| part.split(". "));

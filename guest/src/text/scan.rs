@@ -143,7 +143,7 @@ fn is_word_char(c: char) -> bool {
 }
 
 /// Han, kana, Hangul (whose words carry their particles), Thai, Lao, Burmese and Khmer.
-fn is_unspaced(c: char) -> bool {
+pub fn is_unspaced(c: char) -> bool {
     matches!(c as u32,
         0x0E01..=0x0EFF | 0x1000..=0x109F | 0x1100..=0x11FF | 0x1780..=0x17FF | 0x3005 | 0x3041..=0x30FA
         | 0x30FC..=0x30FF | 0x3400..=0x9FFF | 0xAC00..=0xD7A3 | 0xF900..=0xFAFF | 0xFF66..=0xFF9F

@@ -1,11 +1,13 @@
 //! Finds what a message says by its shape: addresses, paths, times, references, and where its sentences end.
 
+use super::scan::is_unspaced;
+
 /// A stretch of a message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Segment<'a> {
     /// Text without white space.
     Text(&'a str),
-    /// Such text in quotes or in a path: what a tool would be given, which says less about which tool.
+    /// Such text in quotes, a path or a ticket's key: what a tool would be given, which says less about which tool.
     Payload(&'a str),
     /// A pseudo-word such as `<url>`, which no text can spell. The lexicon says what it points to.
     Signal(&'static str),
@@ -25,7 +27,7 @@ const CLOSING_QUOTES: [char; 4] = ['"', '\'', '”', '’'];
 pub fn segments<'a>(message: &'a str, mut emit: impl FnMut(Segment<'a>)) {
     for line in message.lines() {
         let (mut previous, mut saves, mut quoted) = ("", false, false);
-        for chunk in line.split_ascii_whitespace() {
+        for chunk in line.split_ascii_whitespace().flat_map(by_script) {
             quoted |= chunk.starts_with(OPENING_QUOTES);
             let is_plain = chunk.bytes().all(|byte| byte.is_ascii_alphabetic());
             let bare = || chunk.trim_matches(is_wrapping).trim_end_matches('.');
@@ -42,7 +44,11 @@ pub fn segments<'a>(message: &'a str, mut emit: impl FnMut(Segment<'a>)) {
                     emit(Segment::Payload(stem));
                     emit(Segment::Text(extension));
                 } else {
-                    emit(if quoted { Segment::Payload(part) } else { Segment::Text(part) });
+                    emit(if quoted || signal == Some("<ticket>") {
+                        Segment::Payload(part)
+                    } else {
+                        Segment::Text(part)
+                    });
                 }
                 if part.ends_with(['.', '?', '!', ';', '。', '？', '！', '；']) {
                     emit(Segment::Stop);
@@ -54,6 +60,24 @@ pub fn segments<'a>(message: &'a str, mut emit: impl FnMut(Segment<'a>)) {
         }
         emit(Segment::Stop);
     }
+}
+
+/// Cuts `chunk` where an unspaced script begins or ends, since Chinese sets no space around a path or a key.
+fn by_script(mut chunk: &str) -> impl Iterator<Item = &str> {
+    let is_wide = |c: char| {
+        is_unspaced(c)
+            || matches!(c, '\u{3000}'..='\u{303f}' | '，' | '？' | '！' | '；' | '：' | '（' | '）')
+    };
+    std::iter::from_fn(move || {
+        // The name of a channel or a person may be in any script.
+        let name = chunk.trim_start_matches(['#', '@']);
+        let wide = name.starts_with(is_wide);
+        let length = if chunk.is_ascii() { None } else { name.find(|c| is_wide(c) != wide) };
+        let (part, rest) =
+            chunk.split_at(length.map_or(chunk.len(), |length| chunk.len() - name.len() + length));
+        chunk = rest;
+        (!part.is_empty()).then_some(part)
+    })
 }
 
 fn is_wrapping(c: char) -> bool {
@@ -141,6 +165,10 @@ mod tests {
         assert_eq!(signals("me@example.com @someone"), "<email><handle>");
         assert_eq!(signals("SHOP-12, #482 in #general"), "<ticket><number><channel>");
         assert_eq!(signals("$40 B2:D9 3fa9c1e"), "<money><cells><commit>");
+        assert_eq!(
+            signals("把SHOP-12和a.pdf发到#研发，见https://example.com。"),
+            "<ticket><path><channel><url>"
+        );
     }
 
     #[test]

@@ -2,6 +2,7 @@
 //! ranking weights can be tuned freely.
 
 mod common;
+mod intent;
 mod languages;
 mod learning;
 mod odd_input;
