@@ -8,9 +8,9 @@ import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from . import bill, chart, modes, recall, sets, speed, sweep
+from . import bill, chart, find, modes, recall, sets, speed, sweep
 
-PARTS = ("recall", "bill", "modes", "sweep", "speed", "chart")
+PARTS = ("recall", "find", "bill", "modes", "sweep", "speed", "chart")
 
 
 def parser() -> argparse.ArgumentParser:
@@ -37,6 +37,7 @@ def main() -> None:
         "recall": options.sets or present or [sets.NATIVE],
         "bill": list(bill.SETS),
         "modes": list(bill.SETS),
+        "find": [sets.WORKDAYS],
         "sweep": [sets.WORKDAYS, sets.LARGE],
         "speed": [sets.SESSIONS, sets.MCP, sets.LARGE],
     }
@@ -46,6 +47,7 @@ def main() -> None:
     results = json.loads(options.json.read_bytes()) if options.json and options.json.exists() else {}
     measures = {
         "recall": (lambda: recall.run(data, needs["recall"], options.systems, options.settings), recall.show),
+        "find": (lambda: find.run(data, options.settings), find.show),
         "bill": (lambda: bill.run(data, options.settings), bill.show),
         "modes": (lambda: modes.run(data, options.settings), modes.show),
         "sweep": (lambda: sweep.run(data, options.settings), sweep.show),
