@@ -72,3 +72,33 @@ pub fn write_aliases(out: &mut Output) {
     out.table("ALIASES", &entries);
     out.line(&format!("static GROUPS: &[&[Target]] = {};", targets(&groups)));
 }
+
+pub fn write_searches(out: &mut Output) {
+    #[derive(serde::Deserialize)]
+    struct Searches {
+        inventory: String,
+        browsing: String,
+        openers: String,
+        places: String,
+        topics: String,
+        subjects: String,
+        ordinary: String,
+        actions: Vec<String>,
+    }
+    let Searches { inventory, browsing, openers, places, topics, subjects, ordinary, actions } =
+        read("data/searches.toml");
+    for (name, words) in [
+        ("INVENTORY", inventory),
+        ("BROWSING", browsing),
+        ("OPENERS", openers),
+        ("PLACES", places),
+        ("TOPICS", topics),
+    ] {
+        out.line(&format!("pub static {name}: &[&str] = &{:?};", split(&words)));
+    }
+    for (name, words) in [("SUBJECTS", subjects), ("ORDINARY", ordinary)] {
+        let terms: Vec<_> = split(&words).iter().map(|word| text::term(word)).collect();
+        out.line(&format!("pub static {name}: &[Term] = &{terms:?};"));
+    }
+    out.line(&format!("pub static ACTIONS: &[&[Target]] = {};", targets(&actions)));
+}

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from harness.slimmer import schemas_in
+
 from tool_slimmer import Rewriter
 
 from . import sets, table

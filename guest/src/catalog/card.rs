@@ -5,6 +5,7 @@
 //!  to: (string (format: "email"))[] - "The recipients"
 //!  kind?: "text"|"html" = "text"
 //!  (no other keys)
+//!  (example: {"to":["ann@example.com"]})
 //! ```
 //!
 //! Only the first line of a card starts at the margin. Every text is a JSON string with `<` and line breaks
@@ -33,6 +34,11 @@ pub fn write(tool: &Tool) -> String {
     }
     for line in parameter_lines(&tool.name, &schema) {
         card += &format!("\n {line}");
+    }
+    let mut spent = 0;
+    for example in json::array(&tool.examples).unwrap_or_default() {
+        spent += example.len();
+        card.extend((spent <= LARGEST / 4).then(|| format!("\n (example: {example})")));
     }
     escaped(&card)
 }

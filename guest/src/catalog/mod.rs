@@ -12,6 +12,7 @@ mod knowledge;
 mod learned;
 pub mod list;
 mod names;
+pub(crate) mod outline;
 pub mod own_tools;
 pub mod policy;
 mod prerequisites;

@@ -66,6 +66,8 @@ pub struct Tool {
     pub preamble: usize,
     /// Its parameters' JSON Schema, compact and otherwise untouched.
     pub schema: String,
+    /// Its `input_examples` as compact JSON, or nothing.
+    pub examples: String,
     /// The Responses namespace that holds it, and where in `name` its name within that begins.
     pub namespace: String,
     pub own_name: usize,
@@ -162,6 +164,7 @@ impl Tool {
             description,
             preamble: 0,
             schema,
+            examples: field("input_examples").filter(|list| *list != "[]").unwrap_or_default().to_owned(),
             position: 0,
             place,
             bytes,

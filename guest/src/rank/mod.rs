@@ -8,6 +8,7 @@ mod language;
 mod lexical;
 mod meaning;
 mod message;
+mod need;
 mod query;
 mod related_tools;
 mod scores;
@@ -17,7 +18,7 @@ pub mod select;
 pub use chance::{Chances, by_clause};
 pub use context::{Context, Earlier, RECENT_TURNS};
 pub use scores::Scores;
-pub use search::search;
+pub use search::{Hits, search};
 
 use self::message::Message;
 use self::scores::Part;

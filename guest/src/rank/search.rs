@@ -1,97 +1,171 @@
-//! Ranks for a model's own search, where "nothing matches" is a better answer than a weak match.
+//! Ranks for a model's own search, which may hold several needs, and tells a good match from a weak one.
 
 use super::context::Context;
-use super::lexical::Match;
 use super::message::Message;
-use super::query::QueryTerm;
+use super::need::{self, Fit};
 use super::scores::{Part, Scores};
 use super::{lexical, meaning, query};
-use crate::catalog::{Catalog, Tool, ToolId};
+use crate::catalog::{Catalog, ToolId};
 use crate::error::Error;
-use crate::lexicon::{self, roles::Clue};
+use crate::lexicon::{OPENERS, roles::Clue};
 use crate::settings::Mode;
-use crate::text::{self, READ_CHARACTERS, Term};
+use crate::text::{self, READ_CHARACTERS};
 
-/// A tool must account for more than this share of the query's telling words.
-const LEAST_COVERAGE: f32 = 0.34;
+/// How many tools are judged closely for one need, and how many needs a search may have.
+const CANDIDATES: usize = 40;
+const MOST_NEEDS: usize = 6;
 
-/// A match counts for a word once it is worth this much. A passing mention in a parameter is worth less.
-const SOLID_MATCH: f32 = 3.0;
+/// The share that a good match accounts for, of a need without its verb and of all of it, and a weak one's.
+const GOOD_OBJECT: f32 = 0.45;
+const GOOD_COVERAGE: f32 = 0.35;
+const WEAK_OBJECT: f32 = 0.2;
+
+/// A search that one tool covers this well is a single need, whatever commas it has.
+const WHOLE_COVERAGE: f32 = 0.85;
 
 /// A tool this many standard deviations nearer in meaning than the mean matches, whatever words it shares.
 const SOLID_MEANING: f32 = 6.4;
 
-/// A tool with phrasings that scores this much matches, whatever its definition says.
+/// A tool with phrasings of its own that scores this much matches, though its definition has few of the words.
 const SOLID_PHRASING: f32 = 6.0;
 
-/// A hit must score this share of the best one.
-const LEAST_SHARE: f32 = 0.4;
+/// What the ranker's best score adds to a tool's fit, for the need itself and for the whole search.
+const RANKED: f32 = 0.6;
+const RANKED_FOR_WHOLE: f32 = 0.15;
 
-/// Up to `count` permitted tools that do what `text` describes, best first.
-pub fn search(catalog: &Catalog, text: &str, context: &Context, count: usize) -> Result<Vec<ToolId>, Error> {
-    let blank = || Scores::new(catalog.tools.len(), false);
-    let message = Message::read(&catalog.index, text, READ_CHARACTERS);
-    let terms = query::terms(catalog, &message);
-    let mut scores = blank();
-    lexical::score(catalog, &terms, 1.0, &mut scores);
+/// What it adds to be needed in every request to a server.
+const USUAL: f32 = 0.15;
 
-    let mut covered = blank();
-    for term in terms.iter().filter(|term| term.telling) {
-        let own = Match::new(catalog, [term]);
-        let worths: Vec<f32> =
-            own.text.iter().zip(&own.phrasing).map(|(text, phrasing)| text + phrasing).collect();
-        covered.add_all(Part::Text, &worths, |worth| (worth / SOLID_MATCH).min(term.text));
-    }
-    let typed = terms.iter().filter(|term| term.telling && term.origin == Part::Text);
-    // A word that no tool knows is likely the very thing that none of them does.
-    let asked: f32 = typed.map(|term| if term.found.text.is_empty() { 1.5 } else { 0.75 }).sum();
-    let needed = (LEAST_COVERAGE * asked).min(1.5) * f32::from(!message.is_foreign_script());
+/// A hit must have this share of the best one's points. With the larger share it is as likely to be meant.
+const LEAST_SHARE: f32 = 0.6;
+const CLOSE_SHARE: f32 = 0.9;
 
-    let mut meant = blank();
+/// What a search comes to, each list best first.
+#[derive(Default)]
+pub struct Hits {
+    /// The best tool for each need.
+    pub best: Vec<ToolId>,
+    /// Those that are nearly as good.
+    pub close: Vec<ToolId>,
+    /// The other good matches.
+    pub further: Vec<ToolId>,
+    /// The weak matches: if there is a need that nothing matches well, only those for such needs.
+    pub weak: Vec<ToolId>,
+    /// Whether there is such a need.
+    pub has_gap: bool,
+}
+
+struct Hit {
+    id: ToolId,
+    points: f32,
+    fit: Fit,
+    is_good: bool,
+}
+
+/// The permitted tools that do what `text` describes.
+pub fn search(catalog: &Catalog, text: &str, context: &Context) -> Result<Hits, Error> {
+    let mut meant = Scores::new(catalog.tools.len(), false);
     if catalog.settings.mode == Mode::Semantic {
         meaning::score(catalog, text, (context, &[]), 1.0, &mut meant)?;
-        scores.add_all(Part::Meaning, &meant.values, |score| score);
     }
-    let subjects = subjects(&terms);
-    let is_on_subject = |id: ToolId| {
-        let is_phrased = catalog.hints.is_phrased(id) && scores.values[id] >= SOLID_PHRASING;
-        subjects.is_empty() || is_phrased || is_about(&catalog.tools[id], &subjects)
-    };
-    let is_meant = |id: ToolId| meant.values[id] >= SOLID_MEANING * catalog.model.meaning;
-    let matches = |id: ToolId| (covered.values[id] >= needed && is_on_subject(id)) || is_meant(id);
-    let mut hits = scores.leaders(count, |id| catalog.tools[id].is_permitted() && matches(id));
-    let bar = hits.first().map_or(0.0, |&id| scores.values[id] * LEAST_SHARE);
-    hits.retain(|&id| scores.values[id] >= bar);
+    let (whole, scores) = judge(catalog, text, &meant.values, &[]);
+    let is_one = whole.first().is_some_and(|hit| hit.is_good && hit.fit.coverage >= WHOLE_COVERAGE);
+    let parts = Some(needs(text)).filter(|parts| parts.len() > 1).unwrap_or_default();
+    let mut lists: Vec<_> = parts.iter().map(|part| judge(catalog, part, &[], &scores).0).collect();
+    let is_met = |list: &Vec<Hit>| list.first().is_some_and(|hit| hit.is_good);
+    if is_one {
+        // "Create and update issues" still has two, and "find and replace text" has one.
+        lists.retain(|list| is_met(list) && list[0].fit.coverage >= WHOLE_COVERAGE);
+        lists.insert(0, whole);
+    } else if lists.is_empty() || (is_met(&whole) && !lists.iter().all(is_met)) {
+        lists.push(whole);
+    }
+
+    let mut hits = Hits { has_gap: !lists.iter().all(is_met), ..Hits::default() };
+    let mut taken = Vec::new();
+    for place in 0..CANDIDATES {
+        for (list, hit) in lists.iter().filter_map(|list| Some((list, list.get(place)?))) {
+            let kind = match hit.is_good {
+                _ if taken.contains(&hit.id) => continue,
+                false if is_met(list) && hits.has_gap => continue,
+                false => &mut hits.weak,
+                true if place == 0 => &mut hits.best,
+                true if hit.points >= CLOSE_SHARE * list[0].points => &mut hits.close,
+                true => &mut hits.further,
+            };
+            kind.push(hit.id);
+            taken.extend(hit.is_good.then_some(hit.id));
+        }
+    }
     Ok(hits)
 }
 
-/// What a query is about: its telling words and what they stand for, without the verb that it opens with.
-fn subjects(terms: &[QueryTerm<'_>]) -> Vec<Term> {
-    let is_verb = |term: Term| Clue::of(term).verbs != 0;
-    let (typed, implied): (Vec<_>, Vec<_>) =
-        terms.iter().filter(|term| term.telling).partition(|term| term.origin == Part::Text);
-    let nouns = typed.iter().filter(|term| !(is_verb(term.term) && term.term == terms[0].term));
-    let (mut subjects, mut broader) = (Vec::new(), Vec::new());
-    for noun in nouns.map(|term| term.term) {
-        subjects.push(noun);
-        subjects.extend(lexicon::siblings(noun).flatten().map(|target| target.0));
-        // Tools that deal with email say so, or say "mail". That it is a kind of message does not count.
-        if lexicon::siblings(noun).len() > 0 {
-            broader.extend(lexicon::aliases(noun).flatten().map(|target| target.0));
+/// The parts of a search that may each be a need. A lone verb takes the object of the part after it.
+fn needs(text: &str) -> Vec<String> {
+    let mut parts: Vec<Vec<&str>> = Vec::new();
+    let pieces = text.split([',', ';', '\n', '，', '、', '；']).flat_map(|piece| piece.split(". "));
+    for piece in pieces {
+        let words: Vec<&str> = piece.split_whitespace().collect();
+        for clause in words.split(|word| ["and", "or", "then", "&", "+"].contains(word)) {
+            let mut start = 0;
+            for at in 0..clause.len().saturating_sub(1) {
+                if at >= start + 2 && OPENERS.contains(&clause[at]) && clause[at - 1] != "to" {
+                    parts.push(clause[std::mem::replace(&mut start, at)..at].to_vec());
+                }
+            }
+            parts.extend((!clause.is_empty()).then(|| clause[start..].to_vec()));
         }
     }
-    let implied = implied.iter().filter(|term| !is_verb(term.term) && !broader.contains(&term.term));
-    subjects.extend(implied.map(|term| term.term));
-    subjects
+    parts.truncate(MOST_NEEDS);
+    for at in (1..parts.len()).rev() {
+        if matches!(parts[at - 1][..], [verb] if Clue::of(text::term(&verb.to_lowercase())).verbs != 0) {
+            let object = parts[at][1..].to_vec();
+            parts[at - 1].extend(object);
+        }
+    }
+    parts.iter().map(|words| words.join(" ")).collect()
 }
 
-/// Whether a subject is in what says most about the tool: its name, its server or its first sentence.
-/// Jira's tools take an email address here and there, but none of them is about email.
-fn is_about(tool: &Tool, subjects: &[Term]) -> bool {
-    let opening = tool.own_description().trim().split(". ").next().and_then(|text| text.lines().next());
-    let mut found = false;
-    for part in [&tool.name, tool.source(), opening.unwrap_or_default()] {
-        text::words(part, |word| found |= subjects.contains(&text::term(word)));
+/// The matches for one need, the good ones first, and each tool's share of the ranker's best score.
+fn judge(catalog: &Catalog, text: &str, meant: &[f32], for_whole: &[f32]) -> (Vec<Hit>, Vec<f32>) {
+    let message = Message::read(&catalog.index, text, READ_CHARACTERS);
+    let words = need::words(catalog, text, &message);
+    let mut scores = Scores::new(catalog.tools.len(), false);
+    lexical::score(catalog, &query::terms(catalog, &message), 1.0, &mut scores);
+    meant.iter().enumerate().for_each(|(id, &score)| scores.add(id, Part::Meaning, score));
+    let best = scores.best().max(f32::EPSILON);
+    let ranked: Vec<f32> = scores.values.iter().map(|score| score / best).collect();
+
+    // `users__list` says "user" less often than the tools for a user's parts do, but its name is all asked for.
+    for &(term, worth) in words.iter().flat_map(|word| &word.terms) {
+        for &(id, share) in catalog.index.find(term).names {
+            scores.add(id as usize, Part::Text, best * worth * share);
+        }
     }
-    found
+    let hit = |id: ToolId| {
+        let fit = need::fit(catalog, &words, id);
+        let is_meant = meant.get(id).is_some_and(|&score| score >= SOLID_MEANING * catalog.model.meaning);
+        let is_covered = fit.object >= GOOD_OBJECT && fit.coverage >= GOOD_COVERAGE && !fit.is_elsewhere;
+        let is_phrased = !fit.is_elsewhere
+            && catalog.hints.is_phrased(id)
+            && ranked[id] * best >= SOLID_PHRASING
+            && fit.object >= GOOD_COVERAGE;
+        let points = fit.points().max(f32::from(is_meant))
+            + RANKED * ranked[id]
+            + USUAL * catalog.learned.shares[id].sqrt()
+            + RANKED_FOR_WHOLE * for_whole.get(id).unwrap_or(&0.0);
+        Hit { id, points, fit, is_good: is_meant || is_covered || is_phrased || words.is_empty() }
+    };
+    let candidates = scores.leaders(CANDIDATES, |id| catalog.tools[id].is_permitted());
+    let mut hits: Vec<Hit> = candidates.into_iter().map(hit).collect();
+    hits.retain(|hit| hit.is_good || hit.fit.object >= WEAK_OBJECT);
+    // Phrasings tell what no definition does, so the ranker's own first choice always comes close.
+    let most = hits.iter().filter(|hit| hit.is_good).fold(0.0, |most, hit| hit.points.max(most));
+    for hit in hits.iter_mut().filter(|hit| hit.is_good && ranked[hit.id] >= 1.0) {
+        hit.points = hit.points.max(most * (1.0 + CLOSE_SHARE) / 2.0);
+    }
+    hits.sort_by(|a, b| b.is_good.cmp(&a.is_good).then(b.points.total_cmp(&a.points)));
+    let bar = hits.first().map_or(0.0, |hit| hit.points * LEAST_SHARE);
+    hits.retain(|hit| hit.points >= bar);
+    (hits, ranked)
 }

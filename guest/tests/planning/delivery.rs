@@ -176,7 +176,7 @@ fn a_passing_mention_of_the_subject_is_no_match() {
     let user = tool("mcp__desk__get_user", "mcp-desk", "Get a user. Pass an email, since email is unique.");
     let mut conversation = among(vec![user], json!({"disabled_servers": ["mail"]}));
     conversation.say("hello");
-    assert!(find(&mut conversation, json!({"query": "send an email"})).starts_with("No tool matches."));
+    assert!(find(&mut conversation, json!({"query": "send an email"})).starts_with("No tool matches"));
 }
 
 #[test]

@@ -2,16 +2,20 @@
 
 use serde_json::Value;
 
+use super::{main_tools, repair};
 use crate::catalog::policy;
 use crate::catalog::{Catalog, Tool, ToolId};
 use crate::error::Error;
+use crate::lexicon::{BROWSING, Class, Classes, INVENTORY};
 use crate::plan::listing::{head, native, pick, servers};
 use crate::plan::memory::state::State;
 use crate::plan::texts::directory::{Listing, plain};
 use crate::plan::texts::render;
-use crate::rank::{self, Context};
+use crate::rank::{self, Context, Hits};
+use crate::text;
 
 const MOST_HITS: usize = 12;
+const MOST_WEAK: usize = 5;
 const MOST_CORRECTIONS: usize = 4;
 
 /// Of the hits for a query, and of the tools of a server, only this many come with their schemas.
@@ -31,7 +35,8 @@ pub struct Search {
 
 impl Search {
     pub fn read(arguments: &str) -> Self {
-        let arguments: Value = serde_json::from_str(arguments).unwrap_or_default();
+        let arguments: Value =
+            serde_json::from_str(&repair::object(arguments).unwrap_or_default()).unwrap_or_default();
         let texts = |keys: [&str; 3]| -> Vec<&str> {
             let values = keys.into_iter().map(|key| &arguments[key]);
             let values =
@@ -46,6 +51,19 @@ impl Search {
             names: names.filter(|name| !name.is_empty()).map(str::to_owned).collect(),
         }
     }
+
+    /// For a query that asks which tools there are, its other words: none, or perhaps a server's name.
+    fn inventory_of(&self) -> Option<String> {
+        let query = self.query.to_lowercase();
+        let words = query.split([' ', '?', '.', ',', '*']).filter(|word| !word.is_empty());
+        let is_idle = |word: &&str| {
+            INVENTORY.contains(word)
+                || BROWSING.contains(word)
+                || Classes::of(text::hash(word)).has(Class::Stop)
+        };
+        let asks = words.clone().next().is_none() || words.clone().any(|word| INVENTORY.contains(&word));
+        asks.then(|| words.filter(|word| !is_idle(word)).collect::<Vec<_>>().join(" "))
+    }
 }
 
 /// What a search comes to.
@@ -55,16 +73,24 @@ pub struct Matches {
     asked: Vec<ToolId>,
     /// The tools of the servers that it names, the most needed first.
     served: Vec<ToolId>,
-    /// Those that fit its query, best first.
-    hits: Vec<ToolId>,
+    /// Those that fit its query.
+    hits: Hits,
     /// What to say of the names that are no tool's.
     pub corrections: Vec<String>,
 }
 
 impl Matches {
+    /// The good hits, best first, and how many of them may come with their schemas.
+    fn good(&self) -> (Vec<ToolId>, usize) {
+        let Hits { best, close, further, .. } = &self.hits;
+        let most = FULL_HITS.max(2 * best.len());
+        (best.iter().chain(close).chain(further).copied().take(MOST_HITS.max(2 * most)).collect(), most)
+    }
+
     /// The named tools and the best hits, with those that they require.
     pub fn best(&self, catalog: &Catalog) -> Vec<ToolId> {
-        let ids = self.asked.iter().chain(self.hits.iter().take(FULL_HITS)).chain(&self.served).copied();
+        let (good, most) = self.good();
+        let ids = self.asked.iter().chain(good.iter().take(most)).chain(&self.served).copied();
         pick::unseen(catalog, ids, &head::bridge_flags(catalog))
     }
 }
@@ -75,15 +101,13 @@ pub fn matches(
     search: &Search,
     context: &Context,
 ) -> Result<Matches, Error> {
-    let served_by = |name: &str| -> Vec<ToolId> {
-        let name = name.trim_end_matches(['*', '_']);
-        let is_served = |tool: &Tool| tool.is_from(name) && !tool.is_bridge();
-        catalog
-            .by_demand(&catalog.permitted().filter(|&id| is_served(&catalog.tools[id])).collect::<Vec<_>>())
-    };
+    let served_by = |name: &str| main_tools::served_by(catalog, name);
     let mut found = Matches { served: served_by(&search.query), ..Matches::default() };
+    if found.served.is_empty() {
+        found.served = search.inventory_of().map(|rest| served_by(&rest)).unwrap_or_default();
+    }
     if found.served.is_empty() && !search.query.is_empty() {
-        found.hits = rank::search(catalog, &search.query, context, MOST_HITS)?;
+        found.hits = rank::search(catalog, &search.query, context)?;
     }
     for name in &search.names {
         let named =
@@ -113,7 +137,11 @@ pub fn answer(
 ) -> Result<String, Error> {
     let hidden = || state.head.as_ref().map(|head| head.hidden(catalog)).unwrap_or_default();
     let budget = catalog.settings.budgets.find;
-    if search.query.is_empty() && search.names.is_empty() {
+    let is_a_name = || {
+        !catalog.names.get(&search.query).is_empty()
+            || catalog.tools.iter().any(|tool| tool.is_from(&search.query))
+    };
+    if search.names.is_empty() && search.inventory_of().is_some_and(|rest| rest.is_empty()) && !is_a_name() {
         let listing = Listing::new(catalog, &hidden(), budget.min(room / 5));
         return Ok(format!("Pass a query or names to see schemas. Not in your tool list:\n{}", listing.text));
     }
@@ -126,7 +154,7 @@ pub fn answer(
 
     let mut rest = pick::unseen(
         catalog,
-        [found.asked, found.hits, found.served.clone()].concat(),
+        [found.asked.clone(), found.good().0, found.served.clone()].concat(),
         &head::bridge_flags(catalog),
     );
     rest.retain(|id| !cards.contains(id));
@@ -147,10 +175,21 @@ pub fn answer(
             Listing::new(catalog, &rest, LISTING_BUDGET + (names / 4).min(budget / 2).min(room / 8));
         notes.push(format!("These match too; ask for them by name:\n{}", listing.text));
     }
-    if cards.is_empty() && notes.is_empty() {
+    let mut weak = pick::unseen(catalog, found.hits.weak.iter().copied(), &head::bridge_flags(catalog));
+    weak.retain(|id| found.hits.weak.contains(id) && !cards.contains(id) && !rest.contains(id));
+    let weak: Vec<_> = weak.iter().take(MOST_WEAK).map(|&id| plain(&catalog.tools[id].name)).collect();
+    let weak = (!weak.is_empty())
+        .then(|| format!("These are weak matches; ask for one by name if it fits: {}.", weak.join(", ")));
+    let nearest = weak.as_ref().map_or(".".to_owned(), |weak| format!(" well. {weak}"));
+    let is_empty = cards.is_empty() && notes.is_empty();
+    if !is_empty && found.hits.has_gap && found.asked.is_empty() {
+        notes.push(format!("For a part of the query, no tool matches{nearest}"));
+    } else if !is_empty {
+        notes.extend(weak.filter(|_| cards.is_empty()));
+    } else {
         let listing = Listing::toolsets(catalog, &hidden(), LISTING_BUDGET);
         notes.push(format!(
-            "No tool matches. Besides your tool list, only these are connected:\n{}",
+            "No tool matches{nearest} Besides your tool list, only these are connected:\n{}",
             listing.text
         ));
         notes.extend(
@@ -194,19 +233,20 @@ fn choose_cards(catalog: &Catalog, state: &State, found: &Matches) -> Vec<ToolId
             cards.extend(ids);
         }
     };
-    for (place, &id) in found.hits.iter().take(FULL_HITS).enumerate() {
-        add(&mut cards, &mut seen, id, place == 0);
+    let (good, most) = found.good();
+    for &id in good.iter().take(most) {
+        add(&mut cards, &mut seen, id, found.hits.best.contains(&id) || found.hits.close.contains(&id));
     }
     for (place, &id) in found.served.iter().enumerate() {
         let toolset = &catalog.tools[id].toolset;
-        if found.served[..place].iter().rev().take_while(|&&id| catalog.tools[id].toolset == *toolset).count()
-            < FULL_HITS
-        {
-            add(&mut cards, &mut seen, id, false);
+        let before =
+            found.served[..place].iter().rev().take_while(|&&id| catalog.tools[id].toolset == *toolset);
+        if let place @ ..FULL_HITS = before.count() {
+            add(&mut cards, &mut seen, id, place < 2);
         }
     }
     let sure: Vec<ToolId> =
-        found.asked.iter().chain(found.hits.first()).copied().filter(|id| cards.contains(id)).collect();
+        found.asked.iter().chain(&found.hits.best).copied().filter(|id| cards.contains(id)).collect();
     for (id, chance) in catalog.needed_with(&sure) {
         if state.stakes.favour(chance * catalog.twin_factor(id, &seen), tokens(&id)) {
             add(&mut cards, &mut seen, id, false);

@@ -20,6 +20,7 @@ use crate::plan::listing::router::Reply;
 use crate::plan::listing::servers::Servers;
 use crate::plan::listing::worth::Prompt;
 use crate::plan::lookup::answers::Answered;
+use crate::plan::lookup::repair;
 use crate::plan::memory::costs::RevealCosts;
 use crate::plan::memory::state::{Route, State};
 use crate::plan::memory::{branches, server_history};
@@ -132,6 +133,7 @@ pub fn plan(catalog: &Catalog, state: &mut State, request: Request) -> Result<Pl
         // Without a marker, nothing is cached.
         prices.smallest_prefix = f64::INFINITY;
     }
+    let refused = repair::refused_twice(catalog, &transcript);
     let mut planner = Planner {
         prompt: request.system_tokens.map(|system_tokens| Prompt { system_tokens, prices }),
         ambient: ambient
@@ -144,7 +146,12 @@ pub fn plan(catalog: &Catalog, state: &mut State, request: Request) -> Result<Pl
         strategy,
         transcript,
         bridge,
-        required: resolve(&forced).into_iter().chain(resolve(&request.keep)).chain(opaque).collect(),
+        required: resolve(&forced)
+            .into_iter()
+            .chain(resolve(&request.keep))
+            .chain(opaque)
+            .chain(refused)
+            .collect(),
         limits,
         baseline,
         answered: request.answered,

@@ -10,6 +10,9 @@ use crate::catalog::{Catalog, Tool, ToolId};
 /// A hint is the whole first clause of a description. A longer clause gives none, rather than half of one.
 const LONGEST_HINT: usize = 80;
 
+/// A server's further names wait until the other servers have theirs, and the agent's own tools their hints.
+const FIRST_NAMES: usize = 12;
+
 /// The bytes kept for the count of what is left out: at the end of a line, and at the end of the listing.
 const LINE_END: usize = 12;
 const LISTING_END: usize = 48;
@@ -30,6 +33,8 @@ struct Line<'a> {
     /// What all the names begin with, where that is written only once.
     prefix: &'a str,
     is_open: bool,
+    /// How many of its tools wait for room.
+    waiting: usize,
     /// The tools that are named, each with its hint.
     entries: Vec<(&'a Tool, String)>,
 }
@@ -67,13 +72,27 @@ impl Listing {
         for tool in tools.iter().filter(|tool| !known.toolsets.contains(&tool.toolset)) {
             lines.entry(&tool.toolset).and_modify(|line| line.open(&mut spend));
         }
+        let mut waiting = Vec::new();
         for tool in tools.iter().filter(|_| with_names) {
             let line = lines.entry(&tool.toolset).or_default();
+            if !all_names_fit && tool.mcp && line.entries.len() >= FIRST_NAMES {
+                waiting.push((line.entries.len() + line.waiting, tool));
+                line.waiting += 1;
+                continue;
+            }
             line.name(tool, &mut spend);
-            // A name such as `process` says too little alone.
-            if !all_names_fit && tool.name.chars().all(char::is_lowercase) {
+            // A name says too little alone if it is a word such as `process`, or has no others to explain it.
+            let is_alone = !tool.mcp && line.members.len() == 1;
+            if !all_names_fit && (is_alone || tool.name.chars().all(char::is_lowercase)) {
                 line.hint(tool, &mut spend);
             }
+        }
+        for tool in tools.iter().filter(|tool| !all_names_fit && !tool.mcp) {
+            lines.entry(&tool.toolset).and_modify(|line| line.hint(tool, &mut spend));
+        }
+        waiting.sort_by_key(|&(place, _)| place);
+        for (_, tool) in waiting {
+            lines.entry(&tool.toolset).and_modify(|line| line.name(tool, &mut spend));
         }
         for tool in &tools {
             lines.entry(&tool.toolset).and_modify(|line| line.hint(tool, &mut spend));
@@ -153,7 +172,7 @@ impl<'a> Line<'a> {
 
 /// Text from a server with nothing in it that could pass for markup or begin a line.
 pub fn plain(text: &str) -> String {
-    text.chars().filter(|&c| c.is_alphanumeric() || "_-./'".contains(c)).take(128).collect()
+    text.chars().filter(|&c| c.is_alphanumeric() || "_-./:'".contains(c)).take(128).collect()
 }
 
 /// The first clause of a description, in brackets.
