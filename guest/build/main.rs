@@ -26,7 +26,6 @@ fn main() {
     words::write_classes(&mut out);
     words::write_marks(&mut out);
     words::write_aliases(&mut out);
-    words::write_searches(&mut out);
     languages::write(&mut out);
     hints::write(&mut out, &mut documents);
     roles::write(&mut out, &mut documents);

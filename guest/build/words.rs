@@ -32,6 +32,7 @@ pub fn write_classes(out: &mut Output) {
         }
     }
     out.table("CLASSES", &entries);
+    write_searches(out);
 }
 
 pub fn write_marks(out: &mut Output) {
@@ -73,7 +74,8 @@ pub fn write_aliases(out: &mut Output) {
     out.line(&format!("static GROUPS: &[&[Target]] = {};", targets(&groups)));
 }
 
-pub fn write_searches(out: &mut Output) {
+/// The lists that only a model's search is read with.
+fn write_searches(out: &mut Output) {
     #[derive(serde::Deserialize)]
     struct Searches {
         inventory: String,

@@ -14,14 +14,11 @@ use crate::text::{self, Piece, Term};
 const MOST_WORDS: usize = 24;
 
 /// What a word counts for in a need, against 1 for an ordinary one: a product or a subject such as "calendar",
-/// the verb, and a word that no tool has, which may be no more than a value for an argument.
+/// a thing that no tool speaks of, the verb, and what may be no more than a value for an argument.
 const SUBJECT: f32 = 1.5;
+const MISSING: f32 = 1.2;
 const VERB: f32 = 0.8;
-const UNKNOWN: f32 = 0.6;
-
-/// The same for its first word, and for a word after a preposition, once the need has an object.
-const FIRST: f32 = 1.2;
-const AFTER_OBJECT: f32 = 0.4;
+const VALUE: f32 = 0.45;
 
 /// What a match is worth against one in the name: in the sentence that says what the tool does, in the rest
 /// of its description, in its phrasings, and in a parameter.
@@ -35,7 +32,7 @@ const SOLID_PHRASING: f32 = 3.0;
 
 /// What a word is worth in the place of another that means the same, and of one that is only related.
 const SYNONYM: f32 = 0.8;
-const RELATED: f32 = 0.6;
+const RELATED: f32 = 0.5;
 
 /// A tool is on its role's subject if it fits the role this well.
 const SURE_ROLE: f32 = 0.5;
@@ -119,17 +116,18 @@ pub fn words(catalog: &Catalog, text: &str, message: &Message) -> Vec<Word> {
         }
         terms.extend(actions.filter(|_| is_verb).copied().flatten().map(|verb| (verb.0, SYNONYM)));
         terms.push((token.term, 1.0));
-        let is_subject = !is_verb
-            && !is_topic
-            && !token.is_payload
-            && ((clue.products != 0 && !ORDINARY.contains(&token.term)) || SUBJECTS.contains(&token.term));
-        let weight = match catalog.index.find(token.term).text {
+        let is_unknown = catalog.index.find(token.term).text.is_empty();
+        let names_subject = (clue.products != 0 && !ORDINARY.contains(&token.term))
+            || SUBJECTS.contains(&token.term)
+            || (clue.cues != 0 && is_unknown);
+        let is_subject = names_subject && !is_verb && !is_topic && !token.is_payload;
+        let weight = match () {
             _ if is_verb => VERB,
             _ if is_subject => SUBJECT,
-            // A need opens with what is to be done, so a tool that lacks this word is likely of no use.
-            _ if words.is_empty() => FIRST,
-            _ if is_after_object => AFTER_OBJECT,
-            found if token.is_payload || found.is_empty() => UNKNOWN,
+            _ if is_after_object || token.is_payload => VALUE,
+            // A thing that people ask about and no tool speaks of is likely the very thing that none does.
+            _ if is_unknown && (words.is_empty() || token.is_known) => MISSING,
+            _ if is_unknown => VALUE,
             _ => 1.0,
         };
         let phrasings = Match::new(catalog, typed.iter().filter(|term| term.term == token.term)).phrasing;

@@ -17,7 +17,7 @@ const MOST_NEEDS: usize = 6;
 
 /// The share that a good match accounts for, of a need without its verb and of all of it, and a weak one's.
 const GOOD_OBJECT: f32 = 0.45;
-const GOOD_COVERAGE: f32 = 0.35;
+const GOOD_COVERAGE: f32 = 0.4;
 const WEAK_OBJECT: f32 = 0.2;
 
 /// A search that one tool covers this well is a single need, whatever commas it has.
