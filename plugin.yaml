@@ -12,4 +12,4 @@ provides_tools:
   - mcp_catalog
 provides_middleware: [llm_execution]
 provides_hooks: [pre_llm_call, pre_tool_call, pre_gateway_dispatch]
-python_dependencies: ["filelock>=3.12", "python-dotenv>=1", "rich>=13", "ruamel.yaml>=0.18.16,<0.19", "wasmtime>=42,<52"]
+python_dependencies: ["filelock>=3.12", "httpx>=0.27", "python-dotenv>=1", "rich>=13", "ruamel.yaml>=0.18.16,<0.19", "tomli>=2; python_version < '3.11'", "uvicorn>=0.30", "wasmtime>=42,<52"]

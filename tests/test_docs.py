@@ -20,7 +20,7 @@ PAGES = [ROOT / "README.md", ROOT / "host-js/README.md", *sorted(ROOT.glob("docs
 TOOLS = yaml.safe_load((ROOT / "examples/tools.yaml").read_bytes())["tools"]
 
 #: These need a Hermes that has had conversations, change it, or never end. Other tests run them.
-ONLY_PARSED = {"setup", "replay", "proxy"}
+ONLY_PARSED = {"setup", "replay", "proxy", "run"}
 
 
 def text_of(page):

@@ -30,6 +30,9 @@ from . import terminal
 from .terminal import Parts, progress
 from .views import advice, bill, health, live, selection
 
+#: The commands that print no JSON in a pipe.
+_PRINT_TEXT = ("recommend_config", "proxy", "run")
+
 
 @dataclass(frozen=True)
 class Output:
@@ -49,10 +52,12 @@ def execute(options: Namespace, root: Path | None) -> int:
     logging.getLogger("tool_slimmer").addFilter(terminal.clean_log_record)
     as_tables = not options.json and (options.table or sys.stdout.isatty())
     try:
+        if options.handler == "run":
+            return _start(options, root)
         output = _run(_home(options, root), options)
     except (ToolSlimmerError, OSError) as error:
         terminal.complain(str(error))
-        is_text = options.handler in ("recommend_config", "proxy") or getattr(options, "markdown", False)
+        is_text = options.handler in _PRINT_TEXT or getattr(options, "markdown", False)
         if options.json or not (as_tables or is_text):
             facts = NO_SELECTION if isinstance(error, NoToolsError) else {}
             print(json.dumps({"ok": False, "error": str(error), **facts}, indent=2))
@@ -64,6 +69,14 @@ def execute(options: Namespace, root: Path | None) -> int:
     else:
         print(json.dumps(output.report[output.part] if output.part else output.report, indent=2))
     return 0 if output.report.get("ok", True) else 130 if output.report.get("interrupted") else 1
+
+
+def _start(options: Namespace, root: Path | None) -> int:
+    """`run` has no report, and its command must not get the variables that `_home` sets."""
+    from ..running import command, process
+
+    environment = process.users_environment()
+    return command.run(_home(options, root), options.words, environment)
 
 
 def _run(home: Home, options: Namespace) -> Output:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError
+from argparse import REMAINDER, SUPPRESS, ArgumentParser, ArgumentTypeError
 from typing import Any
 
 from .. import __version__
@@ -139,6 +139,10 @@ _COMMANDS: dict[str, tuple[str, dict[str, dict[str, Any]]]] = {
     ),
     "learned show": ("Show which tools you use, and with which others", {}),
     "learned reset": ("Forget it", {}),
+    "run": (
+        "Start an agent or any command with its requests slimmed",
+        {"words": {"nargs": REMAINDER, "metavar": "COMMAND", "help": "the command and its arguments"}},
+    ),
     "proxy": (
         "Slim any client's requests on their way to a provider",
         {

@@ -5,7 +5,9 @@ from __future__ import annotations
 import ipaddress
 import logging
 import socket
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from importlib.util import find_spec
+from typing import Any
 
 import uvicorn
 
@@ -18,14 +20,13 @@ from ..storage.home import Home, expanded
 from ..storage.state.database import SqliteStore
 from .app import Proxy
 from .origins import Origins
-from .protocol import NoUpgradeProtocol
 from .upstream import sender, upstream_url
 
 logger = logging.getLogger("tool_slimmer")
 
 PLATFORM = "proxy"
 
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 #: The variable from which a provider's SDKs read their base URL, by a word in its host.
 _VARIABLES = {
@@ -50,14 +51,15 @@ def serve(
     store: str,
 ) -> None:
     """The arguments are the options of `tool-slimmer proxy`."""
-    url, origins, settings = upstream_url(upstream), Origins(allow_origin), read_settings(home)
-    # Bad settings stop the proxy now, rather than fail open on every request. It compiles the component too.
-    for warning in resolve_settings(settings, PLATFORM).warnings:
-        logger.warning("tool-slimmer: %s: %s", home.config, warning)
-    hosts = {name.lower().strip("[]") for name in (*_LOOPBACK, host, *allow_host)}
-    with _listen(host, port) as listener:
+    url, origins, settings = upstream_url(upstream), Origins(allow_origin), checked_settings(home)
+    hosts = {name.lower().strip("[]") for name in (*LOOPBACK, host, *allow_host)}
+    with listen(host, port) as listener:
         transport = AsyncTransport(
-            settings, transport=sender(url, listener), platform=PLATFORM, store=_store(home, store), log=home
+            settings,
+            transport=sender(url, listener),
+            platform=PLATFORM,
+            store=open_store(home, store),
+            log=home,
         )
         address, port = listener.getsockname()[:2]
         bound = ipaddress.ip_address(address)
@@ -67,22 +69,39 @@ def serve(
         variable = next(variable for word, variable in _VARIABLES.items() if word in url.host)
         print(f"Slimming requests to {url}. Give your client this base URL:")
         print(f"export {variable}=http://{name}:{port}", flush=True)
-        config = uvicorn.Config(
-            Proxy(url, transport, hosts, origins, max_body),
-            http=NoUpgradeProtocol,
-            interface="asgi3",
-            lifespan="off",
-            ws="none",
-            # A query may hold a key.
-            access_log=False,
-            log_level="warning",
-            proxy_headers=False,
-            server_header=False,
-            date_header=False,
-            timeout_graceful_shutdown=_GRACE_SECONDS,
-        )
+        config = configured(Proxy(url, transport, hosts, origins, max_body), _GRACE_SECONDS)
         _show_notices()
         uvicorn.Server(config).run([listener])
+
+
+def checked_settings(home: Home) -> Any:
+    """Bad settings stop the proxy now, not at every request. It compiles the component too."""
+    settings = read_settings(home)
+    for warning in resolve_settings(settings, PLATFORM).warnings:
+        logger.warning("tool-slimmer: %s: %s", home.config, warning)
+    return settings
+
+
+def configured(app: Callable[..., Awaitable[None]], grace_seconds: int, **options: Any) -> uvicorn.Config:
+    # httptools is faster, and comes with the extra `proxy`. Without it uvicorn uses h11.
+    if find_spec("httptools"):
+        from .protocol import NoUpgradeProtocol
+
+        options["http"] = NoUpgradeProtocol
+    return uvicorn.Config(
+        app,
+        interface="asgi3",
+        lifespan="off",
+        ws="none",
+        # A query may hold a key.
+        access_log=False,
+        log_level="warning",
+        proxy_headers=False,
+        server_header=False,
+        date_header=False,
+        timeout_graceful_shutdown=grace_seconds,
+        **options,
+    )
 
 
 def _show_notices() -> None:
@@ -92,7 +111,7 @@ def _show_notices() -> None:
         logger.addHandler(logging.StreamHandler())
 
 
-def _store(home: Home, given: str) -> Store:
+def open_store(home: Home, given: str) -> Store:
     if given == "memory":
         return MemoryStore()
     if "://" not in given:
@@ -105,7 +124,7 @@ def _store(home: Home, given: str) -> Store:
     return RedisStore(given)
 
 
-def _listen(host: str, port: int) -> socket.socket:
+def listen(host: str, port: int) -> socket.socket:
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host.strip("[]"), port), family=family)

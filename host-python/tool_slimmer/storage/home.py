@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
+import shutil
 import sys
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from importlib.util import find_spec
 from pathlib import Path
 
 from ..errors import InputError
@@ -23,6 +25,36 @@ def process_root() -> Path:
     local = os.environ.get("LOCALAPPDATA") if sys.platform == "win32" else None
     default = Path(local, "hermes") if local else Path.home() / ".hermes"
     return expanded(os.environ.get("HERMES_HOME", "").strip() or default)
+
+
+def _platform_folders() -> tuple[Path, Path]:
+    """Where programs keep their state, and their settings."""
+    names, defaults = ("XDG_STATE_HOME", "XDG_CONFIG_HOME"), ("~/.local/state", "~/.config")
+    if sys.platform == "win32":
+        names, defaults = ("LOCALAPPDATA", "APPDATA"), ("~/AppData/Local", "~/AppData/Roaming")
+    elif sys.platform == "darwin":
+        defaults = ("~/Library/Application Support", "~/Library/Application Support")
+    state, settings = (expanded(os.environ.get(name) or defaults[at]) for at, name in enumerate(names))
+    return state, settings
+
+
+def _default_root() -> Path:
+    """Hermes's, unless there is no sign of Hermes nor of data in its place."""
+    root = process_root()
+    is_in_use = os.environ.get("HERMES_HOME", "").strip() or os.path.exists(root)
+    if (
+        is_in_use
+        or "hermes_constants" in sys.modules
+        or find_spec("hermes_constants")
+        or shutil.which("hermes")
+    ):
+        return _active_profile(root)
+    return _platform_folders()[0]
+
+
+def _settings_folder(root: Path) -> Path:
+    state, settings = _platform_folders()
+    return settings / "tool-slimmer" if root == state else root
 
 
 def _active_profile(root: Path) -> Path:
@@ -43,9 +75,10 @@ class Home:
 
     @classmethod
     def find(cls, root: Path | None = None, config: Path | None = None) -> Home:
-        """The home at `root`, else at `$HERMES_HOME`, else Hermes's default, following its active profile."""
-        root = root or _active_profile(process_root())
-        return cls(root, expanded(config or os.environ.get("HERMES_CONFIG") or root / "config.yaml"))
+        """The home at `root`, else Hermes's active profile, else the platform's usual folders."""
+        root = root or _default_root()
+        chosen = config or os.environ.get("HERMES_CONFIG")
+        return cls(root, expanded(chosen or _settings_folder(root) / "config.yaml"))
 
     def profiles(self) -> dict[str, Path]:
         """The root of each profile of this Hermes, by name."""
@@ -102,4 +135,4 @@ class Home:
         if as_boolean(os.environ.get("TOOL_SLIMMER_ALIASES_DISABLED")):
             return None
         chosen = os.environ.get("TOOL_SLIMMER_ALIASES", "").strip()
-        return expanded(chosen) if chosen else self.root / "tool-slimmer-it-aliases.yaml"
+        return expanded(chosen) if chosen else _settings_folder(self.root) / "tool-slimmer-it-aliases.yaml"

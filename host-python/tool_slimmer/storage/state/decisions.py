@@ -26,7 +26,11 @@ def log_exchange(
         about.update(dry_run=settings["dry_run"], schema_count=exchange.report.get("total_tools"))
         about.update({"relayed": True} if context.get("relayed") else {})
         metrics = {**exchange.report, "selection_ms": round(ours * 1000, 3)}
-        log.append(home.decisions, {"timestamp": time.time(), "context": about, "metrics": metrics})
+        decision = {"timestamp": time.time(), "context": about, "metrics": metrics}
+        if context.get("relayed"):
+            # `tool-slimmer run` listens for these.
+            logger.getChild("decisions").debug("tool-slimmer: a request ended", extra={"decision": decision})
+        log.append(home.decisions, decision)
         usage.record(home, context, exchange.report.get("usage"), theirs)
     except (OSError, ToolSlimmerError) as error:
         logger.warning("tool-slimmer: the decision was not logged: %s", describe(error))

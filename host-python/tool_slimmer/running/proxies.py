@@ -1,0 +1,64 @@
+"""A proxy on a free loopback port for each upstream, all served by one thread."""
+
+from __future__ import annotations
+
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import httpx
+import uvicorn
+
+from ..errors import InputError
+from ..proxy import server
+from ..proxy.app import Message, Proxy, Receive, Send
+from ..proxy.origins import Origins
+from ..proxy.upstream import sender, upstream_url
+from ..relaying import AsyncTransport
+from ..storage.home import Home
+
+_MOST_MEGABYTES = 64
+
+
+class Proxies:
+    def __init__(self, home: Home) -> None:
+        self._home, self._settings = home, server.checked_settings(home)
+        self._store = server.open_store(home, "")
+        self._listeners: list[socket.socket] = []
+        self._by_port: dict[int, Proxy] = {}
+        self.requests = 0
+
+    def route(self, upstream: str) -> str:
+        """The base URL that leads to `upstream`. It has the same path, by which some SDKs go."""
+        try:
+            url = upstream_url(upstream)
+        except InputError:
+            raise InputError("its base URL is not a plain one, with no password or query") from None
+        listener = server.listen("127.0.0.1", 0)
+        self._listeners.append(listener)
+        transport = AsyncTransport(
+            self._settings,
+            transport=sender(url, listener),
+            platform=server.PLATFORM,
+            store=self._store,
+            log=self._home,
+        )
+        port, origin = listener.getsockname()[1], httpx.URL(scheme=url.scheme, netloc=url.netloc)
+        self._by_port[port] = Proxy(origin, transport, server.LOOPBACK, Origins(()), _MOST_MEGABYTES)
+        return f"http://127.0.0.1:{port}{url.raw_path.decode().rstrip('/')}"
+
+    async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
+        self.requests += 1
+        await self._by_port[scope["server"][1]](scope, receive, send)
+
+    @contextmanager
+    def serving(self) -> Iterator[None]:
+        running = uvicorn.Server(server.configured(self, grace_seconds=1, log_config=None))
+        thread = threading.Thread(target=running.run, args=(self._listeners,), daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            running.should_exit = True
+            thread.join(5)

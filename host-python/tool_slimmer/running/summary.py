@@ -1,0 +1,60 @@
+"""Keeps what the proxy logs off the agent's screen, and makes one line of it."""
+
+from __future__ import annotations
+
+import logging
+
+from ..reports import ledger
+from ..reports.agents import agents_seen
+from ..reports.decisions import Event
+from ..reports.prices import price_list
+from ..storage.home import Home
+from .launch import Launch
+
+
+class Summary(logging.Handler):
+    """It has only this process's decisions, while the log has those of other runs too."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._events: list[Event] = []
+        self._warning = ""
+
+    def listen(self) -> None:
+        logging.captureWarnings(True)
+        logging.basicConfig(handlers=[self], level=logging.WARNING, force=True)
+        logging.getLogger("tool_slimmer.decisions").setLevel(logging.DEBUG)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if decision := getattr(record, "decision", None):
+            self._events.append(Event(decision["timestamp"], decision["context"], decision["metrics"]))
+        elif record.name == "tool_slimmer":
+            self._warning = record.getMessage().removeprefix("tool-slimmer: ")
+
+    def line(self, home: Home, launch: Launch, requests: int) -> str:
+        parts = [self._outcome(home, launch, requests)]
+        parts += [f"Left {name} alone: {why}" for name, why in launch.left_alone.items()]
+        parts += [f"Last warning: {self._warning}"] if self._warning else []
+        return " ".join(f"tool-slimmer: {'. '.join(parts)}.".split())
+
+    def _outcome(self, home: Home, launch: Launch, requests: int) -> str:
+        if not requests:
+            why = f": it made none, or {launch.bypass or 'it used another address'}"
+            return f"no request of {launch.name} came through{'' if launch.left_alone else why}"
+        if not self._events:
+            return f"passed on {_requests(requests)}; none offered tools, or log_decisions is off"
+        if not (events := [event for event in self._events if not event.has_failed]):
+            return f"{_requests(requests)} came through, and none with tools succeeded"
+        if (removed := ledger.tokens_removed([event for event in events if not event.is_dry])) <= 0:
+            why = agents_seen(events)[0]["outcome"].partition(": ")[2] or "it has too few tools to hide"
+            return f"nothing to slim in {_requests(len(events))} of {launch.name}: {why}"
+        said = f"left about {removed:,} tokens of tool schemas out of {_requests(len(events))}"
+        billed = [event for event in events if event.session and not event.is_dry and ledger.prompt(event)]
+        if not billed:
+            return said
+        share = ledger.totals(ledger.entries(billed, price_list(home)))["estimated"]["net_saved_percent"] or 0
+        return f"{said}, which {'saved' if share >= 0 else 'added'} about {abs(share):.0f}% of the bill"
+
+
+def _requests(count: int) -> str:
+    return f"{count:,} request{'s' * (count != 1)}"
