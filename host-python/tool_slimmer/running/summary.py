@@ -45,13 +45,14 @@ class Summary(logging.Handler):
             return f"passed on {_requests(requests)}; none offered tools, or log_decisions is off"
         if not (events := [event for event in self._events if not event.has_failed]):
             return f"{_requests(requests)} came through, and none with tools succeeded"
-        if (removed := ledger.tokens_removed([event for event in events if not event.is_dry])) <= 0:
+        applied = [event for event in events if not event.is_dry]
+        billed = [event for event in applied if event.session and ledger.prompt(event)]
+        if (removed := ledger.tokens_removed(billed or applied)) <= 0:
             why = agents_seen(events)[0]["outcome"].partition(": ")[2] or "it has too few tools to hide"
             return f"nothing to slim in {_requests(len(events))} of {launch.name}: {why}"
-        said = f"left about {removed:,} tokens of tool schemas out of {_requests(len(events))}"
-        billed = [event for event in events if event.session and not event.is_dry and ledger.prompt(event)]
+        said = f"left about {removed:,} tokens of tool schemas out of {_requests(len(billed or applied))}"
         if not billed:
-            return said
+            return f"{said}, for which no usage was reported"
         share = ledger.totals(ledger.entries(billed, price_list(home)))["estimated"]["net_saved_percent"] or 0
         return f"{said}, which {'saved' if share >= 0 else 'added'} about {abs(share):.0f}% of the bill"
 
