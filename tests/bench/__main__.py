@@ -8,9 +8,9 @@ import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from . import bill, chart, find, modes, recall, sets, speed, sweep
+from . import bill, chart, find, modes, recall, sets, skills, speed, sweep
 
-PARTS = ("recall", "find", "bill", "modes", "sweep", "speed", "chart")
+PARTS = ("recall", "find", "bill", "modes", "sweep", "skills", "speed", "chart")
 
 
 def parser() -> argparse.ArgumentParser:
@@ -39,6 +39,7 @@ def main() -> None:
         "modes": list(bill.SETS),
         "find": [sets.WORKDAYS],
         "sweep": [sets.WORKDAYS, sets.LARGE],
+        "skills": [sets.WORKDAYS],
         "speed": [sets.SESSIONS, sets.MCP, sets.LARGE],
     }
     if missing := [name for part in parts for name in needs.get(part, ()) if name not in present]:
@@ -51,6 +52,7 @@ def main() -> None:
         "bill": (lambda: bill.run(data, options.settings), bill.show),
         "modes": (lambda: modes.run(data, options.settings), modes.show),
         "sweep": (lambda: sweep.run(data, options.settings), sweep.show),
+        "skills": (lambda: skills.run(data, options.settings), skills.show),
         "speed": (lambda: speed.run(data), speed.show),
     }
     for part, (run, show) in measures.items():

@@ -67,11 +67,15 @@ def examples(chosen: sets.Set) -> tuple[list[Json], list[float]]:
 
 
 def fit(parts: dict[str, tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
-    """Logistic regression by Newton's method."""
     x, y = np.vstack([x for x, _ in parts.values()]), np.concatenate([y for _, y in parts.values()])
     share = np.concatenate(
         [np.full(len(y), SETS[name] / len(y) / len(parts)) for name, (_, y) in parts.items()]
     )
+    return logistic(x, y, share)
+
+
+def logistic(x: np.ndarray, y: np.ndarray, share: np.ndarray) -> np.ndarray:
+    """Logistic regression by Newton's method, in which each example has its `share`."""
     weights, ridge = np.zeros(x.shape[1]), RIDGE * np.eye(x.shape[1])
     for _ in range(20):
         chances = 1 / (1 + np.exp(-x @ weights))

@@ -73,7 +73,13 @@ impl Catalog {
     /// The tools that the `system` prompt of an unknown agent tells the model to use.
     pub(crate) fn ordered_by(&self, system: &str) -> Vec<ToolId> {
         let mut ids = Vec::new();
-        for sentence in system.lines().flat_map(|line| line.split(". ")) {
+        let applies =
+            self.settings.keep_core_tools && self.agent.as_ref().is_some_and(|agent| !agent.is_known());
+        // The descriptions of skills are no orders.
+        let system = system
+            .split("<available_skills>\n")
+            .map(|part| part.rsplit("</available_skills>").next().unwrap_or(part));
+        for sentence in system.filter(|_| applies).flat_map(str::lines).flat_map(|line| line.split(". ")) {
             let mut words = sentence
                 .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
                 .filter(|word| !word.is_empty());

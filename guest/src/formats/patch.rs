@@ -141,7 +141,9 @@ impl Wrapping {
         let mut text =
             if node.is_string() { node.str().into_owned() } else { json::compact(&node.json()).into_owned() };
         if let Some(keep) = &self.keep {
-            text = keep.iter().flat_map(|&[start, end]| text.chars().take(end).skip(start)).collect();
+            let places: Vec<usize> = text.char_indices().map(|(at, _)| at).collect();
+            let place = |characters: usize| places.get(characters).copied().unwrap_or(text.len());
+            text = keep.iter().map(|&[start, end]| &text[place(start.min(end))..place(end)]).collect();
         }
         let text = if self.quote { json::write(&text) } else { text };
         *node = Node::from(&*[&*self.before, &text, &self.after].concat());

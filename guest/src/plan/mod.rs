@@ -19,8 +19,8 @@ use self::memory::state;
 use self::requests::request;
 use crate::catalog::Catalog;
 use crate::error::Error;
-use crate::json;
 use crate::settings::{CacheTtl, Prices};
+use crate::{json, rank};
 
 /// The outcome of an event in a conversation.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -56,8 +56,16 @@ enum Event {
     Request(Box<request::Request>),
     Calls(calls::Calls),
     Servers(servers::Servers),
-    Next { called: String, is_first: bool },
-    Prices { model: String, cache_ttl: Option<CacheTtl> },
+    /// Ranks the catalog's entries as skills.
+    Skills(String),
+    Next {
+        called: String,
+        is_first: bool,
+    },
+    Prices {
+        model: String,
+        cache_ttl: Option<CacheTtl>,
+    },
 }
 
 impl Catalog {
@@ -67,6 +75,12 @@ impl Catalog {
         let actions = match json::parse(event, "event", r#"{"request": {...}} or {"calls": {...}}"#)? {
             Event::Request(request) => write(request::plan(self, &mut state, *request)?),
             Event::Servers(servers) => json::write(&serde_json::json!({"map": servers.map(self).text})),
+            Event::Skills(message) => {
+                let explained = |each: rank::skills::Ranked| serde_json::json!({"name": self.tools[each.id].name, "chance": each.chance, "terms": each.terms});
+                json::write(
+                    &rank::skills::rank(self, &message).into_iter().map(explained).collect::<Vec<_>>(),
+                )
+            }
             Event::Next { called, is_first } => {
                 let mut seen =
                     state.head.as_ref().map_or(vec![true; self.tools.len()], |head| head.flags(self));

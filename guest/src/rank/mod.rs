@@ -14,6 +14,7 @@ mod related_tools;
 mod scores;
 mod search;
 pub mod select;
+pub mod skills;
 
 pub use chance::{Chances, by_clause};
 pub use context::{Context, Earlier, RECENT_TURNS};

@@ -44,6 +44,7 @@ pub fn new(
     plan::requests::request::Request {
         allowed,
         ordered: Vec::new(),
+        library: None,
         system_tokens: catalog
             .list
             .conventions

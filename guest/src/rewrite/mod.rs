@@ -16,6 +16,7 @@ mod search_layout;
 mod search_replay;
 mod situation;
 mod skeleton;
+mod skills;
 mod texts;
 mod tool_list;
 mod transcript;

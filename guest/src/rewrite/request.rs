@@ -9,6 +9,7 @@ use super::filtered_results::Answer;
 use super::response::Ticket;
 use super::situation::{Facts, Wants};
 use super::skeleton::Skeleton;
+use super::skills::SystemPrompt;
 use super::texts::{self, Texts};
 use super::{Progress, betas, cache_ttl, edits, event, history_calls, search_replay, transcript};
 use crate::catalog::Catalog;
@@ -112,11 +113,10 @@ impl Catalog {
             items.iter().zip(&history.entries).filter(|(item, _)| facts.filtered.contains(&item.name));
         let answers: Vec<_> =
             filtered.filter_map(|(_, entry)| Answer::read(entry.content, &mut texts)).collect();
-        let reads_orders = state.is_empty()
-            && self.settings.keep_core_tools
-            && self.agent.as_ref().is_some_and(|agent| !agent.is_known());
-        let system = if reads_orders { request.system(history) } else { Vec::new() };
-        let system: Vec<_> = system.into_iter().map(|text| texts.read(text, texts::WHOLE)).collect();
+        let parsed = State::parse(state);
+        let is_damaged = parsed.is_err() && json::object(state).is_none();
+        let mut state = if is_damaged { State::parse("") } else { parsed }?;
+        let system = SystemPrompt::read(request, history, &state, &mut texts);
         if !self.list.conventions.sets_aside {
             facts.betas = betas::read(request, &mut texts).or(facts.betas);
         }
@@ -128,9 +128,10 @@ impl Catalog {
             return Ok(Err(Wants { refusals: mentioned.into_iter().collect(), ..Wants::default() }));
         }
 
-        let parsed = State::parse(state);
-        let is_damaged = parsed.is_err() && json::object(state).is_none();
-        let mut state = if is_damaged { State::parse("") } else { parsed }?;
+        let (library, skills_at) = match system.skills(self, history, &state, &mut facts) {
+            Ok(found) => found.unzip(),
+            Err(wants) => return Ok(Err(wants)),
+        };
         let counts =
             history_calls::recall(&mut past, &mut record, state.items, request.format == Format::Gemini);
         facts.message = facts.message.map(|message| texts::shortened(message, READ_CHARACTERS));
@@ -150,7 +151,8 @@ impl Catalog {
         let (refusals, is_first) = (facts.refusals.take().unwrap_or_default(), state.shape.is_empty());
         let mut event = plan::requests::request::Request {
             transcript: items,
-            ordered: self.ordered_by(&system.join("\n")),
+            ordered: if is_first { self.ordered_by(&system.text()) } else { Vec::new() },
+            library,
             cache_ttl: cache_ttl::read(request.body.raw()),
             ..event::new(self, request, history, facts, ticket.endpoint)
         };
@@ -162,6 +164,9 @@ impl Catalog {
 
         let (mut patch, mut rebuilt) = (Patch::default(), Vec::new());
         if actions.apply {
+            skills_at
+                .zip(actions.skills.as_ref())
+                .inspect(|(at, slimmed)| system.slim(*at, slimmed, &mut patch));
             answers.iter().for_each(|answer| answer.filter(&refusals, &mut patch));
             edits::of_messages(self, request, history, &past, &actions, &mut texts, &mut patch);
             if request.continues().is_some() {

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Progress;
 use super::texts::Wanted;
 use crate::json;
+use crate::plan::listing::library::SkillDetails;
 use crate::plan::listing::router::Reply;
 use crate::plan::listing::servers::Servers;
 use crate::plan::lookup::answers::Answered;
@@ -59,6 +60,12 @@ pub struct Facts {
     pub refusals: Option<BTreeMap<String, Option<String>>>,
     pub vectors: Option<BTreeMap<String, String>>,
     pub route: Option<Reply>,
+    /// Whether the host can supply `skill_details`. They are asked for only where a large index is ranked.
+    pub knows_skills: bool,
+    pub skill_details: Option<Vec<SkillDetails>>,
+    /// The arguments of the look-ups that an exchange has just set aside.
+    #[serde(skip)]
+    pub searches: Vec<String>,
     /// What only an exchange says: our answers to the calls that it set aside, and why it hides nothing.
     #[serde(skip)]
     pub answered: Vec<Answered>,
@@ -76,6 +83,9 @@ pub struct Wants {
     /// Tools of the framework. For each the answer is why it is forbidden, or null.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub refusals: Vec<String>,
+    /// What the host knows of each skill.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub skill_details: bool,
     #[serde(flatten)]
     pub planning: crate::plan::Wants,
 }

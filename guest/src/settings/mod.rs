@@ -104,6 +104,7 @@ pub struct Budgets {
     pub reveal: usize,
     pub unused: usize,
     pub find: usize,
+    pub skills: usize,
     pub full: Option<usize>,
 }
 

@@ -33,6 +33,7 @@ _SEARCH, _MIDDLEWARE = "tools.tool_search", "hermes_cli.middleware"
 _MCP_CLIENT, _SESSION = "tools.mcp_tool", "hermes_cli.plugin_session"
 _MCP_DISCOVERY = ("tools.mcp.discovery", "tools.mcp_tool_discovery", _MCP_CLIENT)
 _MCP_LIFECYCLE = ("tools.mcp.lifecycle", "tools.mcp_tool_lifecycle", _MCP_CLIENT)
+_SKILLS = "ranking skills by their whole text"
 _HIDDEN = "slimming behind Hermes's tool search"
 
 # A name is kept apart from its module, since some releases refuse a plugin whose source joins a moved one.
@@ -47,6 +48,12 @@ PARTS = (
     Part(("preloaded. ",), ("agent/skill_*.py",), "the tools of preloaded skills"),
     Part(("_cached_system_prompt", "clarify_callback"), (AGENT,), "choosing the ambient tools"),
     Part(("<available_skills>",), ("agent/*.py",), "choosing the ambient tools"),
+    Part(
+        ("get_all_skills_dirs", "iter_skill_index_files", "parse_frontmatter"),
+        ("agent.skill_utils",),
+        _SKILLS,
+    ),
+    Part(("load_usage",), ("tools.skill_usage",), _SKILLS),
     Part(("._anthropic_client =",), ("*.py", "agent/*.py"), "adding a beta header for Anthropic"),
     Part(('"bg-review"',), ("*.py", "agent/*.py"), "keeping background reviews apart"),
     Part(

@@ -90,6 +90,8 @@ class Planner:
             return {key: ends(patch.at(document, each["at"]), each["ends"]) for key, each in wanted}
         if name == "refusals":
             return {tool: situation.refusal and situation.refusal(tool) for tool in wants["refusals"]}
+        if name == "skill_details" and situation.describe_skills:
+            return situation.describe_skills()
         if name == "route" and (question := wants["route"]):
             return classifier.ask(dict(question), self.settings["router"], situation.classifier)
         if name == "vectors" and self.embedder:

@@ -124,6 +124,7 @@ class Rewriter:
         facts = {key: value for key, value in vars(situation).items() if key in Facts.__annotations__}
         message = situation.message and ends(situation.message)
         facts.update(message=message, time=time.time(), endpoints=planner.endpoints)
+        facts["knows_skills"] = bool(situation.describe_skills)
         step = partial(catalog.rewrite_request, record.state, record.calls, skeleton)
         done = planner.finish(step, facts, situation, request)
         planner.warn(done.warnings)

@@ -57,6 +57,8 @@ class Situation:
     #: The framework's own tools whose results list others, and why one of those is forbidden, if it is.
     filtered: Sequence[str] = ()
     refusal: Callable[[str], str | None] | None = None
+    #: Gives what is known of each skill beyond the index, as `facts.json` describes `skill_details`.
+    describe_skills: Callable[[], Sequence[Json]] | None = None
 
 
 #: The fields that hold for every request with the same tools, under the names that the component knows.

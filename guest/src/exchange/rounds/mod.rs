@@ -58,6 +58,8 @@ struct Round {
     /// The state that it is planned from, and the answers that it attaches.
     state: String,
     answered: Vec<Answered>,
+    /// The arguments of the look-ups that it answers.
+    searches: Vec<String>,
     /// The id and the calls of the response before it.
     follows: Option<(String, Vec<String>)>,
     plan: Plan,

@@ -8,6 +8,7 @@ use crate::exchange::documents::{ExchangeStep, Log, Next};
 use crate::exchange::{Stepped, standing};
 use crate::formats::{Request, routes};
 use crate::json::{self, object};
+use crate::plan::requests::skills::SkillsReport;
 use crate::rewrite::{Endpoints, Facts, Rewrite};
 
 /// The last round forbids calls.
@@ -36,6 +37,7 @@ impl Rounds {
             endpoints: ENDPOINTS.with_borrow(json::write),
             vectors: self.fetched.vectors.clone(),
             route: self.fetched.route.clone(),
+            searches: self.round.searches.clone(),
             answered: self.round.answered.clone(),
             stands_aside: self.stands_aside.clone(),
             ..Facts::default()
@@ -89,6 +91,10 @@ impl Rounds {
             self.actions.log = None;
         }
         if !self.conversation.is_known && self.round.earlier == 0 && actions.apply {
+            let of_skills = |skills: &SkillsReport| {
+                format!("listing {} skills, {} of them with descriptions", skills.total, skills.described)
+            };
+            self.actions.notices.extend(actions.skills.as_ref().map(of_skills));
             let listed = actions.send.len() - actions.define.len();
             self.actions.notices.extend(standing::notice(
                 &catalog,

@@ -62,8 +62,19 @@ impl Rounds {
             let follows =
                 Some((progress.id.clone(), progress.calls.iter().map(|call| call.id.clone()).collect()));
             self.conversation.record.calls.clone_from(&plan.calls);
-            self.round =
-                Round { earlier, state: json::write(&plan.state), answered, follows, ..Round::default() };
+            let searches = outcomes
+                .iter()
+                .filter(|each| each.call.name == FIND_TOOLS)
+                .map(|each| each.call.arguments.clone())
+                .collect();
+            self.round = Round {
+                earlier,
+                state: json::write(&plan.state),
+                answered,
+                searches,
+                follows,
+                ..Round::default()
+            };
             self.outlet.set_aside();
             drop(catalog);
             if self.cannot_fork {

@@ -4,6 +4,7 @@ pub mod baseline;
 pub mod deferral;
 pub mod endpoint;
 pub mod head;
+pub mod library;
 pub mod limits;
 pub mod mentions;
 pub mod native;

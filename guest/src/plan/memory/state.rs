@@ -40,6 +40,9 @@ pub struct State {
     /// The tools that the latest message points to, by their places in the catalog, with log-odds in tenths.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub leads: Vec<(usize, i8)>,
+    /// Digests of the skills that keep their descriptions, sorted. `None` while the index is as the agent wrote it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub described_skills: Option<Vec<u32>>,
     /// The only tools that the last request let the model call, if it named any.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub allowed: Vec<String>,
@@ -115,7 +118,7 @@ pub struct Reveal {
     pub joined: Vec<String>,
 }
 
-/// Our answer to a call that an exchange set aside, as it is appended to one message on every request.
+/// Our answer to a call that an exchange set aside, or a hint of skills, as it is appended to one message on every request.
 #[derive(Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct Answer {

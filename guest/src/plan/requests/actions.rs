@@ -8,6 +8,7 @@ use super::planner::Planner;
 use super::prefix;
 use super::report::{self, Facts, Report};
 use super::reveal::{self, Attachment, Delivered};
+use super::skills::SkillsReport;
 use crate::catalog::ToolId;
 use crate::json;
 use crate::plan::listing::deferral::Search;
@@ -21,6 +22,7 @@ use crate::settings::CacheTtl;
 /// What planning a request came to, besides the state.
 pub struct Outcome {
     pub delivered: Delivered,
+    pub skills: Option<SkillsReport>,
     pub explain: Option<ToExplain>,
     pub is_new_head: bool,
     pub head_change: Option<&'static str>,
@@ -47,6 +49,8 @@ pub struct Actions {
     pub attach: Vec<Attachment>,
     #[serde(skip)]
     pub answers: Vec<Attachment>,
+    #[serde(skip)]
+    pub skills: Option<SkillsReport>,
     pub drop_thinking: Vec<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub search: Option<Search>,
@@ -136,7 +140,8 @@ impl Actions {
             .fold(seed, |digest, tool| json::chain(digest, &tool.digest.to_le_bytes()));
         state.altered |=
             apply && (state.head.is_some() || send.len() != catalog.tools.len() || !system.is_empty());
-        state.altered |= !answers.is_empty();
+        let digest = digest ^ u64::from(outcome.skills.is_some());
+        state.altered |= !answers.is_empty() || (apply && outcome.skills.is_some());
         let attached = attach.iter().filter(|_| apply).chain(&answers).collect();
         let drop_thinking =
             prefix::stale_thinking(catalog, state, if apply { digest } else { 0 }, transcript, attached);
@@ -161,6 +166,7 @@ impl Actions {
             cache_ttl: outcome.cache_ttl,
             hides_nothing: state.head.is_none(),
             choice: planner.choice.as_ref(),
+            skills: outcome.skills.as_ref(),
             of_mode: report::of_mode(planner, state, outcome.obstacle),
         };
         Self {
@@ -179,6 +185,7 @@ impl Actions {
             native,
             not_native,
             report: json::raw(&Report::new(catalog, facts)),
+            skills: outcome.skills,
             grounds,
         }
     }

@@ -7,3 +7,4 @@ pub mod prefix;
 pub mod report;
 pub mod request;
 pub mod reveal;
+pub mod skills;

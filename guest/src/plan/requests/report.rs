@@ -6,6 +6,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::planner::{Planner, Strategy};
+use super::skills::SkillsReport;
 use crate::catalog::{Catalog, Tool, ToolId};
 use crate::plan::listing::baseline::Baseline;
 use crate::plan::listing::head;
@@ -51,6 +52,9 @@ pub struct Report<'a> {
     /// Why the tool list was made or changed, if it was.
     #[serde(skip_serializing_if = "Option::is_none")]
     head_change: Option<&'a str>,
+    /// Where the index of skills is slimmed. It then counts in the sizes below.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    skills: Option<&'a SkillsReport>,
     schema_bytes_before: usize,
     schema_bytes_after: usize,
     schema_bytes_saved: i64,
@@ -113,12 +117,14 @@ pub struct Facts<'a> {
     pub bytes: usize,
     pub hides_nothing: bool,
     pub choice: Option<&'a Choice>,
+    pub skills: Option<&'a SkillsReport>,
     pub of_mode: Value,
 }
 
 impl<'a> Report<'a> {
     pub fn new(catalog: &'a Catalog, facts: Facts<'a>) -> Self {
-        let (before, after) = (facts.baseline.bytes, facts.bytes);
+        let index = facts.skills.map_or((0, 0), |skills| (skills.bytes_before, skills.bytes_after));
+        let (before, after) = (facts.baseline.bytes + index.0, facts.bytes + index.1);
         let saved = before as i64 - after as i64;
         let size = if facts.native == Some(ENGAGED) { Tool::tokens } else { Tool::card_tokens };
         Self {
@@ -137,6 +143,7 @@ impl<'a> Report<'a> {
             baseline_looked_up: facts.baseline.looked_up,
             cache_ttl: facts.cache_ttl,
             head_change: facts.head_change,
+            skills: facts.skills,
             schema_bytes_before: before,
             schema_bytes_after: after,
             schema_bytes_saved: saved,
@@ -145,8 +152,8 @@ impl<'a> Report<'a> {
             approx_tokens_saved: (before / 4) as i64 - (after / 4) as i64,
             estimated_reduction_percent: (1000.0 * saved as f64 / before.max(1) as f64).round() / 10.0,
             token_estimate_note: "bytes / 4",
-            skipped: facts.hides_nothing,
-            skip_reason: facts.hides_nothing.then_some(facts.reason),
+            skipped: facts.hides_nothing && facts.skills.is_none(),
+            skip_reason: (facts.hides_nothing && facts.skills.is_none()).then_some(facts.reason),
             guardrails: facts.hides_nothing.then(|| Guardrails {
                 min_total_tools: catalog.settings.min_total_tools,
                 min_estimated_reduction_percent: catalog.settings.min_estimated_reduction_percent,

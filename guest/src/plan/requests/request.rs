@@ -8,6 +8,7 @@ use super::actions::{Actions, Outcome};
 use super::explanation::ToExplain;
 use super::planner::{Planner, Strategy};
 use super::reveal;
+use super::skills::Skills;
 use crate::catalog::{Catalog, ToolId};
 use crate::error::Error;
 use crate::plan::history::transcript::{Item, Transcript};
@@ -75,6 +76,8 @@ pub struct Request {
     /// The tools that the system prompt tells the model to use.
     #[serde(skip)]
     pub ordered: Vec<ToolId>,
+    #[serde(skip)]
+    pub library: Option<Skills>,
     /// In an exchange, the size of the system prompt.
     #[serde(skip)]
     pub system_tokens: Option<usize>,
@@ -162,6 +165,7 @@ pub fn plan(catalog: &Catalog, state: &mut State, request: Request) -> Result<Pl
 
     let is_mid_turn = request.continues.is_some() && planner.transcript.latest.is_none();
     let turn = if is_mid_turn { state.turn.clone() } else { planner.transcript.turn() };
+    let is_first = state.shape.is_empty();
     let remake = planner.cause_to_remake(state, &turn);
     let message = planner.transcript.message();
     let may_route = strategy == Strategy::Routed && catalog.reason_to_keep_all().is_none();
@@ -194,7 +198,9 @@ pub fn plan(catalog: &Catalog, state: &mut State, request: Request) -> Result<Pl
         state.reason = reason;
     }
     let transcript = &planner.transcript;
-    if state.head.is_some() && (planner.choice.is_some() || state.stakes == RevealCosts::default()) {
+    let is_new_turn = state.turn != turn;
+    let is_priced = state.head.is_some() || request.library.is_some();
+    if is_priced && (planner.choice.is_some() || is_new_turn || state.stakes == RevealCosts::default()) {
         let carried = reveal::carried_bytes(catalog, transcript, state);
         state.stakes = RevealCosts::new(catalog, priced, carried / 4, transcript.items.len());
     }
@@ -202,10 +208,12 @@ pub fn plan(catalog: &Catalog, state: &mut State, request: Request) -> Result<Pl
         [resolve(&request.needs), if allowed.len() <= FEW_ALLOWED { resolve(&allowed) } else { Vec::new() }]
             .concat();
     let delivered = planner.deliver(state, joined, &needs, &request.skills, remake.is_some());
+    let skills = request.library.and_then(|skills| skills.deliver(&planner, state, is_first, is_new_turn));
     state.allowed = allowed;
     (state.turn, state.items) = (turn, transcript.items.len());
     let outcome = Outcome {
         delivered,
+        skills,
         explain: request.explain,
         is_new_head: remake.is_some(),
         head_change: remake.or((listed_before != listed(state)).then_some("tools_changed")),

@@ -4,4 +4,5 @@ pub mod bridge;
 mod catalogue;
 pub mod directory;
 pub mod render;
+pub mod skill_index;
 pub mod v1;

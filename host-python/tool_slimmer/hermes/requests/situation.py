@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from ...errors import ToolSlimmerError
-from ...hermes_api import HERMES_BRIDGE, TOOL_CALL, agent
+from ...hermes_api import HERMES_BRIDGE, TOOL_CALL, agent, skills
 from ...hermes_api.names import unknown_search, wire_aliases
 from ...live import runtime, servers
 from ...live.runtime import Session
@@ -54,6 +54,7 @@ def situation_of(request: Json, context: Json, session: Session, rewriter: Rewri
         keep=search.kept,
         needs=_REVIEW_TOOLS if is_review else (),
         skills=agent.preloaded_skills(),
+        describe_skills=skills.details,
         can_recover=FIND_TOOLS in names or FIND_TOOLS in search.wrapped,
         baseline_bytes=search.baseline_bytes,
         context_tokens=agent.compaction_threshold(),
