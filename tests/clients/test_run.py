@@ -58,7 +58,7 @@ def test_an_agent_that_lists_its_tools_is_slimmed_and_resumed(
     printed, line = say(agent, "List the open issues of acme/site on GitHub")
     say(agent, "Thanks", resumes=True)
 
-    assert "Listed." in printed and "which saved about" in line, line
+    assert not provider.pending and "use_tool" not in printed and "which saved about" in line, line
     assert [call["arguments"] for call in github.calls] == [ISSUES]
     _, before, resumed = (request for request in provider.requests if request.tools)
     assert name not in resumed.tool_names and resumed.difference(before, loose=True, textual=True) is None
