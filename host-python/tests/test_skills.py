@@ -17,7 +17,7 @@ SKILLS = [(f"chore-{n}", f"Does chore number {n} é. " + "It is dull work. " * 8
 ]
 ASK = "what is the height of the tide in the harbour, by the almanac?"
 TOOLS = [
-    in_shape("chat_completions", tool) for tool in [mcp_tool("skill", "Load a skill."), *flat_catalog(60)]
+    in_shape("chat_completions", tool) for tool in [mcp_tool("skill", "Load a skill."), *flat_catalog(120)]
 ]
 
 

@@ -258,6 +258,13 @@ fn prices_come_from_the_table_by_model_under_the_users_own() {
         serde_json::from_str(&step.unwrap().actions).unwrap()
     };
     let row = |read: f64, write: f64, output: f64, seconds: f64| json!({"cache_read": read, "cache_write": write, "output": output, "cache_seconds": seconds});
+    let least = |model: &str| prices(json!({}), model)["smallest_prefix"].clone();
+    assert_eq!(["gpt-5", "claude-haiku-4-5", "gemini-2.5-pro"].map(least), [1024.0, 4096.0, 2048.0]);
+    let prices = |settings: Value, model: &str| {
+        let mut found = prices(settings, model);
+        found.as_object_mut().unwrap().remove("smallest_prefix");
+        found
+    };
     assert_eq!(prices(json!({}), "unheard-of"), row(0.1, 1.25, 5.0, 300.0));
     assert_eq!(prices(json!({}), "anthropic/claude-opus-5-5"), row(0.05, 1.25, 5.0, 300.0));
     assert_eq!(prices(json!({}), "gpt-5.6-mini"), row(0.1, 1.25, 6.0, 1800.0));

@@ -137,8 +137,14 @@ pub fn plan(catalog: &Catalog, state: &mut State, request: Request) -> Result<Pl
         prices.smallest_prefix = f64::INFINITY;
     }
     let refused = repair::refused_twice(catalog, &transcript);
+    let spared = request
+        .library
+        .as_ref()
+        .map_or(0, |skills| (skills.library.index.span.len() / 4).saturating_sub(settings.budgets.skills));
     let mut planner = Planner {
-        prompt: request.system_tokens.map(|system_tokens| Prompt { system_tokens, prices }),
+        prompt: request
+            .system_tokens
+            .map(|tokens| Prompt { system_tokens: tokens.saturating_sub(spared), prices }),
         ambient: ambient
             .filter_map(|name| catalog.find_renamed(name))
             .chain(catalog.core.clone())
