@@ -12,7 +12,7 @@ from tool_slimmer import Transport
 
 VERBS, NOUNS = (
     ("get", "list", "create", "update", "delete"),
-    "issue branch release label gist tag hook team".split(),
+    ["issue", "branch", "release", "label", "gist", "tag", "hook", "team"],
 )
 
 

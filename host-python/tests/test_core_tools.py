@@ -1,4 +1,4 @@
-"""Other agents' own shell, file, planning and answer tools stay in the list. The descriptions are model-written."""
+"""The tools that other agents cannot work without stay in the list. The descriptions are model-written."""
 
 import pytest
 from harness import flat_catalog, mcp_tool

@@ -11,7 +11,10 @@ from harness.clients import Upstream, completion
 
 from tool_slimmer import Rewriter, Situation, Transport
 
-WANTED = "calendar-file-notes", "Files calendar notes on the <tide> & its height in a harbour, from almanac tables. " * 3
+WANTED = (
+    "calendar-file-notes",
+    "Files calendar notes on the <tide> & its height in a harbour, from almanac tables. " * 3,
+)
 SKILLS = [(f"chore-{n}", f"Does chore number {n} é. " + "It is dull work. " * 8) for n in range(250)] + [
     WANTED
 ]

@@ -93,10 +93,8 @@ def main() -> None:
     for name, (x, y) in parts.items():
         chances = 1 / (1 + np.exp(-x @ fit({other: part for other, part in parts.items() if other != name})))
         likely = chances > 0.15
-        print(
-            f"{name}: {likely.sum()} likely, {chances[likely].mean():.2f} foretold, {y[likely].mean():.2f} needed, {y[likely].sum() / y.sum():.2f} of all",
-            file=sys.stderr,
-        )
+        figures = f"{chances[likely].mean():.2f} foretold, {y[likely].mean():.2f} needed"
+        print(f"{name}: {likely.sum()} likely tools, {figures}", file=sys.stderr)
     names = played[sets.WORKDAYS][0][0]
     print(json.dumps(dict(zip(names, fit(parts).round(2).tolist(), strict=True)), indent=2))
 

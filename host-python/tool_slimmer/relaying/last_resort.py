@@ -58,7 +58,7 @@ def relay() -> Orders:
 
 
 def _checked(refusal: Callable[[str], str | None], is_stream: bool) -> Orders:
-    """Give the client the body unless it names an excluded tool: a stream line by line, and any other whole."""
+    """Pass the body on unless it names an excluded tool: a stream line by line, and any other whole."""
     unchecked, output, has_ended = bytearray(), b"", False
     while not has_ended:
         if isinstance(chunk := (yield Write(output, reads=True)), Exception):

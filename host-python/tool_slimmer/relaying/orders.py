@@ -16,7 +16,7 @@ class Send(NamedTuple):
 
 
 class Respond(NamedTuple):
-    """Give the client the latest response's status and headers, or those of our own JSON with this `status`."""
+    """Give the client the latest response's head, or that of our own JSON with this `status`."""
 
     status: int | None = None
 
