@@ -151,9 +151,12 @@ class Hermes:
         self.add_plugin("spy", (INSIDE / "spy_plugin.py").read_text(encoding="utf-8"))
         return Spy(self.home / "spy.jsonl")
 
-    def add_skill(self, name: str, body: str, description: str = "A skill for a test") -> None:
+    def add_skill(
+        self, name: str, body: str, description: str = "A skill for a test", tags: str = ""
+    ) -> None:
         """Install a skill, which `skill_view` and `/NAME` can load."""
-        header = f"---\nname: {name}\ndescription: {description}\n---\n\n"
+        metadata = f"metadata:\n  hermes:\n    tags: [{tags}]\n" if tags else ""
+        header = f"---\nname: {name}\ndescription: {description}\n{metadata}---\n\n"
         replace_text(self.home / "skills" / name / "SKILL.md", header + textwrap.dedent(body))
 
     def add_fallback(self, provider: Provider, mode: str = "chat_completions") -> None:
