@@ -57,13 +57,16 @@ class Slimmer:
     It takes the place of Hermes's search, unless it is for a Hermes that has none.
     """
 
-    def __init__(self, tools: list[Json], settings: Json, *, has_search: bool = True) -> None:
+    def __init__(
+        self, tools: list[Json], settings: Json, *, has_search: bool = True, skills: list[Json] | None = None
+    ) -> None:
         self._alone = alone = HermesAlone(tools)
         self._toolsets = {tool["name"]: tool.get("toolset") for tool in tools}
         servers = [{"name": name, "state": "active"} for name in sorted(set(map(_server, tools)) - {""})]
         self._tools = as_chat(alone.listed + alone.hidden)
         search = {"baseline_bytes": len(compact(alone._tools)), "deferred_from": len(alone.listed)}
         self._situation = Situation(servers={"servers": servers}, **(search if has_search else {}))
+        self._situation = replace(self._situation, describe_skills=(lambda: skills) if skills else None)
         self._rewriter = Rewriter({**settings, "fail_open": False}, toolset_of=self._toolsets.get)
         self._exchange = Exchange({}, {})
 

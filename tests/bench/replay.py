@@ -101,9 +101,11 @@ def _letters(text: str) -> str:
     return re.sub(r"\\+(u[0-9a-f]{4}|[nrt])|\W", "", text)
 
 
-def replay(agent: Agent, model: Model, session: Json, system_tokens: int = SYSTEM_TOKENS) -> list[Json]:
-    """The requests that the provider receives in the course of `session`."""
-    messages = [{"role": "system", "content": filler(system_tokens)}]
+def replay(
+    agent: Agent, model: Model, session: Json, system_tokens: int = SYSTEM_TOKENS, index: str = ""
+) -> list[Json]:
+    """The requests that the provider receives in `session`. The `index` of skills ends the prompt."""
+    messages = [{"role": "system", "content": filler(system_tokens) + index}]
     for turn in session["turns"]:
         model.begin(turn)
         messages.append({"role": "user", "content": turn["user"]})

@@ -9,6 +9,7 @@ import json
 import sys
 from collections import Counter
 from html import escape
+from itertools import cycle, groupby, islice
 from pathlib import Path
 
 from harness.cache import BYTES_PER_TOKEN
@@ -16,12 +17,17 @@ from harness.cache import BYTES_PER_TOKEN
 from tool_slimmer import Rewriter
 from tool_slimmer.binding import Catalog
 
-from . import sets, table
+from . import bill, sets, table
+from .agents import HermesAlone, Slimmer
+from .replay import SYSTEM_TOKENS, Model, replay
 from .sets import Json, as_chat
 
 SETS = ("hermes-skills", "pm-skills")
 LOADER = {"name": "skill", "description": "Load a skill.", "parameters": {}}
 BUDGET, LEAST_IN_VIEW, MOST_NEEDLESS = 4_000, 0.75, 0.2
+
+#: The library that is billed, the tokens of the default index that it replaces, and the target.
+BILLED_SKILLS, DEFAULT_INDEX_TOKENS, MOST_BILL = 400, 1_822, 0.7
 
 
 def load(data: Path, name: str) -> tuple[list[Json], list[Json]]:
@@ -37,6 +43,52 @@ def in_opencodes_markup(skills: list[Json]) -> str:
         for skill in skills
     )
     return f"<available_skills>\n{''.join(elements)}</available_skills>"
+
+
+def in_hermess_markup(skills: list[Json]) -> str:
+    lines = []
+    ordered = sorted(skills, key=lambda skill: (skill["category"], skill["name"]))
+    for category, members in groupby(ordered, lambda skill: skill["category"]):
+        lines.append(f"  {category}:\n")
+        for skill in members:
+            text = " ".join(skill["description"].split())
+            lines.append(f"    - {skill['name']}: {text if len(text) <= 60 else text[:57] + '...'}\n")
+    return f"\n<available_skills>\n{''.join(lines)}</available_skills>\n"
+
+
+def billed(data: Path, settings: Json, library: list[Json]) -> list[Json]:
+    """The bill on `workdays` in a Hermes with many skills. Those that `library` lacks are renamed copies."""
+    skills = [
+        {**skill, "name": skill["name"] + "-2" * (at // len(library))}
+        for at, skill in enumerate(islice(cycle(library), BILLED_SKILLS))
+    ]
+    details = [
+        {
+            "name": skill["name"],
+            "description": skill["description"],
+            "keywords": ". ".join(skill["tags"] + skill["headings"]),
+        }
+        for skill in skills
+    ]
+    chosen, index = sets.load(data, sets.WORKDAYS), in_hermess_markup(skills)
+
+    def charges(agent: HermesAlone | Slimmer, is_stepwise: bool) -> Counter[str]:
+        meter, total = bill.Meter(), Counter[str]()
+        for session in chosen.sessions:
+            model = Model(chosen.tools, is_stepwise=is_stepwise)
+            total.update(
+                meter.charge(replay(agent, model, session, SYSTEM_TOKENS - DEFAULT_INDEX_TOKENS, index))
+            )
+        return total
+
+    results = []
+    for model in (bill.AT_ONCE, bill.STEPWISE):
+        agents = HermesAlone(chosen.tools), Slimmer(chosen.tools, settings, skills=details)
+        alone, ours = (charges(agent, model == bill.STEPWISE) for agent in agents)
+        shares = {cache: ours[cache] / alone[cache] for cache in bill.CACHES}
+        tokens = len(index.encode()) // BYTES_PER_TOKEN
+        results.append({"model": model, "tokens_before": tokens, "shares": shares, "broken": ours["broken"]})
+    return results
 
 
 def ranker(skills: list[Json], *, is_rich: bool = False) -> Catalog:
@@ -55,7 +107,7 @@ def ranked(catalog: Catalog, row: Json) -> list[Json]:
     return list(json.loads(catalog.plan("", json.dumps({"skills": row["query"]}))[1]))
 
 
-def run(data: Path, settings: Json) -> list[Json]:
+def run(data: Path, settings: Json) -> Json:
     loaded = {name: load(data, name) for name in SETS}
     library = [skill for skills, _ in loaded.values() for skill in skills]
     system = {"role": "system", "content": in_opencodes_markup(library)}
@@ -86,10 +138,23 @@ def run(data: Path, settings: Json) -> list[Json]:
                 **counts,
             }
         )
-    return results
+    return {"hints": results, "bill": billed(data, settings, library)}
 
 
-def show(results: list[Json]) -> None:
+def show(results: Json) -> None:
+    _show_hints(results["hints"])
+    rows = []
+    for result in results["bill"]:
+        shares = result["shares"].values()
+        is_met = max(shares) <= MOST_BILL and not result["broken"]
+        rows.append(
+            [result["model"], result["tokens_before"], *shares, table.verdict(f"{MOST_BILL:.2f}", is_met)]
+        )
+    head = ["Model", "Hermes's index", "Warm", "Shared", "Idle", "Target"]
+    table.show(f"The bill on workdays with {BILLED_SKILLS} skills, as a share of Hermes alone", head, rows)
+
+
+def _show_hints(results: list[Json]) -> None:
     both = {
         key: sum(result[key] for result in results)
         for key in ("needing", "in_view", "other", "needless", "plain", "rich")
