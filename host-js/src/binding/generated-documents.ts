@@ -36,6 +36,10 @@ export interface ToolsDocument {
  */
 export interface Conventions {
   /**
+   * The id of the agent, where the host has recognised it. Otherwise it is told from its tools.
+   */
+  agent?: string;
+  /**
    * Whether the framework refuses a Responses item of a type that it does not know.
    */
   checks_items?: boolean;
@@ -152,6 +156,10 @@ export interface Facts {
    */
   keep?: string[];
   /**
+   * Whether the host can supply `skill_details`. They are asked for only where a large index is ranked.
+   */
+  knows_skills?: boolean;
+  /**
    * False for a turn that says nothing of the user's habits.
    */
   learn?: boolean | null;
@@ -179,6 +187,7 @@ export interface Facts {
    * The MCP servers to show the model a map of.
    */
   servers?: Servers | null;
+  skill_details?: SkillDetails[] | null;
   /**
    * The text of the skills that are loaded in the system prompt.
    */
@@ -222,6 +231,22 @@ export interface Server {
   description?: string;
   name: string;
   state: string;
+}
+/**
+ * What a host knows of a skill beyond its entry in the index.
+ */
+export interface SkillDetails {
+  /**
+   * Uncut.
+   */
+  description?: string;
+  is_new?: boolean;
+  is_used?: boolean;
+  /**
+   * Its tags and headings.
+   */
+  keywords?: string;
+  name?: string;
 }
 /**
  * What the host knows of a request besides its body.
@@ -298,6 +323,10 @@ export interface Actions {
    */
   log?: Log | null;
   /**
+   * What is done for a new conversation and why, to say once.
+   */
+  notices?: string[];
+  /**
    * Keys to add to the report of the round that has ended.
    */
   outcome?: {
@@ -362,6 +391,10 @@ export interface Wants {
    * What to ask the classifier.
    */
   route?: Question | null;
+  /**
+   * What the host knows of each skill.
+   */
+  skill_details?: boolean;
   /**
    * Strings that the skeleton has cut.
    */
@@ -460,6 +493,10 @@ export interface WrapEdit {
  * Sizes and names for a log, with no word of any message. Some modes add keys of their own.
  */
 export interface RequestReport {
+  /**
+   * The agent, if it is a known one.
+   */
+  agent?: string | null;
   always_included: string[];
   approx_tokens_after: number;
   approx_tokens_before: number;
@@ -500,12 +537,32 @@ export interface RequestReport {
     };
   };
   selected_tools: number;
+  /**
+   * Where the index of skills is slimmed. It then counts in the sizes below.
+   */
+  skills?: SkillsReport | null;
   skip_reason?: string | null;
   skipped: boolean;
   token_estimate_note: string;
   top_candidates?: Candidate[];
   total_tools: number;
   [k: string]: unknown;
+}
+/**
+ * What becomes of the index.
+ */
+export interface SkillsReport {
+  bytes_after: number;
+  /**
+   * The size of the index as the agent wrote it, and as it is sent.
+   */
+  bytes_before: number;
+  described: number;
+  /**
+   * The skills whose descriptions this request attaches.
+   */
+  hinted: string[];
+  total: number;
 }
 export interface Candidate {
   details: {

@@ -108,38 +108,6 @@ class Reply(TypedDict):
     failure: NotRequired[str | None]
 
 
-class RequestReport(TypedDict):
-    always_included: list[str]
-    approx_tokens_after: int
-    approx_tokens_before: int
-    approx_tokens_saved: int
-    baseline_looked_up: NotRequired[bool]
-    cache_ttl: NotRequired[str | None]
-    delivery: str
-    estimated_reduction_percent: float
-    expanded_query_token_count: NotRequired[int]
-    head_change: NotRequired[str | None]
-    min_estimated_reduction_percent: NotRequired[float]
-    min_total_tools: NotRequired[int]
-    mode: str
-    native: NotRequired[str | None]
-    pre_skip_selected: NotRequired[list[str] | None]
-    reason: str
-    revealed: list[str]
-    revealed_tokens: NotRequired[list[int]]
-    schema_bytes_after: int
-    schema_bytes_before: int
-    schema_bytes_saved: int
-    selected: list[str]
-    selected_scores: NotRequired[dict[str, dict[str, float]]]
-    selected_tools: int
-    skip_reason: NotRequired[str | None]
-    skipped: bool
-    token_estimate_note: str
-    top_candidates: NotRequired[list[Candidate]]
-    total_tools: int
-
-
 class Save(TypedDict):
     calls: str
     if_absent: bool
@@ -157,6 +125,22 @@ class Server(TypedDict):
 class Servers(TypedDict):
     room: NotRequired[int | None]
     servers: list[Server]
+
+
+class SkillDetails(TypedDict):
+    description: NotRequired[str]
+    is_new: NotRequired[bool]
+    is_used: NotRequired[bool]
+    keywords: NotRequired[str]
+    name: NotRequired[str]
+
+
+class SkillsReport(TypedDict):
+    bytes_after: int
+    bytes_before: int
+    described: int
+    hinted: list[str]
+    total: int
 
 
 class Stored(TypedDict):
@@ -182,6 +166,7 @@ class Wanted(TypedDict):
 class Wants(TypedDict):
     refusals: NotRequired[list[str]]
     route: NotRequired[Question | None]
+    skill_details: NotRequired[bool]
     texts: NotRequired[dict[str, Wanted]]
     vectors: NotRequired[list[str]]
 
@@ -200,6 +185,7 @@ class Actions(TypedDict):
     keys: NotRequired[list[str]]
     learn: NotRequired[bool]
     log: NotRequired[Log | None]
+    notices: NotRequired[list[str]]
     outcome: NotRequired[Any]
     respond: NotRequired[bool]
     save: NotRequired[list[Save]]
@@ -209,6 +195,7 @@ class Actions(TypedDict):
 
 
 class Conventions(TypedDict):
+    agent: NotRequired[str]
     checks_items: NotRequired[bool]
     hidden_from: NotRequired[int | None]
     names: NotRequired[dict[str, str]]
@@ -233,6 +220,7 @@ class Facts(TypedDict):
     filtered: NotRequired[list[str]]
     format: NotRequired[str | None]
     keep: NotRequired[list[str]]
+    knows_skills: NotRequired[bool]
     learn: NotRequired[bool | None]
     longest_result: NotRequired[int | None]
     message: NotRequired[str | None]
@@ -241,11 +229,46 @@ class Facts(TypedDict):
     refusals: NotRequired[dict[str, Any] | None]
     route: NotRequired[Reply | None]
     servers: NotRequired[Servers | None]
+    skill_details: NotRequired[list[SkillDetails] | None]
     skills: NotRequired[str]
     texts: NotRequired[dict[str, str]]
     time: NotRequired[float | None]
     unattended: NotRequired[bool]
     vectors: NotRequired[dict[str, Any] | None]
+
+
+class RequestReport(TypedDict):
+    agent: NotRequired[str | None]
+    always_included: list[str]
+    approx_tokens_after: int
+    approx_tokens_before: int
+    approx_tokens_saved: int
+    baseline_looked_up: NotRequired[bool]
+    cache_ttl: NotRequired[str | None]
+    delivery: str
+    estimated_reduction_percent: float
+    expanded_query_token_count: NotRequired[int]
+    head_change: NotRequired[str | None]
+    min_estimated_reduction_percent: NotRequired[float]
+    min_total_tools: NotRequired[int]
+    mode: str
+    native: NotRequired[str | None]
+    pre_skip_selected: NotRequired[list[str] | None]
+    reason: str
+    revealed: list[str]
+    revealed_tokens: NotRequired[list[int]]
+    schema_bytes_after: int
+    schema_bytes_before: int
+    schema_bytes_saved: int
+    selected: list[str]
+    selected_scores: NotRequired[dict[str, dict[str, float]]]
+    selected_tools: int
+    skills: NotRequired[SkillsReport | None]
+    skip_reason: NotRequired[str | None]
+    skipped: bool
+    token_estimate_note: str
+    top_candidates: NotRequired[list[Candidate]]
+    total_tools: int
 
 
 class ResponseReport(TypedDict):
