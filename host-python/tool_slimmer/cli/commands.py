@@ -174,10 +174,9 @@ def _benchmark(home: Home, options: Namespace) -> Output:
 
 
 def _eval_live(home: Home, options: Namespace) -> Output:
-    try:
-        from .live import evaluate
-    except ModuleNotFoundError as error:
-        raise InputError(f"--live needs {error.name}; install tool-slimmer[live]") from error
+    # Most commands need no httpx, which is slow to import.
+    from .live import evaluate
+
     report = evaluate(home, options)
     return Output(report, live.evaluation, live.markdown(report) if options.markdown else None)
 

@@ -112,7 +112,7 @@ def _verdict(delivery: str, sides: Json, scored: list[Json]) -> Json:
             f"{step}; `always_include` keeps a missed tool in the list."
         )
     elif hits[delivery] > hits[ALL_TOOLS]:
-        verdict = f"Slimming did better than all tools: {against(ALL_TOOLS)}."
+        verdict = f"Slimming hit more often than all tools: {against(ALL_TOOLS)}."
     else:
         verdict = f"Slimming hit as often as all tools. A sample of {len(scored)} can hide a real difference."
     return {"verdict": verdict, "setting": setting}
