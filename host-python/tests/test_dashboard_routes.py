@@ -395,3 +395,18 @@ def test_a_package_that_cannot_be_imported_gives_503(monkeypatch):
     response = mounted().get("/status")
     assert "install tool-slimmer" in refused(response, 503)
     assert response.json()["detail"]["error"] == "tool_slimmer_unavailable"
+
+
+def test_the_preview_is_told_the_skills_that_a_message_would_be_hinted(home, client):
+    def skills():
+        return ok(client.post("/skills", json={"message": "zeppelin mooring ballast"}))["skills"]
+
+    snapshots.record(home, Tools(flat_catalog(40)), {"session_id": "s", "platform": "cli"})
+    assert skills() is None and not ok(client.get("/preview"))["has_skills"]
+    lines = "".join(f"    - chore-{number}: {'It is dull work. ' * 4}\n" for number in range(300))
+    listed = f"<available_skills>\n  work:\n{lines}</available_skills>"
+    details = [{"name": "chore-299", "keywords": "zeppelin mooring ballast"}]
+    snapshots.record_skills(home, "cli", {"index": listed, "details": details})
+    assert skills()["hinted"] == ["chore-299"] and ok(client.get("/preview"))["has_skills"]
+    snapshots.record_skills(home, "cli", {})
+    assert skills() is None

@@ -1,5 +1,6 @@
 """Real Hermes with 300 skills sends a smaller index, and still finds and loads any of them."""
 
+import json
 import re
 
 from harness import Call, assert_each_extends
@@ -52,6 +53,14 @@ def test_a_skill_that_is_listed_by_name_only_is_hinted_and_loaded(hermes, provid
     [tagged] = session.say("check the zeppelin's ballast and mooring", "Checked.").requests
     assert f'- print-travel-lists: "{AIRSHIPS}"' in tagged.last_user_text
     assert_each_extends(provider.requests)
+
+    def skills_in(*command):
+        printed = hermes.run("-m", "tool_slimmer", *command, "--json", program="python").stdout
+        return json.loads(printed)["skills"]
+
+    for command in ("select", "explain"):
+        assert skills_in(command, "zeppelin ballast mooring")["hinted"] == ["print-travel-lists"]
+    assert skills_in("savings").items() >= {"requests": 4, "total": 300, "hints": 2}.items()
 
 
 def test_the_index_is_slimmed_even_if_the_skills_files_cannot_be_read(hermes):

@@ -13,6 +13,7 @@ import { namesWith } from "./names.js";
 import { Outcome } from "./Outcome.js";
 import { rowsOf } from "./rows.js";
 import { Legend } from "./Score.js";
+import { Skills, type SkillsFor } from "./Skills.js";
 import { Difference, Totals } from "./Totals.js";
 import { Tuning } from "./Tuning.js";
 import type { Changes, Question, Source, Tunable } from "./types.js";
@@ -22,6 +23,8 @@ const MOST_SOUGHT = 5;
 interface Props {
   source: Source;
   embed?: Embed;
+  /** Given where a large index of skills is known. */
+  skillsFor?: SkillsFor;
   /** Why requests go out unchanged, if they do. */
   idle?: string;
   /** The button that keeps the changes, and what it does. */
@@ -29,7 +32,7 @@ interface Props {
   onKeep: (changes: Changes, settings: Partial<Tunable>) => void;
 }
 
-export function Preview({ source, embed, idle = "", keepLabel, onKeep }: Props) {
+export function Preview({ source, embed, skillsFor, idle = "", keepLabel, onKeep }: Props) {
   const [talk, setTalk] = useState<Talk>({ turns: [], message: "" });
   const [edits, setEdits] = useState<Edits>({});
   const [query, setQuery] = useState("");
@@ -70,7 +73,8 @@ export function Preview({ source, embed, idle = "", keepLabel, onKeep }: Props) 
   const isChanged = Object.keys(changes).length > 0;
   const aliasFault = edits.aliases && parseAliases(edits.aliases.text).fault;
   const pin = (name: string, on = true) => setEdits({ ...edits, pins: { ...edits.pins, [name]: on } });
-  const isEmpty = !(talk.turns[question.shown] ?? talk).message.trim();
+  const { message } = talk.turns[question.shown] ?? talk;
+  const isEmpty = !message.trim();
   const rows = answer && !error ? rowsOf(answer.forecast, sought, isEmpty) : undefined;
 
   const search = (
@@ -111,6 +115,7 @@ export function Preview({ source, embed, idle = "", keepLabel, onKeep }: Props) 
             <Totals forecast={answer.forecast} total={opened.names.length} idle={idle} />
             {answer.saved && <Difference forecast={answer.forecast} saved={answer.saved} />}
             <Outcome forecast={answer.forecast} rows={rows} isEmpty={isEmpty} search={search} onPin={pin} />
+            {skillsFor && <Skills message={message} ask={skillsFor} />}
           </>
         ) : (
           <Waiting>Ranking…</Waiting>

@@ -1,5 +1,6 @@
 import type { Embed } from "../preview/engine.js";
 import { Preview } from "../preview/Preview.js";
+import type { SkillsFor } from "../preview/Skills.js";
 import type { Source } from "../preview/types.js";
 import { useActions } from "./actions.js";
 import type { Api } from "./api.js";
@@ -12,7 +13,9 @@ async function read(api: Api, path: string) {
   const { platform, idle, catalog, settings, learned, request } = inputs;
   const source: Source = { component: bytes, catalog: JSON.stringify(catalog), settings, learned, request };
   const embed: Embed = ({ texts, ofTools }) => api.post("/vectors", { texts, of_tools: ofTools, platform });
-  return { platform, idle, source, embed, hasTools: catalog.tools.length > 0 };
+  const ask: SkillsFor = (message) => api.post("/skills", { message, platform });
+  const skillsFor = inputs.has_skills ? ask : undefined;
+  return { platform, idle, source, embed, skillsFor, hasTools: catalog.tools.length > 0 };
 }
 
 export function PreviewView({ platform }: { platform: string }) {
@@ -20,11 +23,12 @@ export function PreviewView({ platform }: { platform: string }) {
   const loading = useLoading(`/preview?platform=${encodeURIComponent(platform)}`, read);
   return (
     <Loaded from={loading} what="the preview">
-      {({ platform, idle, source, embed, hasTools }) =>
+      {({ platform, idle, source, embed, skillsFor, hasTools }) =>
         hasTools ? (
           <Preview
             source={source}
             embed={embed}
+            skillsFor={skillsFor}
             idle={idle}
             keepLabel="Review and save"
             onKeep={(values) => propose("/settings", { platform, values })}

@@ -162,6 +162,7 @@ export interface Privacy {
 }
 
 export interface PreviewInputs {
+  has_skills: boolean;
   platform: string;
   idle: string;
   catalog: { tools: unknown[] };

@@ -40,6 +40,8 @@ export interface Situation {
   noSkills?: boolean;
   /** True where nobody can answer a question. The tool for asking one is then not ambient. */
   unattended?: boolean;
+  /** What is known of each skill beyond the index, as docs/planning.md describes `skill_details`. */
+  skillDetails?: readonly Json[];
 }
 
 /** `situation` as the component takes it, with its keys in snake case. */

@@ -15,7 +15,7 @@ from ..binding import component_path
 from ..binding.documents import dumps, encode
 from ..errors import ToolSlimmerError
 from ..live import servers
-from ..reports import activity, platforms, preview
+from ..reports import activity, platforms, preview, selection
 from ..storage.inputs import read_prompts
 from ..tool_lists import name_in
 from ..values import Json
@@ -105,6 +105,13 @@ def vectors(
     of_tools: Annotated[bool, Body()] = False,
 ) -> Response:
     return _ok(preview.vectors(home, texts, platform, of_tools=of_tools))
+
+
+@router.post("/skills")
+def skills(
+    home: CurrentHome, message: Annotated[str, Body()], platform: Annotated[str, Body()] = ""
+) -> Response:
+    return _ok({"skills": selection.skills_for(home, message, platform)})
 
 
 @router.get("/advisor")

@@ -16,6 +16,13 @@ _NEW_SECONDS = 14 * 24 * 3600
 _LONGEST = 2_048
 
 
+def index() -> str:
+    """The calling agent's index of skills, as Hermes wrote it."""
+    prompt = str(getattr(calling_agent(), "_cached_system_prompt", None))
+    before, end, _ = prompt.partition("</available_skills>")
+    return "".join(before.rpartition("<available_skills>")[1:]) + end if end else ""
+
+
 def details() -> list[Json]:
     """Each skill of the calling agent, as the component's `skill_details` has it.
 
@@ -24,9 +31,7 @@ def details() -> list[Json]:
     with suppress(Exception):
         from agent.skill_utils import get_all_skills_dirs
 
-        prompt = str(getattr(calling_agent(), "_cached_system_prompt", None))
-        index = prompt.partition("</available_skills>")[0].rpartition("<available_skills>")[2]
-        return _read(tuple(get_all_skills_dirs()), hash(index))
+        return _read(tuple(get_all_skills_dirs()), hash(index()))
     return []
 
 

@@ -12,6 +12,7 @@ _REASONS = {
     "agent_hides_tools": "it hides its MCP tools itself",
     "agent_runs_code": "it calls its MCP tools from code",
     "saves_too_little": "hiding tools would save too little",
+    "below_min_estimated_reduction_percent": "hiding tools would save too little",
     "several_answers": "the request asks for several answers",
     "provider_tools": "a look-up would run the provider's own tools twice",
     "stored_conversation": "the provider stores the conversation",
@@ -22,23 +23,31 @@ _REASONS = {
 
 def agents_seen(events: list[Event]) -> list[Json]:
     """A row for each agent and outcome, the most frequent first. An unrecognised client has no `agent`."""
-    groups: dict[tuple[str, str], list[Event]] = defaultdict(list)
+    groups: dict[tuple[str, str, bool], list[Event]] = defaultdict(list)
     for event in events:
         if event.context.get("relayed"):
-            groups[str(event.metrics.get("agent") or ""), _reason(event)].append(event)
+            has_skills = bool(event.skills) and not event.is_dry
+            groups[str(event.metrics.get("agent") or ""), _reason(event), has_skills].append(event)
     return [
         {
             "agent": agent or None,
             "requests": len(among),
-            "slimmed": not reason,
+            "slimmed": has_skills or not reason,
             "reason": reason or None,
-            "outcome": f"Stood aside: {_REASONS.get(reason, reason.replace('_', ' '))}"
-            if reason
-            else "Slimmed",
+            "outcome": _outcome(reason, has_skills),
         }
-        for (agent, reason), among in sorted(groups.items(), key=lambda pair: (-len(pair[1]), pair[0]))
+        for (agent, reason, has_skills), among in sorted(
+            groups.items(), key=lambda pair: (-len(pair[1]), pair[0])
+        )
     ]
 
 
 def _reason(event: Event) -> str:
-    return "dry_run" if event.is_dry else str(event.metrics.get("skip_reason") or "")
+    return "dry_run" if event.is_dry else event.why_all_tools
+
+
+def _outcome(reason: str, has_skills: bool) -> str:
+    if not reason:
+        return "Slimmed its tools and skills" if has_skills else "Slimmed"
+    done = "Slimmed only its skills" if has_skills else "Stood aside"
+    return f"{done}: {_REASONS.get(reason, reason.replace('_', ' '))}"

@@ -42,6 +42,17 @@ class Event:
         """Whether the provider refused it, or no answer came."""
         return bool(self.metrics.get("request_failed"))
 
+    @property
+    def skills(self) -> Json:
+        """What became of the index of skills, if it was slimmed."""
+        return mapping(self.metrics.get("skills"))
+
+    @property
+    def why_all_tools(self) -> str:
+        """Why no tool was hidden, if none was. A request whose skills were slimmed has no `skip_reason`."""
+        is_only_skills = self.skills and "min_total_tools" in self.metrics
+        return str(self.metrics.get("reason" if is_only_skills else "skip_reason") or "")
+
     def as_json(self) -> Json:
         return {"timestamp": self.time, "context": self.context, "metrics": self.metrics}
 

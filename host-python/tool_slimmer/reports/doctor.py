@@ -26,6 +26,7 @@ from ..variables import REFERENCE
 from . import checks
 from .checks import result
 from .common import hermes_config, mapping, number, percent, settings_of
+from .decisions import Event
 from .index import find_tools
 from .standings import Standings
 from .status import tool_search
@@ -195,7 +196,8 @@ def _verdict(sent: probe.Probe, detail: Json) -> Json:
         return result("fail", message, detail)
     if error := sent.metrics.get("error"):
         return result("fail", f"a test request was sent whole after an error: {error}", detail)
-    if (reason := sent.metrics.get("skip_reason")) == "no_recovery_tool":
+    event = Event(0, {}, sent.metrics)
+    if (reason := event.why_all_tools) == "no_recovery_tool":
         message = f"nothing is hidden, as the {PLUGIN} toolset is off or excluded; tick it in `hermes tools`"
         return result("warn", message, detail)
     if reason:
@@ -203,7 +205,8 @@ def _verdict(sent: probe.Probe, detail: Json) -> Json:
     if after >= before:
         return result("fail", "another plugin put the tools back after they were slimmed; disable it", detail)
     # What Hermes offered has our own tools in it, which Hermes alone would not send.
-    detail["tokens_before"] = alone = sent.metrics["approx_tokens_before"]
+    index = event.skills.get("bytes_before", 0) // 4
+    detail["tokens_before"] = alone = sent.metrics["approx_tokens_before"] - index
     sizes = (
         f"{len(tools)} tools to {len(sent.sent)}: about {after:,} tokens, where Hermes alone sends {alone:,}"
     )

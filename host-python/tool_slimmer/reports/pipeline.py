@@ -54,10 +54,12 @@ class Pipeline:
         """The same ranking, for its explanations."""
         return Selector(self.tools.document, self.settings, learned=self.learned)
 
-    def send(self, messages: list[Json], conversation: str, model: str = "") -> Exchange:
+    def send(self, messages: list[Json], conversation: str, model: str = "", **facts: Any) -> Exchange:
         """The next request of a conversation, which is in OpenAI chat format."""
         request = {"model": model, "messages": messages, "tools": self.tools.schemas}
-        situation = Situation(format="chat", learn=False, can_bridge=can_bridge(), **self.tools.facts)
+        situation = Situation(
+            format="chat", learn=False, can_bridge=can_bridge(), **self.tools.facts, **facts
+        )
         return self._rewriter.rewrite(request, conversation, situation)
 
     def open(self, message: str, history: History = ()) -> Exchange:
@@ -70,6 +72,16 @@ class Pipeline:
                 messages[-1]["tool_calls"] = [as_entry(call) for call in calls]
                 messages += [{"role": "tool", "tool_call_id": call.id, "content": ""} for call in calls]
         return self.send([*messages, {"role": "user", "content": message}], f"new {next(self._numbers)}")
+
+    def skills(self, message: str, library: Json) -> Json | None:
+        """The report on a saved `library` at a conversation's first `message`, if its index is slimmed."""
+        messages = [
+            {"role": "system", "content": str(library.get("index"))},
+            {"role": "user", "content": message},
+        ]
+        details = library.get("details") or []
+        exchange = self.send(messages, f"new {next(self._numbers)}", describe_skills=lambda: details)
+        return exchange.report.get("skills")
 
     def selected(self, exchange: Exchange) -> list[str]:
         """The catalog's tools that `exchange` delivers, without those that only reach hidden ones."""

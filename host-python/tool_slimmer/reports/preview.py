@@ -9,6 +9,7 @@ from ..hermes_api.discovery import can_bridge
 from ..live import servers
 from ..semantic import embedder_for
 from ..storage.home import Home
+from ..storage.state import snapshots
 from ..values import Json
 from .common import settings_of
 from .decisions import read_events
@@ -41,6 +42,7 @@ def preview_inputs(home: Home, platform: str = "") -> Json:
         "idle": idleness(home, settings),
         "learned": record(home),
         "request": request,
+        "has_skills": snapshots.skills_path(home, platform).exists(),
     }
 
 

@@ -17,10 +17,10 @@ METRIC_FIELDS = """mode delivery reason total_tools selected_tools selected alwa
     approx_tokens_after approx_tokens_saved estimated_reduction_percent token_estimate_note skipped
     min_total_tools min_estimated_reduction_percent pre_skip_selected selected_scores
     expanded_query_token_count skip_reason top_candidates selection_ms usage called missed found
-    recovery_calls request_failed error fallback native""".split()  # noqa: SIM905
+    recovery_calls request_failed error fallback native skills""".split()  # noqa: SIM905
 
 _ALWAYS = [
-    "The logs hold tool names, scores, sizes, token counts and session ids: no message, argument or key.",
+    "The logs hold tool and skill names, scores, sizes, counts and session ids: no message, argument or key.",
     "Backups are copies of the whole config.yaml, with any keys that it holds. Every file is private to you.",
 ]
 
@@ -42,6 +42,7 @@ def privacy(home: Home) -> Json:
         home.index: "tool definitions",
         snapshots.snapshot_path(home): "the tool definitions of the latest request",
         snapshots.snapshot_path(home, "cli").parent: "the same for each platform",
+        snapshots.skills_path(home): "a large index of skills, with their descriptions, tags and headings",
         home.backups: "config.yaml before each edit, and older plugins that setup moved",
     }
     return {

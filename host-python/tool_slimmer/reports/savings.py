@@ -11,7 +11,7 @@ from ..storage.home import Home
 from ..values import Json
 from . import ledger
 from .agents import agents_seen
-from .common import number
+from .common import names, number
 from .decisions import Event, misses, read_events, read_log
 from .prices import ANY_REQUEST, GivenPrices, price_list
 from .verdict import HERMES, verdict
@@ -51,6 +51,7 @@ def savings(home: Home, days: float | None = None, prices: GivenPrices = None) -
         **(judged := verdict(home, entries)),
         **ledger.totals(entries),
         "daily": [{"date": day, **ledger.totals(by_day[day])} for day in sorted(by_day)],
+        "skills": _skills([entry.event for entry in entries]),
         "agents": agents_seen(logged),
         "misses": misses(real),
         "overhead_ms": {
@@ -71,6 +72,23 @@ def recent_verdict(home: Home, events: list[Event]) -> Json | None:
     """The verdict on those of `events` that were billed, if any was."""
     billed = [event for event in events if event.session and not event.is_dry and ledger.prompt(event)]
     return verdict(home, ledger.entries(billed, price_list(home))) if billed else None
+
+
+def _skills(events: list[Event]) -> Json | None:
+    """The latest index that was slimmed, and the totals of all. Those are part of the schemas' figures."""
+    if not (reports := [event.skills for event in events if event.skills]):
+        return None
+    removed = sum(number(each.get("bytes_before")) - number(each.get("bytes_after")) for each in reports)
+    return {
+        "requests": len(reports),
+        **{key: round(number(reports[-1].get(key))) for key in ("total", "described")},
+        **{
+            f"tokens_{when}": round(number(reports[-1].get(f"bytes_{when}"))) // 4
+            for when in ("before", "after")
+        },
+        "estimated_tokens_removed": round(removed) // 4,
+        "hints": sum(len(names(each.get("hinted"))) for each in reports),
+    }
 
 
 def _schemas_alone(events: list[Event]) -> Json:

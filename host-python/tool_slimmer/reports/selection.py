@@ -7,6 +7,7 @@ from dataclasses import asdict
 from ..binding import Explanation, resolve_settings
 from ..storage.home import Home
 from ..storage.inputs import Tools
+from ..storage.state import snapshots
 from ..values import Json
 from .common import Progress, settings_of, silent
 from .index import find_tools
@@ -45,7 +46,8 @@ def select(
 ) -> Json:
     """`selected` is what the first request would carry; `ranked` is the ranking before its token budget."""
     pipeline = pipeline_for(home, tools, platform, mode, progress)
-    return _selection(pipeline, query, pipeline.selector.explain(query, limit=0))
+    document = _selection(pipeline, query, pipeline.selector.explain(query, limit=0))
+    return {**document, "skills": None if tools else skills_for(home, query, platform, pipeline)}
 
 
 def explain(
@@ -62,11 +64,20 @@ def explain(
     pipeline = pipeline_for(home, tools, platform, mode, progress)
     explanation = pipeline.selector.explain(query)
     document = _selection(pipeline, query, explanation)
+    document["skills"] = None if tools else skills_for(home, query, platform, pipeline)
     passed_over = [tool.name for tool in explanation.tools if tool.verdict == "dropped"][top:]
     sent = {*document["selected"], *document["bridge_tools"]}
     hidden = set(passed_over) - sent
     reports = [tool for tool in explanation.tools if tool.name not in hidden]
     return {**document, "tools": [{**asdict(tool), "sent": tool.name in sent} for tool in reports]}
+
+
+def skills_for(home: Home, query: str, platform: str = "", pipeline: Pipeline | None = None) -> Json | None:
+    """What becomes of the skills of Hermes's latest request, if their index is large enough to be slimmed."""
+    has_own = platform and snapshots.snapshot_path(home, platform).exists()
+    if not (library := snapshots.read(snapshots.skills_path(home, platform if has_own else ""))):
+        return None
+    return (pipeline or pipeline_for(home, None, platform)).skills(query, library)
 
 
 def _selection(pipeline: Pipeline, query: str, explanation: Explanation) -> Json:

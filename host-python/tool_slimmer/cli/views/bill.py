@@ -59,12 +59,26 @@ def savings(report: Json) -> Parts:
         yield table(
             (f"Estimated, against {report['against']}", ">Saved"),
             [
-                ("Schemas not sent", estimated["schemas_saved"]),
+                (f"Schemas{' and skills' * bool(report['skills'])} not sent", estimated["schemas_saved"]),
                 *([spared] if report["against"] == HERMES else []),
                 (f"Our look-ups ({reported['recovery_calls']:,})", -estimated["recovery_cost"]),
                 ("Cache reads lost to slimming", -estimated["cache_loss"]),
                 (text("Net, in input tokens", "bold"), text(estimated["net_saved"], "bold")),
             ],
+        )
+    if skills := report["skills"]:
+        before, after, removed = (
+            skills["tokens_before"],
+            skills["tokens_after"],
+            skills["estimated_tokens_removed"],
+        )
+        yield facts(
+            {
+                "Skills": f"{skills['total']:,} listed, {skills['described']:,} with descriptions",
+                "Their index": f"about {after:,} tokens instead of {before:,}",
+                "Not sent": f"about {removed:,} tokens in {counted(skills['requests'], 'request')}",
+                "Hinted": counted(skills["hints"], "description"),
+            }
         )
     if report["agents"]:
         seen = (

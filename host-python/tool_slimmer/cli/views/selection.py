@@ -19,6 +19,16 @@ _SOURCES = {
 }
 
 
+def _skills(skills: Json | None) -> Json:
+    if not skills:
+        return {}
+    sizes = f"about {skills['bytes_after'] // 4:,} tokens instead of {skills['bytes_before'] // 4:,}"
+    return {
+        "Skills": f"{skills['total']:,} listed, {skills['described']:,} with descriptions: {sizes}",
+        "Hinted": skills["hinted"] or "no skill",
+    }
+
+
 def _headline(report: Json) -> Parts:
     source = _SOURCES[report["schema_source"]]
     before, after = report["approx_tokens_before"], report["approx_tokens_after"]
@@ -27,6 +37,7 @@ def _headline(report: Json) -> Parts:
             "Sent": text(f"{len(report['selected'])} of {counted(report['schema_count'], 'tool')}", "bold"),
             "Tokens": f"about {after:,} instead of {before:,} ({-report['estimated_reduction_percent']:+}%)",
             "Added": report["bridge_tools"] or None,
+            **_skills(report.get("skills")),
             "Reason": f"{report['reason']} ({report['mode']} mode, tools from {source})",
         }
     )

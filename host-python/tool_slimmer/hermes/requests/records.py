@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 import time
 
-from ...hermes_api import agent
+from ...hermes_api import agent, skills
 from ...hermes_api.registry import toolset_of
 from ...lru import LruCache
 from ...rewriting import Exchange, Situation
@@ -16,7 +16,7 @@ from ...storage.state import snapshots
 from ...tool_lists import names_of
 from ...values import Json
 
-#: For each home and platform, the checksum of the tools last saved, and when.
+#: For each home and platform, the checksum of the tools and skills last saved, and when.
 _saved: LruCache[tuple[Home, object], tuple[str, float]] = LruCache(64)
 
 
@@ -27,7 +27,9 @@ def start_snapshot(
     router = exchange.router
     if not router or not router.catalog or not context.get("session_id"):
         return None
-    key, checksum, now = (home, context.get("platform")), router.catalog.summary.checksum, time.time()
+    index = skills.index() if "skills" in exchange.report else ""
+    key, now = (home, context.get("platform")), time.time()
+    checksum = f"{router.catalog.summary.checksum} {hash(index)}"
     last, when = _saved.get(key) or ("", 0.0)
     if last == checksum and now - when < snapshots.STALE_SECONDS / 2:
         return None
@@ -36,7 +38,14 @@ def start_snapshot(
     toolsets = {name: toolset_of(name) for name in names_of(tools) if name}
     live = Tools(tools, toolsets, "live_request", {key: getattr(situation, key) for key in LASTING_FACTS})
     about = {**context, "narrowed": agent.is_narrowed(context.get("platform") or "")}
-    writer = threading.Thread(target=snapshots.record, args=(home, live, about))
+    library = {"index": index, "details": skills.details()} if index else {}
+
+    def write() -> None:
+        snapshots.record(home, live, about)
+        if library or not about["narrowed"]:
+            snapshots.record_skills(home, context.get("platform") or "", library)
+
+    writer = threading.Thread(target=write)
     try:
         writer.start()
     except RuntimeError:

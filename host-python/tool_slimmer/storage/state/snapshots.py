@@ -98,6 +98,23 @@ def snapshot_path(home: Home, platform: str = "") -> Path:
     return home.folder / _LATEST / f"{name}.json" if name else home.folder / f"{_LATEST}.json"
 
 
+def skills_path(home: Home, platform: str = "") -> Path:
+    """The file of the skills that go with a snapshot."""
+    return snapshot_path(home, platform).with_suffix(".skills")
+
+
+def record_skills(home: Home, platform: str, skills: Mapping[str, Any]) -> None:
+    """Save the `index` and `details` of a library that is slimmed, or else forget them. It never raises."""
+    try:
+        for path in (skills_path(home), skills_path(home, platform or "unknown")):
+            if skills:
+                write_atomically(path, encode(dumps(skills)))
+            else:
+                path.unlink(missing_ok=True)
+    except (OSError, ToolSlimmerError) as error:
+        logger.warning("tool-slimmer: the skills were not saved: %s", describe(error))
+
+
 def snapshot_paths(home: Home) -> list[Path]:
     """The file of the latest tools of all, and then each platform's."""
     return [snapshot_path(home), *sorted((home.folder / _LATEST).glob("*.json"))]
