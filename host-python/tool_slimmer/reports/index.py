@@ -131,6 +131,12 @@ def _completed(home: Home, listed: Tools) -> tuple[Tools, dict[str, int]]:
     return Tools(schemas, toolsets, listed.source, {**facts, **listed.facts}), servers
 
 
+def unlisted_servers(home: Home, tools: Tools) -> list[str]:
+    """The MCP servers that a chat is offered and of which `tools` has none."""
+    listed = set(tools.toolset_map.values())
+    return [server for server in _offered_servers(home) if f"mcp-{server}" not in listed]
+
+
 def _of_toolset(tools: Tools, toolset: str) -> list[Any]:
     names = {name for name, its_own in tools.toolset_map.items() if its_own == toolset}
     return [tool for tool in tools.schemas if name_in(tool) in names]

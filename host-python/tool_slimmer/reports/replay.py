@@ -9,7 +9,7 @@ from copy import deepcopy
 from dataclasses import asdict, dataclass, field
 from functools import partial
 
-from ..binding import Catalog
+from ..binding import Catalog, excluded
 from ..binding.documents import dumps, encode, ends
 from ..errors import InputError
 from ..hermes_api import history
@@ -24,6 +24,7 @@ from . import ledger
 from .alias_suggestions import Turn, suggest_alias
 from .common import Progress, hermes_config, settings_of, silent
 from .decisions import Event
+from .index import unlisted_servers
 from .learned import seed
 from .pipeline import Pipeline
 from .prices import ANY_REQUEST, GivenPrices, PriceList, Prices, price_list
@@ -36,6 +37,10 @@ NOTES = [
 ]
 _RANKED_LOCALLY = "Ranked as hybrid, since your mode would send these messages to a service."
 _NO_BASELINE = "These tools are not from a request of Hermes, so Hermes alone is taken to send them all."
+_UNLISTED = (
+    "No tool of these MCP servers is indexed: {}. "
+    "Run `tool-slimmer index rebuild --connect`, or send Hermes one message, and replay again."
+)
 
 
 def _tokens(part: object) -> int:
@@ -154,14 +159,21 @@ def replay(
     prices_of, config = price_list(home, prices), hermes_config(home)
     conversations = history.conversations(home.root, limit, time.time() - days * 86_400 if days else 0)
     run, pipelines, notes = Run(prices_of), dict[str, Pipeline](), NOTES
+    unlisted: dict[str, list[str]] = {}
     for done, conversation in enumerate(conversations, 1):
         if (name := platform or conversation.platform) not in pipelines:
             if is_remote := _is_remote(settings_of(home, name or "cli"), mode):
                 notes = [_RANKED_LOCALLY, *NOTES]
             pipelines[name] = pipeline_for(home, tools, name, "hybrid" if is_remote else mode, progress)
+            unlisted[name] = [] if tools else unlisted_servers(home, pipelines[name].tools)
+        if unlisted[name] and _needs(conversation, unlisted[name], pipelines[name].tools):
+            summary = f"No figure can be given yet. {_UNLISTED.format(', '.join(unlisted[name]))}"
+            return {"ok": True, "conversations": len(conversations), "summary": summary, "estimated": None}
         run.play(conversation, pipelines[name], config)
         progress("Replaying", done, len(conversations))
 
+    if left_out := sorted({server for servers in unlisted.values() for server in servers}):
+        notes = [*notes, _UNLISTED.format(", ".join(left_out))]
     words = words or any(pipeline.settings["learning"]["words"] for pipeline in pipelines.values())
     entries = ledger.entries(run.slimmed, prices_of)
     missed = [_miss(run, entries, name, words) for name in sorted(run.lookups)]
@@ -200,6 +212,16 @@ def replay(
         "learned_turns": _learn(home, run.turns) if learn else None,
         "notes": notes if knows_baseline else [*notes, _NO_BASELINE],
     }
+
+
+def _needs(conversation: history.Conversation, servers: list[str], tools: Tools) -> bool:
+    """Whether a figure would mislead without the tools of `servers`. One that is merely down changes none."""
+    has_mcp = any(str(toolset).startswith("mcp-") for toolset in tools.toolset_map.values())
+    if not has_mcp and tools.source != "live":
+        return True
+    calls = (call for _, message in conversation.messages for call in message.get("tool_calls", ()))
+    called = dict.fromkeys(call["function"]["name"] for call in calls)
+    return bool(excluded({"disabled_toolsets": [f"mcp-{server}" for server in servers]}, called))
 
 
 def _is_remote(settings: Json, mode: str) -> bool:

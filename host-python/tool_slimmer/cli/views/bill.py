@@ -119,7 +119,9 @@ def replay(report: Json) -> Parts:
     if not report["conversations"]:
         yield text("Hermes has no conversation to replay in that time.")
         return
-    estimated = report["estimated"]
+    if not (estimated := report["estimated"]):
+        yield from remarks("warn", [report["summary"]])
+        return
     scope = f"{counted(report['turns'], 'turn')} in {counted(report['conversations'], 'conversation')}"
     yield from _verdict(report, scope)
     yield table(

@@ -1,0 +1,56 @@
+"""`replay` gives only the figures and the advice that the history bears out."""
+
+import json
+import sqlite3
+from contextlib import closing
+
+from tool_slimmer.storage.inputs import Tools
+from tool_slimmer.storage.state import snapshots
+
+VALVE = "mcp__shed__open_valve"
+
+
+def index(home, *names):
+    """Configure two servers, and index `names` among some tools of Hermes's own."""
+    home.config.write_text("mcp_servers: {shed: {command: shed}, barn: {command: barn}}")
+    toolsets = {f"job_{number}": "jobs" for number in range(30)}
+    toolsets.update({name: f"mcp-{name.split('__')[1]}" for name in names})
+    functions = ({"name": name, "description": "Do a chore. " * 40, "parameters": {}} for name in toolsets)
+    schemas = [{"type": "function", "function": function} for function in functions]
+    snapshots.write_index(home, Tools(schemas, toolsets), {})
+
+
+def converse(home, *tools):
+    """Store a conversation for each of `tools`, which calls it."""
+    with closing(sqlite3.connect(home.root / "state.db")) as db, db:
+        db.execute("CREATE TABLE IF NOT EXISTS sessions (id, source, model, system_prompt, started_at)")
+        db.execute(
+            "CREATE TABLE IF NOT EXISTS messages "
+            "(id INTEGER PRIMARY KEY, session_id, role, content, tool_calls, timestamp)"
+        )
+        for tool in tools:
+            [(at,)] = db.execute("SELECT count(*) + 1 FROM sessions")
+            db.execute("INSERT INTO sessions VALUES (?, 'cli', 'm', '', ?)", (f"s{at}", at))
+            calls = json.dumps([{"id": "c", "function": {"name": tool}}])
+            rows = [
+                (f"s{at}", "user", "the petunias droop", None, at),
+                (f"s{at}", "assistant", "", calls, at),
+            ]
+            db.executemany("INSERT INTO messages VALUES (NULL, ?, ?, ?, ?, ?)", rows)
+
+
+def test_there_is_no_figure_until_the_servers_that_matter_are_indexed(run, home):
+    converse(home, "job_1")
+    index(home)
+    assert run("replay").json["estimated"] is None
+
+    index(home, "mcp__barn__feed")
+    report = run("replay").json
+    assert report["estimated"] and any("indexed: shed." in note for note in report["notes"])
+
+    converse(home, VALVE)
+    drawn = run("replay", "--table").words
+    assert "index rebuild --connect" in drawn and "%" not in drawn
+
+    index(home, VALVE)
+    assert run("replay").json["turns_with_tools"] == 2
