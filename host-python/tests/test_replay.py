@@ -54,3 +54,12 @@ def test_there_is_no_figure_until_the_servers_that_matter_are_indexed(run, home)
 
     index(home, VALVE)
     assert run("replay").json["turns_with_tools"] == 2
+
+
+def test_a_pin_takes_misses_in_three_conversations(run, home):
+    index(home, VALVE)
+    converse(home, VALVE, VALVE)
+    report = run("replay").json
+    assert report["misses"][0]["pin_pays"] and report["suggested"]["pins"] == []
+    converse(home, VALVE)
+    assert run("replay").json["suggested"]["pins"] == [VALVE]

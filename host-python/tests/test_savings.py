@@ -21,6 +21,7 @@ def request_of(home):
         }
         base = {"delivery": "stable", "approx_tokens_saved": 8_000, "selected": ["terminal"], "usage": usage}
         context = {"session_id": session, "dry_run": dry_run, "platform": platform, "model": model}
+        context["relayed"] = platform == "proxy"
         log.append(home.decisions, {"timestamp": next(clock), "context": context, "metrics": base | metrics})
 
     return request_of
@@ -132,3 +133,14 @@ def test_a_log_of_nonsense_breaks_no_report(run, home):
     )
     for command in ("savings", "advisor", "diagnostics", "status", "privacy"):
         run(command, "--table")
+
+
+@pytest.mark.parametrize(("platform", "is_pinned"), [("cli", True), ("proxy", False)])
+def test_only_what_hermes_misses_is_pinned_in_hermes(run, request_of, home, platform, is_pinned):
+    for session in "abc":
+        request_of(40_000, 0, session=session, platform=platform, recovery_calls=1, found=["job"])
+        request_of(40_000, 0, session=session, platform=platform, called=["job"])
+    assert run("savings").json["loss"]["pin"] == ["job"] * is_pinned
+    advice = run("advisor", "--apply").json["advisor"]["recommendations"]
+    assert any("job" in item["message"] for item in advice)
+    assert ("job" in home.config.read_text()) == is_pinned

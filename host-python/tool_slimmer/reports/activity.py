@@ -38,7 +38,7 @@ def conversations(home: Home, limit: int = 1_000) -> list[Json]:
             grouped.setdefault(event.session, []).insert(0, event)
     kept = list(grouped.values())[:_KEPT_CONVERSATIONS]
     standings, pins = _standings_on(home), cache(partial(_pins, home))
-    return [_conversation(events, pins(_platform(events[-1])), standings) for events in kept]
+    return [_conversation(events, pins(events[-1].platform), standings) for events in kept]
 
 
 def most_missed(home: Home, since: float = 0) -> list[Json]:
@@ -48,8 +48,8 @@ def most_missed(home: Home, since: float = 0) -> list[Json]:
     ]
     standings = _standings_on(home)
     places: dict[str, list[Json]] = {}
-    for platform in dict.fromkeys(map(_platform, reversed(events))):
-        for miss in misses([event for event in events if _platform(event) == platform]):
+    for platform in dict.fromkeys(event.platform for event in reversed(events)):
+        for miss in misses([event for event in events if event.platform == platform]):
             places.setdefault(miss["tool"], []).append(standings(platform, miss["tool"]))
     return [
         {**miss, **min(places.get(miss["tool"], [{}]), key=lambda place: place.get("standing") != "ranked")}
@@ -121,23 +121,19 @@ def _pins(home: Home, platform: str) -> list[str]:
     return []
 
 
-def _platform(event: Event) -> str:
-    return str(event.context.get("platform") or "")
-
-
 def _conversation(events: list[Event], pins: list[str], standings: Callable[[str, str], Json]) -> Json:
     last = events[-1]
     head = next((names(e.metrics["selected"]) for e in reversed(events) if "selected" in e.metrics), [])
     revealed = (name for event in events for name in names(event.metrics.get("revealed")))
     return {
         "id": last.session,
-        "platform": _platform(last),
+        "platform": last.platform,
         "model": str(last.context.get("model") or ""),
         "dry_run": last.is_dry,
         "head": [name for name in head if name not in BRIDGE_TOOLS],
         "pins": pins,
         "revealed": list(dict.fromkeys(revealed)),
-        "misses": [{**miss, **standings(_platform(last), miss["tool"])} for miss in misses(events)],
+        "misses": [{**miss, **standings(last.platform, miss["tool"])} for miss in misses(events)],
         "total_requests": len(events),
         "requests": [_request(event) for event in events[-_KEPT_REQUESTS:]],
     }

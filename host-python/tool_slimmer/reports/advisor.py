@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..binding import excluded
 from ..packages import own_command
 from ..storage.config import SECTION
 from ..storage.config.changes import PLUGIN, is_enabled
@@ -14,14 +13,12 @@ from ..values import Json
 from .common import every_profile, hermes_config, settings_of
 from .decisions import Event, misses, read_events, summary
 from .index import index_info
+from .pins import pinnable, pins_for
 from .savings import recent_verdict
 
 #: Fewer requests than this say little about a user's habits.
 _ENOUGH_EVENTS = 20
 _LOW_TOP_K, _USUAL_TOP_K = 6, 8
-
-#: A tool is worth pinning once it is missed in this many conversations, and in this share of them all.
-_PIN_CONVERSATIONS, _PIN_SHARE = 3, 0.25
 
 
 def advisor(home: Home, limit: int = 1_000) -> Json:
@@ -29,7 +26,11 @@ def advisor(home: Home, limit: int = 1_000) -> Json:
     settings, config = settings_of(home), hermes_config(home)
     events = [event for event in read_events(home, limit) if event.session]
     observed, index = summary(home, limit), index_info(home, 0)
-    advice = [*_advice(settings, every_profile(home), events, index), *_on_misses(home, settings, events)]
+    advice = [
+        *_advice(settings, every_profile(home), events, index),
+        *_on_misses(home, settings, [event for event in events if not event.is_relayed]),
+        *_on_clients(home, [event for event in events if event.is_relayed]),
+    ]
     bill = recent_verdict(home, events)
     if bill and (loss := bill["loss"]):
         message = f"{bill['summary']} {loss['message']}"
@@ -108,14 +109,11 @@ def _advice(settings: Json, profiles: Json, events: list[Event], index: Json) ->
 
 def _on_misses(home: Home, settings: Json, events: list[Event]) -> Iterator[Json]:
     """For the platform of the latest request, which may have pins of its own."""
-    platform = str(events[-1].context.get("platform") or "") if events else ""
+    platform = events[-1].platform if events else ""
     own, pins = settings_of(home, platform), settings["always_include"]
-    events = [event for event in events if str(event.context.get("platform") or "") == platform]
-    missed = [miss for miss in misses(events) if miss["tool"] not in own["always_include"]]
-    barred = excluded(own, dict.fromkeys(miss["tool"] for miss in missed))
-    missed = [miss for miss in missed if miss["tool"] not in barred]
-    least = max(_PIN_CONVERSATIONS, _PIN_SHARE * len({event.session for event in events}))
-    if often := [miss["tool"] for miss in missed if miss["conversations"] >= least][:3]:
+    events = [event for event in events if event.platform == platform]
+    missed = pinnable(misses(events), own)
+    if often := pins_for(events, own):
         message = f"Missed in a quarter of your conversations or more: {', '.join(often)}. A pin ends that."
         pinned = list(dict.fromkeys([*pins, *often]))
         yield {
@@ -126,6 +124,18 @@ def _on_misses(home: Home, settings: Json, events: list[Event]) -> Iterator[Json
     if rare := [miss["tool"] for miss in missed if miss["misses"] > 1 and miss["tool"] not in often][:5]:
         message = f"Missed now and then: {', '.join(rare)}. `tool-slimmer replay --words` looks for aliases."
         yield _item("add_aliases", "info", message)
+
+
+def _on_clients(home: Home, events: list[Event]) -> Iterator[Json]:
+    """Hermes has none of a client's tools, and a client may have settings of its own. So nothing is set."""
+    for platform in sorted({event.platform for event in events}):
+        own = [event for event in events if event.platform == platform]
+        if often := pins_for(own, settings_of(home, platform)):
+            message = (
+                f"Clients on {platform or 'a transport'} often miss {', '.join(often)}. "
+                "Add that to always_include in their own settings or profile."
+            )
+            yield _item("pin_for_clients", "info", message)
 
 
 def _checklist(home: Home, settings: Json, bill: Json | None, config: Json, index: Json) -> list[Json]:

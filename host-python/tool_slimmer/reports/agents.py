@@ -25,7 +25,7 @@ def agents_seen(events: list[Event]) -> list[Json]:
     """A row for each agent and outcome, the most frequent first. An unrecognised client has no `agent`."""
     groups: dict[tuple[str, str, bool], list[Event]] = defaultdict(list)
     for event in events:
-        if event.context.get("relayed"):
+        if event.is_relayed:
             has_skills = bool(event.skills) and not event.is_dry
             groups[str(event.metrics.get("agent") or ""), _reason(event), has_skills].append(event)
     return [

@@ -34,6 +34,15 @@ class Event:
         return str(self.context.get("model") or "")
 
     @property
+    def platform(self) -> str:
+        return str(self.context.get("platform") or "")
+
+    @property
+    def is_relayed(self) -> bool:
+        """Whether it came through a transport or the proxy, and not from Hermes."""
+        return bool(self.context.get("relayed"))
+
+    @property
     def is_dry(self) -> bool:
         return bool(self.context.get("dry_run"))
 

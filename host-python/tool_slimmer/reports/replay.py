@@ -26,6 +26,7 @@ from .common import Progress, hermes_config, settings_of, silent
 from .decisions import Event
 from .index import unlisted_servers
 from .learned import seed
+from .pins import worth_pinning
 from .pipeline import Pipeline
 from .prices import ANY_REQUEST, GivenPrices, PriceList, Prices, price_list
 from .selection import pipeline_for
@@ -179,9 +180,11 @@ def replay(
     missed = [_miss(run, entries, name, words) for name in sorted(run.lookups)]
     missed.sort(key=lambda miss: -miss["recovery_cost"])
     needing = [turn for turn in run.turns if turn.called]
-    pins = [miss["tool"] for miss in missed if miss["pin_pays"]]
-    aliases = {word: to for miss in missed if not miss["pin_pays"] for word, to in miss["aliases"].items()}
-    changes = {"always_include": pins and [*settings_of(home)["always_include"], *pins], "aliases": aliases}
+    pins = worth_pinning(missed, len(conversations), settings := settings_of(home))
+    aliases = {
+        word: to for miss in missed if miss["tool"] not in pins for word, to in miss["aliases"].items()
+    }
+    changes = {"always_include": pins and [*settings["always_include"], *pins], "aliases": aliases}
     estimated = ledger.totals(entries)["estimated"]
     knows_baseline = all(pipeline.tools.facts for pipeline in pipelines.values())
     return {

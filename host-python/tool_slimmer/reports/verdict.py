@@ -9,8 +9,8 @@ from ..storage.home import Home
 from ..values import Json
 from . import ledger
 from .common import settings_of
-from .decisions import misses
 from .ledger import Entry
+from .pins import pins_for
 
 #: Room for a wrong guess or two, and a directory of little more than the servers' names.
 _SMALL_UNUSED, _SMALL_DIRECTORY = 500, 200
@@ -24,7 +24,7 @@ def verdict(home: Home, among: list[Entry], *, gain: str = "Saved", loss: str = 
     estimated, unused = ledger.totals(among)["estimated"], ledger.unused_reveals(among)
     net, share = estimated["net_saved"], abs(estimated["net_saved_percent"])
     amount = f"about {abs(net):,} input tokens ({share}%)"
-    rival = EVERY_TOOL if among and all(entry.event.context.get("relayed") for entry in among) else HERMES
+    rival = EVERY_TOOL if among and all(entry.event.is_relayed for entry in among) else HERMES
     summary = f"{gain} {amount} against {rival}." if net >= 0 else f"{loss} {amount} more than {rival}."
     return {
         "summary": summary if among else "No request with usage is logged yet.",
@@ -51,7 +51,7 @@ def _loss(home: Home, among: list[Entry], estimated: Json, unused: list[Json]) -
         "large_list": "a tool list that is larger than it would be without Tool Slimmer",
     }[cause]
     advice = "Run `tool-slimmer doctor`, since the settings cannot be read."
-    platform, settings, change = str(among[-1].event.context.get("platform") or ""), Json(), Json()
+    platform, settings, change = among[-1].event.platform, Json(), Json()
     with suppress(ToolSlimmerError):
         advice, change = _remedy(cause, settings := settings_of(home, platform), among)
     message = f"The main cause, at about {round(weights[cause]):,} tokens, is {explanation}. {advice}"
@@ -74,8 +74,8 @@ def _remedy(cause: str, settings: Json, among: list[Entry]) -> tuple[str, Json]:
             return f"budgets.unused is now {budgets['unused']}, which stops that.", {}
         return f"Set budgets.unused to {_SMALL_UNUSED}.", {"budgets": {"unused": _SMALL_UNUSED}}
     if cause == "lookups":
-        missed = [miss["tool"] for miss in misses([entry.event for entry in among])][:3]
-        if wanted := [name for name in missed if name not in pins]:
+        own = [entry.event for entry in among if entry.event.platform == among[-1].event.platform]
+        if wanted := pins_for([event for event in own if not event.is_relayed], settings):
             return f"Add {', '.join(wanted)} to always_include.", {"always_include": [*pins, *wanted]}
         return "A higher lookup_cost reveals more tools before the model has to ask.", {}
     if budgets["head"]:

@@ -143,7 +143,7 @@ def replay(report: Json) -> Parts:
         rows = ([miss[key] for key in keys] for miss in report["misses"][:_MOST_ROWS])
         yield table(("Missed tool", ">Misses", ">They cost", ">A pin would cost"), rows)
         if settings := report["suggested"]["settings"]:
-            yield text("This would mend them, in config.yaml:")
+            yield text("This is worth adding to config.yaml:")
             yield snippet(to_yaml({SECTION: settings}))
         if not report["aliases_considered"]:
             yield text("--words also looks for aliases among the words of your messages.")
