@@ -144,3 +144,14 @@ def test_only_what_hermes_misses_is_pinned_in_hermes(run, request_of, home, plat
     advice = run("advisor", "--apply").json["advisor"]["recommendations"]
     assert any("job" in item["message"] for item in advice)
     assert ("job" in home.config.read_text()) == is_pinned
+
+
+def test_a_period_that_the_log_no_longer_covers_is_said_to_be_cut(run, request_of, home, monkeypatch):
+    request_of(0, 5_000)
+    assert run("savings", "--days", 30).json["caveats"] == []
+    monkeypatch.setattr(log, "LARGEST_BYTES", 1_000)
+    for _ in range(20):
+        request_of(5_000, 0)
+    assert "reaches back only to 2" in run("savings", "--days", 30, "--table").words
+    log.previous(home.decisions).write_text('{"timestamp": 1, "metrics": {}}\n')
+    assert run("savings", "--days", 30).json["caveats"] == []

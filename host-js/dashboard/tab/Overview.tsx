@@ -85,11 +85,13 @@ function NoFigures({ savings, platforms, onPreview }: { savings: Savings } & Omi
 function scope({
   requests,
   conversations,
+  caveats,
   left_out: { dry_run: dry, no_usage_reported: silent, failed },
 }: Savings): string {
   const removed = (tokens: number) => `about ${whole(tokens)} schema tokens`;
   return [
     requests && `${count(requests, "request")} in ${count(conversations, "conversation")}.`,
+    ...caveats,
     dry.requests &&
       `A dry run of ${count(dry.requests, "request")} would have removed ${removed(dry.estimated_schema_tokens_removed)}.`,
     silent.requests &&

@@ -91,6 +91,7 @@ export interface Savings extends Totals {
   today: string;
   last_request_at: number | null;
   summary: string;
+  caveats: string[];
   loss: Remedy | null;
   unused_reveals: { tool: string; conversations: number; cost: number }[];
   daily: (Totals & { date: string })[];

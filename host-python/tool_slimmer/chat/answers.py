@@ -64,7 +64,7 @@ def status(platform: str) -> Json:
 def savings() -> Json:
     """The last month's saving or loss, in few enough words for a chat."""
     report = reports.savings(runtime.current().home, _SAVINGS_DAYS)
-    words = [report["summary"], *([report["loss"]["message"]] if report["loss"] else ())]
+    words = [report["summary"], *report["caveats"], *([report["loss"]["message"]] if report["loss"] else ())]
     return {
         "ok": True,
         "message": " ".join(words),

@@ -8,6 +8,7 @@ from collections import defaultdict
 from dataclasses import asdict
 
 from ..storage.home import Home
+from ..storage.state import log
 from ..values import Json
 from . import ledger
 from .agents import agents_seen
@@ -33,14 +34,15 @@ def savings(home: Home, days: float | None = None, prices: GivenPrices = None) -
     """The last `days` days, or the whole log."""
     prices_of = price_list(home, prices)
     since = time.time() - days * 86_400 if days else 0
-    logged = [event for event in _with_older_usage(home, read_events(home)) if event.time >= since]
+    kept = _with_older_usage(home, read_events(home))
+    logged = [event for event in kept if event.time >= since]
     dry = [event for event in logged if event.session and event.is_dry]
     real = [event for event in logged if event.session and not event.is_dry]
     unreported = [event for event in real if not ledger.prompt(event)]
     entries = ledger.entries([event for event in real if ledger.prompt(event)], prices_of)
     by_day = defaultdict(list)
     for entry in entries:
-        by_day[time.strftime("%Y-%m-%d", time.localtime(min(entry.event.time, 1e10)))].append(entry)
+        by_day[_day(entry.event)].append(entry)
     times = sorted(number(event.metrics["selection_ms"]) for event in real if "selection_ms" in event.metrics)
     return {
         "ok": True,
@@ -49,6 +51,7 @@ def savings(home: Home, days: float | None = None, prices: GivenPrices = None) -
         "prices": asdict(prices_of(real[-1] if real else ANY_REQUEST)),
         "prices_by_model": {entry.event.model: asdict(entry.prices) for entry in entries},
         **(judged := verdict(home, entries)),
+        "caveats": _cut_short(home, kept, since),
         **ledger.totals(entries),
         "daily": [{"date": day, **ledger.totals(by_day[day])} for day in sorted(by_day)],
         "skills": _skills([entry.event for entry in entries]),
@@ -89,6 +92,17 @@ def _skills(events: list[Event]) -> Json | None:
         "estimated_tokens_removed": round(removed) // 4,
         "hints": sum(len(names(each.get("hinted"))) for each in reports),
     }
+
+
+def _day(event: Event) -> str:
+    return time.strftime("%Y-%m-%d", time.localtime(min(max(event.time, 0), 1e10)))
+
+
+def _cut_short(home: Home, kept: list[Event], since: float) -> list[str]:
+    """A log that has been full may have lost the start of the period."""
+    if kept and kept[0].time > since and log.previous(home.decisions).exists():
+        return [f"The log reaches back only to {_day(kept[0])}, so any earlier request is left out."]
+    return []
 
 
 def _schemas_alone(events: list[Event]) -> Json:

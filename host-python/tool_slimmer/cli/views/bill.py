@@ -42,6 +42,7 @@ def savings(report: Json) -> Parts:
             f"{counted(report['requests'], 'request')} in {counted(report['conversations'], 'conversation')}"
         )
         yield from _verdict(report, scope)
+        yield from remarks("info", report["caveats"])
         yield table(
             ("Reported by providers", ">Tokens"),
             [
