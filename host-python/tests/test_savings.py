@@ -112,7 +112,20 @@ def test_dry_runs_and_events_without_a_conversation_or_usage_stay_out_of_the_hea
     report = run("savings").json
     assert (report["requests"], report["estimated"]["net_saved"]) == (0, 0)
     assert [part["requests"] for part in report["left_out"].values()] == [1, 1, 1, 0]
-    assert "1 request in a dry run" in run("savings", "--table").words
+    assert "1 request outside a conversation" in run("savings", "--table").words
+
+
+def test_a_dry_run_gets_a_priced_forecast(run, request_of):
+    request_of(0, 20_000, dry_run=True, called=[])
+    request_of(20_000, 0, dry_run=True, called=[])
+    request_of(20_000, 0, dry_run=True, baseline_looked_up=True, called=["todo"], missed=["todo"])
+    request_of(20_000, 0, dry_run=True, revealed=["cronjob"], revealed_tokens=[1_000])
+    forecast = run("savings").json["forecast"]
+    assert forecast["cost"] == 25_000 + 3 * 2_000
+    assert forecast["net_saved"] == 10_000 + 3 * 800 - 1_200 - 900
+    assert forecast["most_saved"] == forecast["net_saved"] + 1_200
+    drawn = run("savings", "--table").words
+    assert "would have saved about 10,300" in drawn and "No request" not in drawn
 
 
 def test_the_two_logs_of_the_older_plugin_are_joined(run, home):

@@ -86,13 +86,16 @@ function scope({
   requests,
   conversations,
   caveats,
+  forecast,
   left_out: { dry_run: dry, no_usage_reported: silent, failed },
 }: Savings): string {
   const removed = (tokens: number) => `about ${whole(tokens)} schema tokens`;
   return [
     requests && `${count(requests, "request")} in ${count(conversations, "conversation")}.`,
     ...caveats,
-    dry.requests &&
+    forecast?.summary,
+    !forecast &&
+      dry.requests &&
       `A dry run of ${count(dry.requests, "request")} would have removed ${removed(dry.estimated_schema_tokens_removed)}.`,
     silent.requests &&
       `Not priced, as the provider reported no usage: ${count(silent.requests, "request")}, ` +

@@ -92,6 +92,7 @@ export interface Savings extends Totals {
   last_request_at: number | null;
   summary: string;
   caveats: string[];
+  forecast: { summary: string } | null;
   loss: Remedy | null;
   unused_reveals: { tool: string; conversations: number; cost: number }[];
   daily: (Totals & { date: string })[];

@@ -172,7 +172,7 @@ def _checklist(home: Home, settings: Json, bill: Json | None, config: Json, inde
             "costs_less",
             "It costs less than Hermes alone",
             bill and not bill["loss"],
-            bill["summary"] if bill else "No request with usage is logged yet, so the saving is not known.",
+            bill["summary"] if bill else "No slimmed request is billed yet, so the saving is not known.",
         ),
         item(
             "catalog_current",

@@ -148,7 +148,7 @@ def bill(home: Home) -> Json:
         return result("warn", str(error))
     if found and found["loss"]:
         return result("warn", f"{found['summary']} {found['loss']['message']}", found["loss"])
-    return result("pass", found["summary"] if found else "no request with usage is logged yet")
+    return result("pass", found["summary"] if found else "no slimmed request is billed yet")
 
 
 def recent_errors(home: Home) -> Json:

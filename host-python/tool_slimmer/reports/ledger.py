@@ -125,10 +125,10 @@ def unused_reveals(among: list[Entry]) -> list[Json]:
         held = carried.setdefault(event.session, {})
         for name, tokens in held.items():
             costs[name] += tokens * entry.token_price
-        for name, tokens in _revealed(event, last.get(event.session)):
+        for name, tokens in reveals(event, last.get(event.session)):
             if (event.session, name) not in called:
                 held[name] = tokens
-                costs[name] = costs.get(name, 0) + tokens * _fresh_price(event, prices)
+                costs[name] = costs.get(name, 0) + tokens * fresh_price(event, prices)
         last[event.session] = event
     return [
         {"tool": name, "conversations": sum(name in held for held in carried.values()), "cost": round(cost)}
@@ -136,7 +136,7 @@ def unused_reveals(among: list[Entry]) -> list[Json]:
     ]
 
 
-def _revealed(event: Event, before: Event | None) -> list[tuple[str, float]]:
+def reveals(event: Event, before: Event | None) -> list[tuple[str, float]]:
     """With their sizes. Release 1.0.0 logged none, so there the request's growth is shared among them."""
     revealed, sizes = names(event.metrics.get("revealed")), event.metrics.get("revealed_tokens")
     if isinstance(sizes, list):
@@ -171,7 +171,7 @@ def _is_cached(before: Event | None, event: Event, prices: Prices) -> bool:
     return before is not None and event.time - before.time < prices.cache_seconds
 
 
-def _fresh_price(event: Event, prices: Prices) -> float:
+def fresh_price(event: Event, prices: Prices) -> float:
     return prices.cache_write if used(event, "cache_write_tokens") else 1.0
 
 
@@ -179,7 +179,7 @@ def _entry(event: Event, before: Event | None, warm_system: float | None, prices
     """`before` is the conversation's last request. `warm_system` is set if Hermes's list would be cached."""
     plain, read, written, output = (used(event, key) for key in USAGE)
     billed = plain + read * prices.cache_read + written * prices.cache_write
-    fresh = _fresh_price(event, prices)
+    fresh = fresh_price(event, prices)
     price = prices.cache_read if read or warm_system is not None else fresh
     entry = Entry(event, prices, billed + output * prices.output, token_price=price)
     search = output * prices.output if _only_searched(event) else 0.0

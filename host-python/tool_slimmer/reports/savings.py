@@ -14,6 +14,7 @@ from . import ledger
 from .agents import agents_seen
 from .common import names, number
 from .decisions import Event, misses, read_events, read_log
+from .forecast import forecast
 from .prices import ANY_REQUEST, GivenPrices, price_list
 from .verdict import HERMES, verdict
 
@@ -44,13 +45,17 @@ def savings(home: Home, days: float | None = None, prices: GivenPrices = None) -
     for entry in entries:
         by_day[_day(entry.event)].append(entry)
     times = sorted(number(event.metrics["selection_ms"]) for event in real if "selection_ms" in event.metrics)
+    judged, foreseen = verdict(home, entries), forecast(dry, prices_of)
+    if foreseen and not entries:
+        judged["summary"] = foreseen["summary"]
     return {
         "ok": True,
         "days": days,
         "unit": "input tokens",
-        "prices": asdict(prices_of(real[-1] if real else ANY_REQUEST)),
+        "prices": asdict(prices_of((real or dry or [ANY_REQUEST])[-1])),
         "prices_by_model": {entry.event.model: asdict(entry.prices) for entry in entries},
-        **(judged := verdict(home, entries)),
+        **judged,
+        "forecast": foreseen,
         "caveats": _cut_short(home, kept, since),
         **ledger.totals(entries),
         "daily": [{"date": day, **ledger.totals(by_day[day])} for day in sorted(by_day)],

@@ -35,14 +35,13 @@ def _unused(report: Json) -> Parts:
 
 def savings(report: Json) -> Parts:
     reported, estimated = report["reported"], report["estimated"]
-    if not report["requests"]:
+    if not report["requests"] and not report["forecast"]:
         yield text("No request with usage is logged yet. `tool-slimmer replay` estimates from past ones.")
-    else:
+    if report["requests"]:
         scope = (
             f"{counted(report['requests'], 'request')} in {counted(report['conversations'], 'conversation')}"
         )
         yield from _verdict(report, scope)
-        yield from remarks("info", report["caveats"])
         yield table(
             ("Reported by providers", ">Tokens"),
             [
@@ -81,6 +80,9 @@ def savings(report: Json) -> Parts:
                 "Hinted": counted(skills["hints"], "description"),
             }
         )
+    if report["forecast"]:
+        yield text(report["forecast"]["summary"], "bold")
+    yield from remarks("info", report["caveats"])
     if report["agents"]:
         seen = (
             (row["agent"] or "Not recognised", row["requests"], row["outcome"]) for row in report["agents"]
@@ -101,11 +103,12 @@ def savings(report: Json) -> Parts:
         yield table(("Missed tool", ">Looked up", ">Called unseen", ">Conversations"), rows)
     left_out = [
         f"Left out: {counted(part['requests'], 'request')} {_LEFT_OUT[key]}, with about "
-        f"{part['estimated_schema_tokens_removed']:,} tokens of schemas to save."
+        f"{part['estimated_schema_tokens_removed']:,} tokens of schemas, not priced."
         for key, part in report["left_out"].items()
-        if part["requests"]
+        if part["requests"] and not (key == "dry_run" and report["forecast"])
     ]
-    yield from remarks("info", [*left_out, *(_notes(report) if report["requests"] else ())], "dim")
+    notes = _notes(report) if report["requests"] or report["forecast"] else []
+    yield from remarks("info", [*left_out, *notes], "dim")
 
 
 def _notes(report: Json) -> list[str]:
