@@ -70,7 +70,10 @@ def test_a_loss_is_put_down_to_its_cause_and_the_advisor_mends_it(run, request_o
 def test_a_look_up_that_hermes_would_have_made_counts_in_our_favour(run, request_of):
     request_of(10_000, 0, approx_tokens_before=9_000)
     request_of(10_000, 0, approx_tokens_before=9_200, baseline_looked_up=True)
-    assert run("savings").json["estimated"]["hermes_lookups_spared"] == 18_000 * 0.1 + 200 * 0.9
+    estimated = run("savings").json["estimated"]
+    assert estimated["hermes_lookups_spared"] == 18_000 * 0.1 + 200 * 0.9
+    assert estimated["most_saved"] == estimated["net_saved"] + 18_600 * 0.1 + 600
+    assert f"the saving is about {estimated['most_saved']:,}" in run("savings", "--table").words
 
 
 def test_prices_follow_the_model_and_the_config(run, request_of, home):

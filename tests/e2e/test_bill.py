@@ -4,7 +4,7 @@ import json
 
 import pytest
 from harness import Call, Hermes, Provider, assert_each_extends, catalog
-from harness.slimmer import SEARCH, hermes_describe, readable, use
+from harness.slimmer import SEARCH, hermes_describe, hermes_search, readable, use
 
 SIZE = 240
 SCHEMAS = {
@@ -41,10 +41,13 @@ SHORT = [
 
 
 class Model:
-    """Makes the calls that a turn needs, after one look-up for a tool that it has not been shown."""
+    """Makes the calls that a turn needs, after one look-up for a tool that it has not been shown.
 
-    def __init__(self):
-        self.needed, self.count = [], 0
+    If it `searches`, Hermes's look-up takes two requests.
+    """
+
+    def __init__(self, searches):
+        self.needed, self.count, self.searches, self.has_searched = [], 0, searches, False
 
     def __call__(self, request):
         if not self.needed:
@@ -55,6 +58,9 @@ class Model:
             f'"{name}"' in result.text and "parameters" in result.text for result in request.results
         )
         if name not in readable(request) and (is_ours or not described):
+            self.has_searched = self.searches and not is_ours and not self.has_searched
+            if self.has_searched:
+                return hermes_search(name.replace("_", " "))
             return Call("find_tools", {"names": [name]}) if is_ours else hermes_describe(name)
         del self.needed[0]
         if name not in SCHEMAS:
@@ -63,9 +69,9 @@ class Model:
         return use(name, arguments) if is_ours else Call("tool_call", {"name": name, "arguments": arguments})
 
 
-def bill(hermes, conversations):
+def bill(hermes, conversations, searches=False):
     hermes.add_catalog(SIZE)
-    hermes.provider.default = model = Model()
+    hermes.provider.default = model = Model(searches)
     with hermes.session() as first:
         for number, turns in enumerate(conversations):
             session, requests = first.another() if number else first, []
@@ -78,15 +84,19 @@ def bill(hermes, conversations):
     return sum(usage.uncached + usage.cache_read * 0.1 + usage.cache_write * 1.25 for usage in usages)
 
 
-@pytest.mark.parametrize("conversations", [[CODING], SHORT], ids=["coding", "short"])
+@pytest.mark.parametrize(
+    ("conversations", "searches"),
+    [([CODING], False), (SHORT, False), (SHORT, True)],
+    ids=["coding", "short", "searching"],
+)
 def test_it_costs_less_than_hermes_alone_and_the_reports_say_by_how_much(
-    make_hermes, tmp_path, conversations
+    make_hermes, tmp_path, conversations, searches
 ):
     with (
         Provider() as other,
         Hermes(tmp_path, other, "anthropic_messages", config=SEARCH, plugins=[]) as plain,
     ):
-        alone = bill(plain, conversations)
+        alone = bill(plain, conversations, searches)
         assert "tool_search" in other.last.tool_names
     hermes = make_hermes("anthropic_messages", config=SEARCH)
     share = bill(hermes, conversations) / alone
@@ -96,7 +106,8 @@ def test_it_costs_less_than_hermes_alone_and_the_reports_say_by_how_much(
 
     for command in ("savings", "replay"):
         report = json.loads(hermes.run("-m", "tool_slimmer", command, "--output", 0, program="python").stdout)
-        assert report["estimated"]["net_saved_percent"] == pytest.approx(100 * (1 - share), abs=4), command
+        claimed = report["estimated"]["most_saved_percent" if searches else "net_saved_percent"]
+        assert claimed == pytest.approx(100 * (1 - share), abs=4), command
         assert "Hermes alone" in report["summary"] and report["loss"] is None
 
 

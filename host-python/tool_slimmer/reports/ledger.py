@@ -18,6 +18,9 @@ from .prices import PriceList, Prices
 
 USAGE = ("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens")
 
+#: What a search of Hermes's adds to a conversation: the call, and five matches with their descriptions.
+_SEARCH_TOKENS = 600
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -29,6 +32,8 @@ class Entry:
     #: In our favour: the schemas that were not sent, and the look-up that Hermes alone would have made.
     saved: float = 0.0
     spared: float = 0.0
+    #: What Hermes would have paid on top if it had to search for the name before asking for the schema.
+    searching: float = 0.0
     #: Against us: a look-up of ours, and what was written to the cache where Hermes alone would have read.
     recovery: float = 0.0
     cache_loss: float = 0.0
@@ -83,6 +88,7 @@ def totals(among: list[Entry]) -> Json:
         for key in ("cost", "saved", "spared", "recovery", "cache_loss")
     )
     net = saved + spared - recovery - lost
+    most = net + round(sum(entry.searching for entry in among))
     changes = Counter(str(cause) for event in events if (cause := event.metrics.get("head_change")))
     return {
         "requests": len(events),
@@ -106,6 +112,8 @@ def totals(among: list[Entry]) -> Json:
             # The same figure, under the name that scripts written for 1.0.0 read.
             "cost_with_all_tools": cost + net,
             "net_saved_percent": percent(net, max(cost + net, 0)),
+            "most_saved": most,
+            "most_saved_percent": percent(most, max(cost + most, 0)),
         },
     }
 
@@ -194,6 +202,7 @@ def _entry(event: Event, before: Event | None, warm_system: float | None, prices
     # Hermes's look-up would have come before the call, whose result this request carries.
     request = prompt(before or event) + removed if event.metrics.get("baseline_looked_up") else 0
     spared = request * price + described * (fresh - price)
+    searching = (request + _SEARCH_TOKENS) * price + _SEARCH_TOKENS * fresh if request else 0.0
     # What would have been read from the cache, and was not.
     if warm_system is None:
         lost = 0.0
@@ -206,4 +215,11 @@ def _entry(event: Event, before: Event | None, warm_system: float | None, prices
     else:
         lost = _schemas(event) - _schemas(before)
     cache_loss = max(min(lost, plain + written), 0) * (fresh - prices.cache_read)
-    return replace(entry, saved=removed * price, spared=spared, recovery=search, cache_loss=cache_loss)
+    return replace(
+        entry,
+        saved=removed * price,
+        spared=spared,
+        searching=searching,
+        recovery=search,
+        cache_loss=cache_loss,
+    )

@@ -202,7 +202,10 @@ def replay(
                 "requests": len(run.everything) + estimated["hermes_lookups"],
             },
             "slimmed": _bill(entries),
-            **{key: estimated[key] for key in ("net_saved", "net_saved_percent")},
+            **{
+                key: estimated[key]
+                for key in ("net_saved", "net_saved_percent", "most_saved", "most_saved_percent")
+            },
         },
         "misses": missed,
         "unavailable_calls": dict(run.unavailable.most_common()),

@@ -56,7 +56,7 @@ def savings(home: Home, days: float | None = None, prices: GivenPrices = None) -
         "prices_by_model": {entry.event.model: asdict(entry.prices) for entry in entries},
         **judged,
         "forecast": foreseen,
-        "caveats": _cut_short(home, kept, since),
+        "caveats": [*judged["caveats"], *_cut_short(home, kept, since)],
         **ledger.totals(entries),
         "daily": [{"date": day, **ledger.totals(by_day[day])} for day in sorted(by_day)],
         "skills": _skills([entry.event for entry in entries]),

@@ -20,7 +20,7 @@ HERMES, EVERY_TOOL = "Hermes alone", "sending every tool"
 
 
 def verdict(home: Home, among: list[Entry], *, gain: str = "Saved", loss: str = "Cost") -> Json:
-    """The `summary`, what it is `against`, the `unused_reveals`, and a `loss` if there is one."""
+    """The `summary`, what it is `against`, its `caveats`, the `unused_reveals`, and a `loss` if there is one."""
     estimated, unused = ledger.totals(among)["estimated"], ledger.unused_reveals(among)
     net, share = estimated["net_saved"], abs(estimated["net_saved_percent"])
     amount = f"about {abs(net):,} input tokens ({share}%)"
@@ -29,9 +29,21 @@ def verdict(home: Home, among: list[Entry], *, gain: str = "Saved", loss: str = 
     return {
         "summary": summary if among else "No request with usage is logged yet.",
         "against": rival,
+        "caveats": _other_end(estimated),
         "unused_reveals": unused,
         "loss": _loss(home, among, estimated, unused) if net < 0 else None,
     }
+
+
+def _other_end(estimated: Json) -> list[str]:
+    """The log cannot tell whether the model would have known the name of a tool that Hermes hides."""
+    most, share = estimated["most_saved"], estimated["most_saved_percent"]
+    if most == estimated["net_saved"]:
+        return []
+    return [
+        "That counts one request for each of Hermes's look-ups. With two, as is usual on Hermes 0.19, "
+        f"the {'saving' if most >= 0 else 'loss'} is about {abs(most):,} ({abs(share)}%)."
+    ]
 
 
 def _loss(home: Home, among: list[Entry], estimated: Json, unused: list[Json]) -> Json:

@@ -23,6 +23,7 @@ _MOST_ROWS = 14
 def _verdict(report: Json, scope: str) -> Parts:
     style = "bold red" if report["loss"] else "bold green"
     yield Text.assemble(text(report["summary"].removesuffix("."), style), f", over {scope}.")
+    yield from remarks("info", report["caveats"])
     if report["loss"]:
         yield from remarks("warn", [report["loss"]["message"]])
 
@@ -82,7 +83,7 @@ def savings(report: Json) -> Parts:
         )
     if report["forecast"]:
         yield text(report["forecast"]["summary"], "bold")
-    yield from remarks("info", report["caveats"])
+        yield from remarks("info", [] if report["requests"] else report["caveats"])
     if report["agents"]:
         seen = (
             (row["agent"] or "Not recognised", row["requests"], row["outcome"]) for row in report["agents"]
