@@ -171,3 +171,14 @@ def test_a_period_that_the_log_no_longer_covers_is_said_to_be_cut(run, request_o
     assert "reaches back only to 2" in run("savings", "--days", 30, "--table").words
     log.previous(home.decisions).write_text('{"timestamp": 1, "metrics": {}}\n')
     assert run("savings", "--days", 30).json["caveats"] == []
+
+
+def test_a_request_for_all_tools_is_not_blamed_on_look_ups(run, request_of):
+    request_of(0, 7_000, recovery_calls=1)
+    for usage in ((0, 57_000), (57_000, 0)):
+        request_of(*usage, reason="full_tools_requested", approx_tokens_saved=-42_000, called=["terminal"])
+    loss = run("savings").json["loss"]
+    assert (loss["cause"], loss["pin"]) == ("all_tools", [])
+    run("advisor", "--apply")
+    assert run("status").json["config"]["budgets"]["full"] == 12_000
+    assert run("savings").json["loss"]["settings"] == {}

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from ..errors import ToolSlimmerError
 from ..storage.home import Home
+from ..tool_lists import FULL_TOOLS
 from ..values import Json
 from . import ledger
 from .common import settings_of
@@ -14,6 +15,9 @@ from .pins import pins_for
 
 #: Room for a wrong guess or two, and a directory of little more than the servers' names.
 _SMALL_UNUSED, _SMALL_DIRECTORY = 500, 200
+
+#: About the size of Hermes's own list.
+_SMALL_FULL = 12_000
 
 #: What a saving is measured against: inside Hermes, and through a transport or the proxy.
 HERMES, EVERY_TOOL = "Hermes alone", "sending every tool"
@@ -31,7 +35,7 @@ def verdict(home: Home, among: list[Entry], *, gain: str = "Saved", loss: str = 
         "against": rival,
         "caveats": _other_end(estimated),
         "unused_reveals": unused,
-        "loss": _loss(home, among, estimated, unused) if net < 0 else None,
+        "loss": _loss(home, among) if net < 0 else None,
     }
 
 
@@ -46,13 +50,18 @@ def _other_end(estimated: Json) -> list[str]:
     ]
 
 
-def _loss(home: Home, among: list[Entry], estimated: Json, unused: list[Json]) -> Json:
+def _loss(home: Home, among: list[Entry]) -> Json:
+    # Whatever a request loses once all tools were asked for, it loses for that reason.
+    widened = [entry for entry in among if _has_all_tools(entry)]
+    others = [entry for entry in among if not _has_all_tools(entry)]
+    estimated, unused = ledger.totals(others)["estimated"], ledger.unused_reveals(others)
     wasted = sum(reveal["cost"] for reveal in unused)
     weights = {
         "unused_reveals": wasted,
         "lookups": estimated["recovery_cost"] - estimated["hermes_lookups_spared"],
-        "lost_cache": sum(entry.cache_loss for entry in among if _has_new_list(entry)),
+        "lost_cache": sum(entry.cache_loss for entry in others if _has_new_list(entry)),
         "large_list": -estimated["schemas_saved"] - wasted,
+        "all_tools": -ledger.totals(widened)["estimated"]["net_saved"],
     }
     cause = max(weights, key=weights.__getitem__)
     worst = ", ".join(reveal["tool"] for reveal in unused[:3])
@@ -61,6 +70,7 @@ def _loss(home: Home, among: list[Entry], estimated: Json, unused: list[Json]) -
         "lookups": "the extra requests in which the model looked for hidden tools",
         "lost_cache": "tool lists that changed, so that the prompt cache was lost",
         "large_list": "a tool list that is larger than it would be without Tool Slimmer",
+        "all_tools": "the model's asking for all tools, which then went with every later request",
     }[cause]
     advice = "Run `tool-slimmer doctor`, since the settings cannot be read."
     platform, settings, change = among[-1].event.platform, Json(), Json()
@@ -72,6 +82,10 @@ def _loss(home: Home, among: list[Entry], estimated: Json, unused: list[Json]) -
     return {"cause": cause, "message": message, "settings": change, "pin": pin, "platform": platform}
 
 
+def _has_all_tools(entry: Entry) -> bool:
+    return entry.event.metrics.get("reason") == "full_tools_requested"
+
+
 def _has_new_list(entry: Entry) -> bool:
     return bool(entry.event.metrics.get("head_change")) or not entry.event.metrics.get("revealed")
 
@@ -79,6 +93,11 @@ def _has_new_list(entry: Entry) -> bool:
 def _remedy(cause: str, settings: Json, among: list[Entry]) -> tuple[str, Json]:
     """A sentence, and the change of settings that it proposes."""
     budgets, pins = settings["budgets"], settings["always_include"]
+    if cause == "all_tools":
+        if budgets["full"] is not None and budgets["full"] <= _SMALL_FULL:
+            return f"budgets.full is now {budgets['full']}. Excluding {FULL_TOOLS} ends such requests.", {}
+        advice = f"Set budgets.full to {_SMALL_FULL}, which leaves the other tools to find_tools."
+        return advice, {"budgets": {"full": _SMALL_FULL}}
     if cause != "lookups" and settings["delivery"] not in ("stable", "native"):
         return "Set delivery to stable, which never changes the list.", {"delivery": "stable"}
     if cause == "unused_reveals":
