@@ -4,7 +4,8 @@ import time
 
 import pytest
 
-from tool_slimmer.storage.state import log
+from tool_slimmer.storage.inputs import Tools
+from tool_slimmer.storage.state import log, snapshots
 
 
 @pytest.fixture
@@ -182,3 +183,17 @@ def test_a_request_for_all_tools_is_not_blamed_on_look_ups(run, request_of):
     run("advisor", "--apply")
     assert run("status").json["config"]["budgets"]["full"] == 12_000
     assert run("savings").json["loss"]["settings"] == {}
+
+
+def test_each_server_has_its_use_and_only_a_watched_one_is_called_unused(run, request_of, home):
+    toolsets = {"rake": "mcp-shed", "hoe": "mcp-shed", "feed": "mcp-barn", "todo": "todo"}
+    snapshots.write_index(home, Tools([{"name": name} for name in toolsets], toolsets), {})
+    first = {"timestamp": time.time() - 30 * 86_400, "context": {"session_id": "old"}, "metrics": {}}
+    log.append(home.decisions, first)
+    request_of(0, 100, called=["rake", "hoe"], missed=["hoe"])
+    keys = ("server", "tools", "calls", "misses", "unused_days")
+    rows = [[row[key] for key in keys] for row in run("savings").json["servers"]]
+    assert rows == [["shed", 2, 2, 1, None], ["barn", 1, 0, 0, 30]]
+    assert "never used in 30 days" in run("savings", "--table").words
+    request_of(0, 100, dry_run=True)
+    assert "never used in" not in run("savings", "--table").words

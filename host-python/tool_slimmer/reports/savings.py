@@ -13,6 +13,8 @@ from ..values import Json
 from . import ledger
 from .agents import agents_seen
 from .common import names, number
+from .by_server import by_server
+from .common import number
 from .decisions import Event, misses, read_events, read_log
 from .forecast import forecast
 from .prices import ANY_REQUEST, GivenPrices, price_list
@@ -61,6 +63,7 @@ def savings(home: Home, days: float | None = None, prices: GivenPrices = None) -
         "daily": [{"date": day, **ledger.totals(by_day[day])} for day in sorted(by_day)],
         "skills": _skills([entry.event for entry in entries]),
         "agents": agents_seen(logged),
+        "servers": by_server(home, logged),
         "misses": misses(real),
         "overhead_ms": {
             "median": round(statistics.median(times), 2) if times else None,

@@ -34,6 +34,18 @@ def _unused(report: Json) -> Parts:
         yield table(("Revealed and never used", ">Conversations", ">Cost"), rows)
 
 
+def _servers(report: Json) -> Parts:
+    if report["requests"] and report["servers"]:
+        rows = (
+            [
+                *(row[key] for key in ("server", "tools", "tokens", "calls", "misses")),
+                f"never used in {counted(row['unused_days'], 'day')}" if row["unused_days"] else "",
+            ]
+            for row in report["servers"]
+        )
+        yield table(("Server", ">Tools", ">Tokens if all are sent", ">Calls", ">Misses", ""), rows)
+
+
 def savings(report: Json) -> Parts:
     reported, estimated = report["reported"], report["estimated"]
     if not report["requests"] and not report["forecast"]:
@@ -97,6 +109,7 @@ def savings(report: Json) -> Parts:
                 for day in report["daily"][-_MOST_ROWS:]
             ),
         )
+    yield from _servers(report)
     yield from _unused(report)
     if report["misses"]:
         keys = ("tool", "looked_up", "called_unseen", "conversations")
