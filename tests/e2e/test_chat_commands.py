@@ -33,7 +33,7 @@ def register(ctx):
 
 
 def command(session, text):
-    printed = session.slash(f"/tool-slimmer {text}")
+    printed = session.slash(f"/tool-slimmer {text} --json")
     return json.loads(printed[printed.index("{") :])
 
 
@@ -60,6 +60,9 @@ def test_status_select_and_dry_run(make_hermes):
     [slimmed] = session.say(QUERY, "Which one?").requests
     selected = command(session, f"select {QUERY}")["selected"]
     assert ISSUE in selected and set(selected) <= readable(slimmed)
+    said = session.slash("/tool-slimmer")
+    assert "is on, in hybrid mode" in said and f"- {ISSUE}: it scored" in said and "{" not in said
+    assert f"- {ISSUE} (" in session.slash(f"/tool-slimmer select {QUERY}")
     for text in ("frobnicate", "dry-run", "dry-run maybe", "select"):
         reply = command(session, text)
         assert not reply["ok"] and "/tool-slimmer select" in reply["error"]
@@ -145,11 +148,11 @@ def test_only_an_admin_changes_anything_on_a_gateway(make_hermes):
     assert "for admins only" in send(admin, "/mcp on notes", internal=True)
 
     session.eval("access.update(user_allowed_commands=['mcp', 'tool-slimmer'])")
-    assert "- notes: off" in send(guest, "/mcp") and json.loads(send(guest, "/tool_slimmer"))["ok"]
+    assert "- notes: off" in send(guest, "/mcp") and json.loads(send(guest, "/tool_slimmer --json"))["ok"]
     for text in ("/mcp on notes", "/mcp notes", "/tool-slimmer dry-run on", "/tool_slimmer mcp notes"):
         assert "only an admin" in send(guest, text)
     assert hermes.config_path.read_bytes() == config
 
     assert "notes is on" in send(admin, "/mcp on notes", "group")
-    assert json.loads(send(admin, "/tool_slimmer dry-run on"))["ok"]
+    assert json.loads(send(admin, "/tool_slimmer dry-run on --json"))["ok"]
     assert hermes.config["tool_slimmer"] == {"disabled_servers": [], "dry_run": True}

@@ -228,7 +228,7 @@ def test_older_hermes_lists_and_switches_too(make_hermes, version):
     assert line_for("demo-srv", map_in(hermes.provider.last)) == "- demo-srv (off) Staging"
     session.slash("/mcp on demo-srv")
     assert runs(session, staging, name)
-    assert '"ok": true' in session.slash("/tool-slimmer status")
+    assert '"ok": true' in session.slash("/tool-slimmer status --json")
     assert json.loads(result_of(session, Call("tool_slimmer_select", {"query": f"use {name}"})))["ok"]
 
 

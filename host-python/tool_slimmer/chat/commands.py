@@ -12,17 +12,18 @@ from ..escaping import printable
 from ..hermes_api import sender
 from ..hermes_api.sender import Sender
 from ..live import runtime, servers
+from ..reports.activity import last_turn
 from ..storage.config.switches import Switch
 from ..values import Json
-from . import answers
+from . import answers, sentences
 
 logger = logging.getLogger("tool_slimmer")
 
 _WORDS = {"on": True, "off": False}
 _MCP_USAGE = "/mcp lists the servers. /mcp on NAME, /mcp off NAME and /mcp NAME switch one or several."
 _USAGE = (
-    "use /tool-slimmer status, /tool-slimmer savings, /tool-slimmer select TEXT, "
-    "/tool-slimmer dry-run on|off or /tool-slimmer mcp"
+    "Use /tool-slimmer status, /tool-slimmer savings, /tool-slimmer select TEXT, "
+    "/tool-slimmer dry-run on|off or /tool-slimmer mcp; end with --json for JSON"
 )
 
 
@@ -32,12 +33,20 @@ def mcp(text: str = "") -> str:
 
 
 def tool_slimmer(text: str = "") -> str:
-    """The reply to `/tool-slimmer TEXT`, in JSON."""
+    """The reply to `/tool-slimmer TEXT`, in sentences unless it ends with `--json`."""
     action, rest = _first_word(text)
     if action == "mcp":
         # Another plugin that registers `/mcp` later takes that name without a word.
         return mcp(rest)
-    return _reply("tool-slimmer", _tool_slimmer, text, lambda error: _shown({"ok": False, "error": error}))
+    asked = (text or "").strip()
+    if asked.endswith("--json"):
+        return _reply(
+            "tool-slimmer",
+            lambda text, who: _shown(_tool_slimmer(text, who)[0]),
+            asked.removesuffix("--json"),
+            lambda error: _shown({"ok": False, "error": error}),
+        )
+    return _reply("tool-slimmer", lambda text, who: _tool_slimmer(text, who)[1], asked, str)
 
 
 def _reply(command: str, run: Callable[[str, Sender], str], text: str, failure: Callable[[str], str]) -> str:
@@ -107,18 +116,26 @@ def _listing(known: list[servers.Server]) -> str:
     return "\n".join([*lines, "Switch one or several with /mcp NAME."])
 
 
-def _tool_slimmer(text: str, who: Sender) -> str:
+def _tool_slimmer(text: str, who: Sender) -> tuple[Json, str]:
+    """The answer, and the same in sentences."""
     action, rest = _first_word(text)
     if action in ("", "status"):
-        return _shown(answers.status(who.platform))
+        answer = {
+            **answers.status(who.platform),
+            "last_turn": last_turn(runtime.current().home, who.platform),
+        }
+        return answer, sentences.status(answer)
     if action == "savings":
-        return _shown(answers.savings())
+        answer = answers.savings()
+        return answer, sentences.savings(answer)
     if action == "select":
         router = runtime.current().latest_router(who.platform)
-        return _shown(answers.select({"query": rest}, who.platform, router.offered if router else ()))
+        answer = answers.select({"query": rest}, who.platform, router.offered if router else ())
+        return answer, sentences.selection(answer)
     if action.replace("_", "-") == "dry-run" and rest.lower() in _WORDS:
         _require_admin(who)
-        return _shown(_dry_run(rest.lower(), who.platform))
+        answer = _dry_run(rest.lower(), who.platform)
+        return answer, sentences.message(answer)
     raise InputError(_USAGE)
 
 

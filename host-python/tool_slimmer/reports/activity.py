@@ -62,6 +62,33 @@ def last_request(home: Home) -> float | None:
     return next((event.time for event in reversed(read_events(home, 1_000)) if event.session), None)
 
 
+def last_turn(home: Home, platform: str) -> list[Json] | None:
+    """What the latest slimmed turn on `platform` revealed, and why. A turn begins with a ranking."""
+    events = [e for e in read_events(home, 200) if e.session and e.platform == platform and not e.is_dry]
+    own = [event for event in events if event.session == events[-1].session]
+    starts = [at for at, event in enumerate(own) if "top_candidates" in event.metrics]
+    if not starts:
+        return None
+    first, *later = own[starts[-1] :]
+    return [
+        *({"tool": name, "why": _grounds(first, name)} for name in names(first.metrics.get("revealed"))),
+        *(
+            {"tool": name, "why": "a tool's result made it likely"}
+            for event in later
+            for name in names(event.metrics.get("revealed"))
+        ),
+    ]
+
+
+def _grounds(event: Event, tool: str) -> str:
+    leaders = event.metrics["top_candidates"]
+    for leader in map(mapping, leaders if isinstance(leaders, list) else ()):
+        if leader.get("name") == tool and (parts := mapping(leader.get("details"))):
+            main = max(parts, key=lambda label: number(parts[label]))
+            return f"it scored {number(leader.get('score')):.1f} for the message, mostly by {main}"
+    return "it was likely enough to be worth its tokens"
+
+
 def tool_use(home: Home, platform: str = "", limit: int = 1_000) -> Json:
     """Each tool of `platform` with its size, its standing there, and its part in the last requests."""
     platform = platform or known_platforms(home)[0]
