@@ -27,7 +27,7 @@ def selection(answer: Json) -> str:
     scores = answer["scores"]
     lines = [
         f"A conversation that began so would get {len(answer['selected'])} of {answer['schema_count']:,} "
-        f"tools, in about {answer['approx_tokens_after']:,} tokens against {answer['approx_tokens_before']:,}.",
+        f"tools: about {answer['approx_tokens_after']:,} tokens, from {answer['approx_tokens_before']:,}.",
         *(
             f"- {name} ({scores[name]:.1f})" if scores.get(name) else f"- {name}"
             for name in answer["selected"]

@@ -12,9 +12,8 @@ from ..storage.state import log
 from ..values import Json
 from . import ledger
 from .agents import agents_seen
-from .common import names, number
 from .by_server import by_server
-from .common import number
+from .common import names, number
 from .decisions import Event, misses, read_events, read_log
 from .forecast import forecast
 from .prices import ANY_REQUEST, GivenPrices, price_list

@@ -24,7 +24,7 @@ HERMES, EVERY_TOOL = "Hermes alone", "sending every tool"
 
 
 def verdict(home: Home, among: list[Entry], *, gain: str = "Saved", loss: str = "Cost") -> Json:
-    """The `summary`, what it is `against`, its `caveats`, the `unused_reveals`, and a `loss` if there is one."""
+    """The `summary`, what it is `against`, its `caveats`, the `unused_reveals`, and any `loss`."""
     estimated, unused = ledger.totals(among)["estimated"], ledger.unused_reveals(among)
     net, share = estimated["net_saved"], abs(estimated["net_saved_percent"])
     amount = f"about {abs(net):,} input tokens ({share}%)"
