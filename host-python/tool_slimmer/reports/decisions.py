@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from ..errors import InputError
@@ -11,6 +12,8 @@ from ..storage.home import Home
 from ..storage.state import log
 from ..values import Json
 from .common import mapping, names, number
+
+USAGE = ("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens")
 
 _SIZES = [
     f"{unit}_{when}" for unit in ("schema_bytes", "approx_tokens") for when in ("before", "after", "saved")
@@ -32,6 +35,17 @@ class Event:
     @property
     def model(self) -> str:
         return str(self.context.get("model") or "")
+
+    @cached_property
+    def usage(self) -> dict[str, float]:
+        """Each of `USAGE`, as the provider reported it."""
+        reported = mapping(self.metrics.get("usage"))
+        return {key: number(reported.get(key)) for key in USAGE}
+
+    @cached_property
+    def prompt(self) -> float:
+        """The tokens of its prompt, cached or not. It is 0 where no usage was reported."""
+        return sum(self.usage[key] for key in USAGE[:3])
 
     @property
     def platform(self) -> str:

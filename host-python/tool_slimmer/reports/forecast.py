@@ -14,7 +14,7 @@ from .prices import PriceList
 
 def forecast(dry: list[Event], prices_of: PriceList) -> Json | None:
     """`net_saved` keeps every look-up that Hermes's search made, and `most_saved` keeps none."""
-    entries = ledger.entries([event for event in dry if ledger.prompt(event)], prices_of)
+    entries = ledger.entries([event for event in dry if event.prompt], prices_of)
     if not entries:
         return None
     cost = round(sum(entry.cost for entry in entries))
@@ -40,11 +40,11 @@ def forecast(dry: list[Event], prices_of: PriceList) -> Json | None:
 def _slimmed_cost(entry: Entry) -> float:
     """With one more request if the model called a tool that it would not have been shown."""
     event, prices = entry.event, entry.prices
-    billed = ledger.prompt(event)
+    billed = event.prompt
     removed = min(ledger.tokens_removed([event]), billed)
     size, has_miss = billed - removed, bool(names(event.metrics.get("missed")))
-    if size < prices.smallest_prefix or billed == ledger.used(event, "input_tokens"):
-        return size * (1 + has_miss) + ledger.used(event, "output_tokens") * prices.output
+    if size < prices.smallest_prefix or billed == event.usage["input_tokens"]:
+        return size * (1 + has_miss) + event.usage["output_tokens"] * prices.output
     has_new_list = event.metrics.get("head_change") not in (None, "first_request")
     uncached = size if has_new_list else sum(tokens for _, tokens in ledger.reveals(event, None))
     rewriting = uncached * (ledger.fresh_price(event, prices) - entry.token_price)

@@ -12,11 +12,9 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 from ..values import Json
-from .common import mapping, names, number, percent
-from .decisions import Event
+from .common import names, number, percent
+from .decisions import USAGE, Event
 from .prices import PriceList, Prices
-
-USAGE = ("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens")
 
 #: What a search of Hermes's adds to a conversation: the call, and five matches with their descriptions.
 _SEARCH_TOKENS = 600
@@ -41,17 +39,9 @@ class Entry:
     token_price: float = 0.0
 
 
-def used(event: Event, key: str) -> float:
-    return number(mapping(event.metrics.get("usage")).get(key))
-
-
-def prompt(event: Event) -> float:
-    return sum(used(event, key) for key in USAGE[:3])
-
-
 def entries(events: list[Event], prices_of: PriceList) -> list[Entry]:
     """An entry for each of `events`, which are in order and have usage."""
-    caching = {_model(event) for event in events if prompt(event) > used(event, "input_tokens")}
+    caching = {_model(event) for event in events if event.prompt > event.usage["input_tokens"]}
     last_of = {event.session: event for event in events}
     earlier: dict[tuple[str, str], Event] = {}
     # Under Hermes alone a platform's conversations share their tools and system prompt, and keep them cached
@@ -61,11 +51,11 @@ def entries(events: list[Event], prices_of: PriceList) -> list[Entry]:
     for event in events:
         prices = prices_of(event)
         own, shared = (event.session, _model(event)), (str(event.context.get("platform")), _model(event))
-        system[shared] = min(system.get(shared, math.inf), max(prompt(event) - _schemas(event), 0))
+        system[shared] = min(system.get(shared, math.inf), max(event.prompt - _schemas(event), 0))
         before, head = earlier.get(own), system[shared] + _schemas(event)
         # Our prompts show whether the model has a cache only if they are long enough for it.
         has_cache = _model(event) in caching or (head < prices.smallest_prefix and _asks_for_cache(event))
-        repeated = prompt(before) if before and _is_cached(before, event, prices) else head
+        repeated = before.prompt if before and _is_cached(before, event, prices) else head
         is_warm = (
             has_cache
             and _is_cached(earlier.get(shared), event, prices)
@@ -82,7 +72,7 @@ def entries(events: list[Event], prices_of: PriceList) -> list[Entry]:
 
 def totals(among: list[Entry]) -> Json:
     events = [entry.event for entry in among]
-    usage = {key: round(sum(used(event, key) for event in events)) for key in USAGE}
+    usage = {key: round(sum(event.usage[key] for event in events)) for key in USAGE}
     cost, saved, spared, recovery, lost = (
         round(sum(getattr(entry, key) for entry in among))
         for key in ("cost", "saved", "spared", "recovery", "cache_loss")
@@ -96,7 +86,7 @@ def totals(among: list[Entry]) -> Json:
         "reported": {
             **usage,
             "cost": cost,
-            "cache_hit_percent": percent(usage["cache_read_tokens"], sum(map(prompt, events))),
+            "cache_hit_percent": percent(usage["cache_read_tokens"], sum(event.prompt for event in events)),
             "recovery_calls": round(sum(number(event.metrics.get("recovery_calls")) for event in events)),
             "head_changes": dict(changes),
         },
@@ -180,12 +170,12 @@ def _is_cached(before: Event | None, event: Event, prices: Prices) -> bool:
 
 
 def fresh_price(event: Event, prices: Prices) -> float:
-    return prices.cache_write if used(event, "cache_write_tokens") else 1.0
+    return prices.cache_write if event.usage["cache_write_tokens"] else 1.0
 
 
 def _entry(event: Event, before: Event | None, warm_system: float | None, prices: Prices) -> Entry:
     """`before` is the conversation's last request. `warm_system` is set if Hermes's list would be cached."""
-    plain, read, written, output = (used(event, key) for key in USAGE)
+    plain, read, written, output = (event.usage[key] for key in USAGE)
     billed = plain + read * prices.cache_read + written * prices.cache_write
     fresh = fresh_price(event, prices)
     price = prices.cache_read if read or warm_system is not None else fresh
@@ -195,12 +185,12 @@ def _entry(event: Event, before: Event | None, warm_system: float | None, prices
         return replace(entry, recovery=billed + search)
 
     removed = _removed(event)
-    if (alone := prompt(event) + removed) < prices.smallest_prefix and billed != prompt(event):
+    if (alone := event.prompt + removed) < prices.smallest_prefix and billed != event.prompt:
         # Our list is the longer one, and only it was cached.
         return replace(entry, saved=alone - billed, recovery=search)
     described = max(_schemas(event, "before") - _schemas(before or event, "before"), 0)
     # Hermes's look-up would have come before the call, whose result this request carries.
-    request = prompt(before or event) + removed if event.metrics.get("baseline_looked_up") else 0
+    request = (before or event).prompt + removed if event.metrics.get("baseline_looked_up") else 0
     spared = request * price + described * (fresh - price)
     searching = (request + _SEARCH_TOKENS) * price + _SEARCH_TOKENS * fresh if request else 0.0
     # What would have been read from the cache, and was not.
@@ -208,10 +198,10 @@ def _entry(event: Event, before: Event | None, warm_system: float | None, prices
         lost = 0.0
     elif not (before and _is_cached(before, event, prices)):
         lost = 0.0 if event.metrics.get("skipped") else _schemas(event) + warm_system - read
-    elif prompt(before) < prices.smallest_prefix:
-        lost = prompt(before) - read
+    elif before.prompt < prices.smallest_prefix:
+        lost = before.prompt - read
     elif event.metrics.get("head_change") or event.metrics.get("selected") != before.metrics.get("selected"):
-        lost = prompt(before) - _schemas(before) + _schemas(event) - read
+        lost = before.prompt - _schemas(before) + _schemas(event) - read
     else:
         lost = _schemas(event) - _schemas(before)
     cache_loss = max(min(lost, plain + written), 0) * (fresh - prices.cache_read)

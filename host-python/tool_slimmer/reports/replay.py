@@ -23,7 +23,7 @@ from ..values import Json
 from . import ledger
 from .alias_suggestions import Turn, suggest_alias
 from .common import Progress, hermes_config, settings_of, silent
-from .decisions import Event
+from .decisions import USAGE, Event
 from .index import unlisted_servers
 from .learned import seed
 from .pins import worth_pinning
@@ -66,7 +66,7 @@ class PromptCache:
         read, total = (sum(size for _, size in sizes) for sizes in (kept[:shared], self._last))
         read = read if read >= prices.smallest_prefix else 0
         counts = (0, read, total - read) if total >= prices.smallest_prefix else (total, 0, 0)
-        return dict(zip(ledger.USAGE, (*counts, _tokens(reply)), strict=True))
+        return dict(zip(USAGE, (*counts, _tokens(reply)), strict=True))
 
 
 class Run:
@@ -135,7 +135,7 @@ class Run:
 
 
 def _bill(entries: list[ledger.Entry]) -> Json:
-    tokens = round(sum(ledger.prompt(entry.event) for entry in entries))
+    tokens = round(sum(entry.event.prompt for entry in entries))
     return {
         "cost": round(sum(entry.cost for entry in entries)),
         "input_tokens": tokens,

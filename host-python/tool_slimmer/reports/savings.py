@@ -14,7 +14,7 @@ from . import ledger
 from .agents import agents_seen
 from .by_server import by_server
 from .common import names, number
-from .decisions import Event, misses, read_events, read_log
+from .decisions import USAGE, Event, misses, read_events, read_log
 from .forecast import forecast
 from .prices import ANY_REQUEST, GivenPrices, price_list
 from .verdict import HERMES, verdict
@@ -40,11 +40,12 @@ def savings(home: Home, days: float | None = None, prices: GivenPrices = None) -
     logged = [event for event in kept if event.time >= since]
     dry = [event for event in logged if event.session and event.is_dry]
     real = [event for event in logged if event.session and not event.is_dry]
-    unreported = [event for event in real if not ledger.prompt(event)]
-    entries = ledger.entries([event for event in real if ledger.prompt(event)], prices_of)
+    unreported = [event for event in real if not event.prompt]
+    entries = ledger.entries([event for event in real if event.prompt], prices_of)
     by_day = defaultdict(list)
     for entry in entries:
         by_day[_day(entry.event)].append(entry)
+    by_model = {entry.event.model: entry.prices for entry in entries}
     times = sorted(number(event.metrics["selection_ms"]) for event in real if "selection_ms" in event.metrics)
     judged, foreseen = verdict(home, entries), forecast(dry, prices_of)
     if foreseen and not entries:
@@ -54,7 +55,7 @@ def savings(home: Home, days: float | None = None, prices: GivenPrices = None) -
         "days": days,
         "unit": "input tokens",
         "prices": asdict(prices_of((real or dry or [ANY_REQUEST])[-1])),
-        "prices_by_model": {entry.event.model: asdict(entry.prices) for entry in entries},
+        "prices_by_model": {model: asdict(each) for model, each in by_model.items()},
         **judged,
         "forecast": foreseen,
         "caveats": [*judged["caveats"], *_cut_short(home, kept, since)],
@@ -80,7 +81,7 @@ def savings(home: Home, days: float | None = None, prices: GivenPrices = None) -
 
 def recent_verdict(home: Home, events: list[Event]) -> Json | None:
     """The verdict on those of `events` that were billed, if any was."""
-    billed = [event for event in events if event.session and not event.is_dry and ledger.prompt(event)]
+    billed = [event for event in events if event.session and not event.is_dry and event.prompt]
     return verdict(home, ledger.entries(billed, price_list(home))) if billed else None
 
 
@@ -132,5 +133,5 @@ def _with_older_usage(home: Home, events: list[Event]) -> list[Event]:
                 for key in ("prompt", "cache_read", "cache_creation", "completion")
             )
             counts = (max(prompt - read - written, 0), read, written, output)
-            decision.metrics.setdefault("usage", dict(zip(ledger.USAGE, counts, strict=True)))
+            decision.metrics.setdefault("usage", dict(zip(USAGE, counts, strict=True)))
     return events

@@ -46,7 +46,7 @@ class Summary(logging.Handler):
         if not (events := [event for event in self._events if not event.has_failed]):
             return f"{_requests(requests)} came through, and none with tools succeeded"
         applied = [event for event in events if not event.is_dry]
-        billed = [event for event in applied if event.session and ledger.prompt(event)]
+        billed = [event for event in applied if event.session and event.prompt]
         if (removed := ledger.tokens_removed(billed or applied)) <= 0:
             why = agents_seen(events)[0]["outcome"].partition(": ")[2] or "it has too few tools to hide"
             return f"nothing to slim in {_requests(len(events))} of {launch.name}: {why}"
