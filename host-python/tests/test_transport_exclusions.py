@@ -54,6 +54,13 @@ def test_it_is_left_out_of_a_request(route):
     assert response.json() == {"answer": 42}
 
 
+def test_a_call_in_an_unknown_shape_of_response_is_blocked():
+    _, response = post(
+        CHAT_PATH, CHAT, {"outputs": [{"type": "function_call", "name": GONE, "arguments": {}}]}
+    )
+    assert response.status_code == 400 and GONE not in response.text
+
+
 def test_a_request_without_tools_to_another_route_passes():
     (sent,), response = post("/v1/embeddings", b'{"input": "hi"}', {"answer": 42})
     assert (sent, response.json()) == (b'{"input": "hi"}', {"answer": 42})

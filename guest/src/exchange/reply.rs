@@ -63,7 +63,7 @@ pub struct Reply {
     /// Its content blocks, where they are wanted.
     pub blocks: Option<Vec<Node>>,
     /// For a whole response, its text.
-    whole: Node,
+    pub whole: Node,
 }
 
 impl Reply {

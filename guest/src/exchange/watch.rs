@@ -77,7 +77,7 @@ impl Watch {
 }
 
 /// In every format a call is a name beside arguments, or beside the id that its result will have.
-fn has_excluded_call(catalog: &Catalog, node: &Node, depth: usize) -> bool {
+pub fn has_excluded_call(catalog: &Catalog, node: &Node, depth: usize) -> bool {
     let is_call =
         ["arguments", "input", "args", "call_id", "toolUseId"].iter().any(|&key| !node[key].is_null());
     if node["name"].is_string() && (is_call || node["type"].escaped().ends_with("_call")) {

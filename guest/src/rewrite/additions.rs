@@ -8,7 +8,7 @@ use crate::catalog::{Catalog, Tool};
 use crate::formats::{Entry, Format, History, Patch, Request};
 use crate::json::ordered;
 use crate::plan::history::transcript::Role;
-use crate::plan::requests::reveal::Attachment;
+use crate::plan::requests::attachments::Attachment;
 
 /// Inserts the tools of `attachments`, as copies of the caller's definitions.
 pub fn write(

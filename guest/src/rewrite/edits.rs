@@ -11,7 +11,7 @@ use crate::catalog::own_tools::FULL_TOOLS;
 use crate::formats::{Format, History, Patch, Request};
 use crate::json::ordered;
 use crate::plan::requests::actions::Actions;
-use crate::plan::requests::reveal::Attachment;
+use crate::plan::requests::attachments::Attachment;
 
 /// The edits that leave every message and block where it is.
 pub fn of_messages<'a>(

@@ -5,7 +5,7 @@ use super::{Rounds, Stage};
 use crate::exchange::documents::{ExchangeStep, Head, Next};
 use crate::exchange::refusals::{self, Refusal};
 use crate::exchange::reply::{Reading, Reply};
-use crate::exchange::{Stepped, kept_history, out_of_turn, retries, verdicts};
+use crate::exchange::{Stepped, kept_history, out_of_turn, retries, verdicts, watch};
 use crate::formats::stream::{Obstacle, SeenCall};
 use crate::formats::{Format, events};
 use crate::json::{self, Node};
@@ -55,6 +55,9 @@ impl Rounds {
 
     /// The body has ended, or else the connection `has_broken`.
     pub fn ended(&mut self, has_broken: bool) -> Stepped {
+        if matches!(self.stage, Stage::Sent) {
+            self.actions.outcome = Some(json::ordered!("request_failed": true));
+        }
         let is_whole = |reply: &Reply| reply.is_stream == Some(true) && reply.progress.is_closing;
         match std::mem::replace(&mut self.stage, Stage::Over) {
             Stage::Echoing(is_whole) => {
@@ -104,6 +107,14 @@ impl Rounds {
                 && reply.is_stream != Some(true) =>
             {
                 Ok(self.end_stream(refusals::error_in(200, &reply.rest())))
+            }
+            // A response in a shape that is not known may hold a call all the same.
+            Reading::HasEnded
+                if excludes
+                    && reply.progress.calls.is_empty()
+                    && watch::has_excluded_call(&indexed.catalog(), &reply.whole, 0) =>
+            {
+                Ok(self.refuse(&Refusal::ExcludedCall(None)))
             }
             Reading::HasEnded => self.settle(reply),
             Reading::Unreadable => {

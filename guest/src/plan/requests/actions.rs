@@ -3,11 +3,12 @@
 use serde::Serialize;
 use serde_json::value::RawValue;
 
+use super::attachments::{self, Attachment};
 use super::explanation::{Explainer, Explanation, ToExplain};
 use super::planner::Planner;
 use super::prefix;
 use super::report::{self, Facts, Report};
-use super::reveal::{self, Attachment, Delivered};
+use super::reveal::Delivered;
 use super::skills::SkillsReport;
 use crate::catalog::ToolId;
 use crate::json;
@@ -117,8 +118,8 @@ impl Actions {
         };
         let deferred = state.head.as_ref().map_or(&[][..], |head| &head.deferred);
         let send = [&visible, deferred].concat();
-        let attach = reveal::attachments(catalog, transcript, state);
-        let answers = reveal::answers(transcript, state);
+        let attach = attachments::reveals(catalog, transcript, state);
+        let answers = attachments::answers(transcript, state);
         let apply = catalog.settings.applies();
 
         let defined = json::write(&define);
@@ -150,7 +151,7 @@ impl Actions {
             Explainer::new(planner, state, &visible, &outcome.delivered, outcome.is_new_head)
                 .answer(&question)
         });
-        let later = reveal::shown_bytes(catalog, transcript, state, &attach);
+        let later = attachments::shown_bytes(catalog, transcript, state, &attach);
         let own = system.len() + if define.is_empty() { 0 } else { defined.len() };
         let listed: usize = visible.iter().filter_map(given).map(|tool| tool.bytes).sum();
         let not_native = outcome.native.as_ref().and_then(|native| native.as_ref().err().copied());

@@ -1,6 +1,7 @@
 //! Plans one request: keeps its list, delivers what that lacks, and reports.
 
 pub mod actions;
+pub mod attachments;
 pub mod explanation;
 pub mod planner;
 pub mod prefix;

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::reveal::Attachment;
+use super::attachments::Attachment;
 use crate::catalog::Catalog;
 use crate::json;
 use crate::plan::history::transcript::{Role, Transcript};

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::actions::{Actions, Outcome};
+use super::attachments;
 use super::explanation::ToExplain;
 use super::planner::{Planner, Strategy};
-use super::reveal;
 use super::skills::Skills;
 use crate::catalog::{Catalog, ToolId};
 use crate::error::Error;
@@ -207,7 +207,7 @@ pub fn plan(catalog: &Catalog, state: &mut State, request: Request) -> Result<Pl
     let is_new_turn = state.turn != turn;
     let is_priced = state.head.is_some() || request.library.is_some();
     if is_priced && (planner.choice.is_some() || is_new_turn || state.stakes == RevealCosts::default()) {
-        let carried = reveal::carried_bytes(catalog, transcript, state);
+        let carried = attachments::carried_bytes(catalog, transcript, state);
         state.stakes = RevealCosts::new(catalog, priced, carried / 4, transcript.items.len());
     }
     let needs =
