@@ -22,7 +22,7 @@ from tool_slimmer.storage.home import Home
 HERE = Path(__file__).parent
 
 #: The settings that no frozen release has yet.
-UNRELEASED = set()
+UNRELEASED: set[tuple[str, ...]] = {("agents",), ("budgets", "skills")}
 
 
 @pytest.fixture(params=sorted(path.name for path in HERE.glob("[0-9]*")))

@@ -130,7 +130,7 @@ impl Catalog {
 
         let (library, skills_at) = match system.skills(self, history, &state, &mut facts) {
             Ok(found) => found.unzip(),
-            Err(wants) => return Ok(Err(wants)),
+            Err(wants) => return Ok(Err(*wants)),
         };
         let counts =
             history_calls::recall(&mut past, &mut record, state.items, request.format == Format::Gemini);

@@ -36,7 +36,7 @@ impl<'a> SystemPrompt<'a> {
         history: &History,
         state: &State,
         facts: &mut Facts,
-    ) -> Result<Option<(Skills, usize)>, Wants> {
+    ) -> Result<Option<(Skills, usize)>, Box<Wants>> {
         let loads_by_name = catalog.settings.skill_tools.iter().any(|name| catalog.find(name).is_some());
         let mut indexes = self
             .0
@@ -70,7 +70,7 @@ impl<'a> SystemPrompt<'a> {
             || state.shape.is_empty()
             || history.entries.last().is_some_and(|entry| entry.role == Role::User);
         if ranks && facts.knows_skills && facts.skill_details.is_none() {
-            return Err(Wants { skill_details: true, ..Wants::default() });
+            return Err(Box::new(Wants { skill_details: true, ..Wants::default() }));
         }
         Ok(Some((
             Skills { library: Library::new(index, facts.skill_details.take().unwrap_or_default()), searches },
