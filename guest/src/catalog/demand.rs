@@ -10,7 +10,7 @@ const UNKNOWN_SUBJECT: f32 = 0.04;
 /// The chance that a conversation which needs one tool needs another that is tied to it.
 const COMPANION: f32 = 0.5;
 
-/// The same for the steps before it in its chain, at most.
+/// The same for a step before it in its chain, unless its share of the server's use says more.
 const EARLIER_STEP: f32 = 0.3;
 
 /// What is left of a tool's chance where another in view does the same job.
@@ -100,11 +100,10 @@ impl Catalog {
             found.extend(self.learned.companions(id));
             found.extend(self.hints.companions[id].iter().map(|&other| (other, COMPANION)));
             if self.hints.hinted.binary_search(&id).is_err() {
-                let earlier = self.chain(id, Direction::Before).into_iter();
-                found.extend(
-                    earlier
-                        .map(|(other, tie)| (other, EARLIER_STEP * tie * self.learned.shares[other].sqrt())),
-                );
+                for (other, tie) in self.chain(id, Direction::Before) {
+                    let share = self.learned.shares[other];
+                    found.push((other, tie * share.max(EARLIER_STEP * share.sqrt())));
+                }
             }
         }
         found.retain(|&(id, _)| self.rankable[id]);

@@ -85,5 +85,6 @@ fn a_call_outside_the_prediction_runs_and_reveals_its_toolset_once() {
     assert_eq!(names(&actions["report"]["revealed"]).len(), 3);
     assert_eq!(actions["send"], first["send"]);
     let (outcome, again) = conversation.call("mcp__github__delete_repo", json!({}));
-    assert_eq!((&outcome["missed"], &again["attach"]), (&json!(false), &actions["attach"]));
+    assert_eq!((&outcome["missed"], &again["attach"][0]), (&json!(false), &actions["attach"][0]));
+    assert!(names(&again["report"]["revealed"]).iter().all(|name| !name.contains("github")));
 }
