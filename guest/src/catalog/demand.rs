@@ -102,7 +102,7 @@ impl Catalog {
             if self.hints.hinted.binary_search(&id).is_err() {
                 for (other, tie) in self.chain(id, Direction::Before) {
                     let share = self.learned.shares[other];
-                    found.push((other, tie * share.max(EARLIER_STEP * share.sqrt())));
+                    found.push((other, share.max(EARLIER_STEP * tie * share.sqrt())));
                 }
             }
         }
