@@ -81,7 +81,7 @@ def test_a_warning_waits_for_the_last_line(start):
         url = f"http://127.0.0.1:{unheard.getsockname()[1]}"
         _, err = start(sys.executable, "-c", CHAT, "Hello", OPENAI_BASE_URL=url).communicate()
     assert err.count("did not answer") == 1 and "did not answer" in err.splitlines()[-1]
-    assert "saved" not in err and "no usage was reported" in err
+    assert "saved" not in err and "none with tools succeeded" in err
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])

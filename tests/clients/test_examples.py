@@ -27,11 +27,7 @@ def test_an_agent_keeps_its_prefix_and_never_sees_the_bridge(provider, agent, st
         [Thinking(), Call("use_tool", {"name": FORECAST, "arguments": place})],
         "Rain.",
         [Thinking("Which tool?"), "Let me look.", Call("find_tools", {"names": [POST]})],
-        [
-            Thinking("That one."),
-            Call("find_tools", {"names": [SQL]}),
-            Call("use_tool", {"name": POST, "arguments": post}),
-        ],
+        [Thinking("That one."), Call("use_tool", {"name": POST, "arguments": post})],
         Call("use_tool", {"name": "no_such_tool"}),
         Call("use_tool", {"name": SQL, "arguments": query}),
         "Posted.",
@@ -61,14 +57,14 @@ def test_an_agent_keeps_its_prefix_and_never_sees_the_bridge(provider, agent, st
     first, last = provider.requests[0], provider.last
     assert [request.stream for request in provider.requests] == [streams] * 8
     assert FORECAST in first.last_user_text, "the first message reveals its tool"
-    assert len(first.tool_names) <= 12 and not {FORECAST, POST, SQL} & set(first.tool_names)
-    assert_each_extends(provider.requests)
-    assert [call.name for call in last.calls] == ["use_tool", *["find_tools"] * 2, *["use_tool"] * 3]
-    assert "\n sql: " in last.results[2].text and "no_such_tool" in last.results[4].text
-    assert "".join(item.text for item in last.messages if item.kind == "assistant").count("Let me look.") <= 1
+    assert "find_tools" in first.tool_names and FORECAST not in first.tool_names
+    # The look-up and the refused call were set aside, with all that the model said in those rounds.
+    assert [call.name for call in last.calls] == ["use_tool"] * 3
+    assert "was refused" in last.results[1].text and "Let me look." not in json.dumps(last.body)
+    assert_each_extends([provider.requests[at] for at in (0, 1, 3, 5, 6, 7)])
     if last.mode == "anthropic_messages":
         thoughts = [item.text for item in last.messages if item.kind == "thinking"]
-        assert thoughts == ["Let me think.", "Which tool?", "That one."]
+        assert thoughts == ["Let me think.", "That one."]
 
 
 @pytest.mark.parametrize("agent", [agent for agent in AGENTS if " " not in agent])
