@@ -104,6 +104,11 @@ impl Catalog {
                     let share = self.learned.shares[other];
                     found.push((other, share.max(EARLIER_STEP * tie * share.sqrt())));
                 }
+                // A tool that acts takes ids, which come from its server's lists.
+                let acts = self.roles.forms[id].verbs & (SEARCH | LIST | GET) == 0;
+                let lists =
+                    self.family_of(&id).filter(|&other| acts && self.roles.forms[other].verbs & LIST != 0);
+                found.extend(lists.map(|other| (other, self.learned.shares[other])));
             }
         }
         found.retain(|&(id, _)| self.rankable[id]);
