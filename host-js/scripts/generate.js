@@ -21,10 +21,16 @@ async function importSections() {
 }
 
 /** Minifies the glue, and takes out a file loader that is never called but that bundlers would refuse. */
-async function forBrowsers(glue) {
-  const { outputFiles } = await build({
+function forBrowsers(glue) {
+  return bundled({
     stdin: { contents: glue },
     alias: { "node:fs/promises": "data:text/javascript,export default null" },
+  });
+}
+
+async function bundled(options) {
+  const { outputFiles } = await build({
+    ...options,
     bundle: true,
     format: "esm",
     minify: true,
@@ -35,17 +41,11 @@ async function forBrowsers(glue) {
 }
 
 /** lru-cache is bundled, so that the package needs no dependency, and a page no further import map. */
-async function cacheLibrary() {
-  const { outputFiles } = await build({
+function cacheLibrary() {
+  return bundled({
     stdin: { contents: 'export { LRUCache } from "lru-cache";', resolveDir: fileURLToPath(root) },
     banner: { js: "/*! lru-cache, by Isaac Z. Schlueter: https://blueoakcouncil.org/license/1.0.0 */" },
-    bundle: true,
-    format: "esm",
-    minify: true,
-    target: "es2022",
-    write: false,
   });
-  return outputFiles[0].contents;
 }
 
 const component = await read("../host-python/tool_slimmer/binding/selector.wasm");

@@ -63,9 +63,11 @@ def _checked(refusal: Callable[[str], str | None], is_stream: bool) -> Orders:
     while not has_ended:
         if isinstance(chunk := (yield Write(output, reads=True)), Exception):
             raise chunk
-        unchecked, has_ended = unchecked + chunk, not chunk
+        unchecked += chunk
+        has_ended = not chunk
         end = len(unchecked) if has_ended else unchecked.rfind(b"\n") + 1 if is_stream else 0
-        output, unchecked = bytes(unchecked[:end]), unchecked[end:]
+        output = bytes(unchecked[:end])
+        del unchecked[:end]
         if any(refusal(name.decode(errors="replace")) for name in set(_NAME.findall(output))):
             error = _error("Tool Slimmer blocked a call to a tool that its settings exclude.")
             if not is_stream:
