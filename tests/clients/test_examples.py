@@ -58,6 +58,9 @@ def test_an_agent_keeps_its_prefix_and_never_sees_the_bridge(provider, agent, st
     assert [request.stream for request in provider.requests] == [streams] * 8
     assert FORECAST in first.last_user_text, "the first message reveals its tool"
     assert "find_tools" in first.tool_names and FORECAST not in first.tool_names
+    # Gemini caches only a long prompt, so its list is made longer.
+    if last.mode != "gemini":
+        assert len(first.tool_names) <= 13 and not {POST, SQL} & set(first.tool_names)
     # The look-up and the refused call were set aside, with all that the model said in those rounds.
     assert [call.name for call in last.calls] == ["use_tool"] * 3
     assert "was refused" in last.results[1].text and "Let me look." not in json.dumps(last.body)
