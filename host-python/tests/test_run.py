@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 import pytest
@@ -27,7 +28,7 @@ body = {
     "messages": [{"role": roles[at % 2], "content": text} for at, text in enumerate(sys.argv[1:])],
     "tools": [{"type": "function", "function": tool(n)} for n in range(60)],
 }
-headers = {"content-type": "application/json", "authorization": "Bearer unused"}
+headers = {"content-type": "application/json", "authorization": os.environ.get("SENT", "Bearer unused")}
 url = os.environ["OPENAI_BASE_URL"] + "/chat/completions"
 print(urllib.request.urlopen(urllib.request.Request(url, json.dumps(body).encode(), headers)).status)
 """
@@ -82,6 +83,19 @@ def test_a_warning_waits_for_the_last_line(start):
         _, err = start(sys.executable, "-c", CHAT, "Hello", OPENAI_BASE_URL=url).communicate()
     assert err.count("did not answer") == 1 and "did not answer" in err.splitlines()[-1]
     assert "saved" not in err and "none with tools succeeded" in err
+
+
+@pytest.mark.parametrize(("sent", "goes"), [("Bearer sk-proj-0", True), ("Bearer sk-0", False), ("", False)])
+def test_a_presumed_provider_gets_only_its_own_keys(start, sent, goes):
+    with socket.create_server(("127.0.0.1", 0)) as way_out:
+        way_out.settimeout(0.05)
+        through = f"http://127.0.0.1:{way_out.getsockname()[1]}"
+        running, asked = start(sys.executable, "-c", CHAT, "Hello", SENT=sent, HTTPS_PROXY=through), []
+        while running.poll() is None:
+            with suppress(TimeoutError), way_out.accept()[0] as connection:
+                asked.append(connection.recv(26))
+    assert asked == [b"CONNECT api.openai.com:443"] * goes
+    assert ("export OPENAI_BASE_URL" in running.communicate()[1].splitlines()[-1]) != goes
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])

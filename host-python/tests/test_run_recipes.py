@@ -24,7 +24,7 @@ def launch(tmp_path, monkeypatch):
         for name, text in (files or {}).items():
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / name).write_text(text)
-        return prepare(shlex.split(command), env, "via:{}".format)
+        return prepare(shlex.split(command), env, lambda url, _issuer: f"via:{url}")
 
     return launch
 
@@ -43,6 +43,8 @@ def test_each_variable_leads_to_its_own_upstream(launch):
         ("python app.py", {".env": f"OPENAI_BASE_URL={GATEWAY}"}, {}),
         ("python ../a/app.py", {"a/app.py": "", "a/.env": f"export OPENAI_BASE_URL={GATEWAY}"}, {}),
         ("aider", {}, {"OPENAI_API_BASE": GATEWAY}),
+        ("python app.py", {}, {"OPENAI_API_KEY": "sk-of-another-provider"}),
+        ("python app.py", {".env": "OPENAI_API_KEY=sk-or-v1-0"}, {"OPENAI_API_KEY": "sk-proj-0"}),
     ],
 )
 def test_an_address_that_the_command_may_find_itself_is_not_overridden(launch, command, files, env):

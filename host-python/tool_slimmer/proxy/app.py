@@ -62,7 +62,7 @@ class Proxy:
             url = self._url(scope["raw_path"], scope["query_string"])
             body = await self._body(headers, receive)
         except _Refusal as refusal:
-            return await _refuse(send, refusal.status, str(refusal))
+            return await refuse(send, refusal.status, str(refusal))
         if body is None:
             return
         passed = _end_to_end(scope["headers"], b"host", b"content-length")
@@ -131,10 +131,10 @@ class Proxy:
             logger.warning(
                 "tool-slimmer: %s", cause := f"{self.upstream.host} did not answer ({type(error).__name__})"
             )
-            return await _refuse(send, 502, f"{cause}; check --upstream and the network")
+            return await refuse(send, 502, f"{cause}; check --upstream and the network")
         except ToolSlimmerError as error:
             logger.warning("tool-slimmer: %s", describe(error))
-            return await _refuse(send, 500, describe(error))
+            return await refuse(send, 500, describe(error))
         try:
             headers = _end_to_end(response.headers.raw)
             await send({"type": "http.response.start", "status": response.status_code, "headers": headers})
@@ -163,7 +163,7 @@ async def _send_with_cors(send: Send, granted: Headers, message: Message) -> Non
     await send(message)
 
 
-async def _refuse(send: Send, status: int, message: str) -> None:
+async def refuse(send: Send, status: int, message: str) -> None:
     """An error in a shape that the SDKs of all four formats can show."""
     error = {"type": "tool_slimmer_proxy_error", "code": status, "message": f"tool-slimmer proxy: {message}"}
     body = json.dumps({"type": "error", "error": error}).encode()

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from .keys import Issuer
+
 #: Gives the local base URL that leads to an upstream's, or raises `InputError`.
-Route = Callable[[str], str]
+Route = Callable[[str, Issuer | None], str]
 
 
 @dataclass

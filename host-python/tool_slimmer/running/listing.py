@@ -48,7 +48,7 @@ def point(launch: Launch, recipe: Json, sources: Sources, route: Route) -> None:
                 raise InputError("its sign-in chooses the address")
             if name in sign_ins and settings.get("plugin") and not given:
                 raise InputError("a plugin may choose the address; set options.baseURL")
-            url = route(_upstream(given, apis, recipe["sdks"], sources))
+            url = route(_upstream(given, apis, recipe["sdks"], sources), None)
             entry.setdefault("options", {})["baseURL"] = url
         except InputError as error:
             launch.left_alone[name] = str(error)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import socket
 import threading
 from collections.abc import Iterator
@@ -12,11 +13,14 @@ import uvicorn
 
 from ..errors import InputError
 from ..proxy import server
-from ..proxy.app import Message, Proxy, Receive, Send
+from ..proxy.app import Message, Proxy, Receive, Send, refuse
 from ..proxy.origins import Origins
 from ..proxy.upstream import sender, upstream_url
 from ..relaying import AsyncTransport
 from ..storage.home import Home
+from .keys import Issuer, keys_of
+
+logger = logging.getLogger("tool_slimmer")
 
 _MOST_MEGABYTES = 64
 
@@ -26,11 +30,14 @@ class Proxies:
         self._home, self._settings = home, server.checked_settings(home)
         self._store = server.open_store(home, "")
         self._listeners: list[socket.socket] = []
-        self._by_port: dict[int, Proxy] = {}
+        self._by_port: dict[int, tuple[Proxy, Issuer | None]] = {}
         self.requests = 0
 
-    def route(self, upstream: str) -> str:
-        """The base URL that leads to `upstream`. It has the same path, by which some SDKs go."""
+    def route(self, upstream: str, issuer: Issuer | None) -> str:
+        """The base URL that leads to `upstream`. It has the same path, by which some SDKs go.
+
+        With an `issuer`, only requests with one of its keys are passed on.
+        """
         try:
             url = upstream_url(upstream)
         except InputError:
@@ -45,12 +52,18 @@ class Proxies:
             log=self._home,
         )
         port, origin = listener.getsockname()[1], httpx.URL(scheme=url.scheme, netloc=url.netloc)
-        self._by_port[port] = Proxy(origin, transport, server.LOOPBACK, Origins(()), _MOST_MEGABYTES)
+        self._by_port[port] = Proxy(origin, transport, server.LOOPBACK, Origins(()), _MOST_MEGABYTES), issuer
         return f"http://127.0.0.1:{port}{url.raw_path.decode().rstrip('/')}"
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         self.requests += 1
-        await self._by_port[scope["server"][1]](scope, receive, send)
+        proxy, issuer = self._by_port[scope["server"][1]]
+        if issuer:
+            keys = keys_of(httpx.Headers(scope["headers"]), httpx.QueryParams(scope["query_string"]))
+            if not (keys and issuer.issued(keys)):
+                logger.warning("tool-slimmer: %s", cause := f"a request was not sent on: {issuer.doubt}")
+                return await refuse(send, 403, cause)
+        await proxy(scope, receive, send)
 
     @contextmanager
     def serving(self) -> Iterator[None]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from ..errors import InputError
 from ..values import Json
 from . import listing
+from .keys import Issuer
 from .launch import Launch, Route
 from .sources import Sources, read
 
@@ -62,7 +63,13 @@ def _point(launch: Launch, provider: Json, sources: Sources, route: Route) -> No
         raise InputError(f"a .env file sets {variable} and may not be loaded; export that variable")
     if not (upstreams := values(provider["upstream"])):
         raise InputError(f"its address is not known; export {variable}")
-    url = route(upstreams[0])
+    issuer = None
+    if "keys" in provider and not values([f"env:{variable}"]):
+        issuer = Issuer(provider["name"], provider["keys"], provider["variable"])
+        places = [f"{place}:{name}" for name in provider["key_variables"] for place in ("env", "file")]
+        if not issuer.issued(values(places)):
+            raise InputError(issuer.doubt)
+    url = route(upstreams[0], issuer)
     if variable:
         launch.environment[variable] = url
     launch.command[1:1] = [word.format(id=chosen, url=url) for word in provider.get("arguments", ())]
