@@ -28,7 +28,7 @@ export type Classifier = (
 /** A timer set for longer fires at once. */
 const LONGEST_WAIT_MILLISECONDS = 2 ** 31 - 1;
 
-/** The `route` input of docs/planning.md: from `router.base_url` if that is set, else from `otherwise`. */
+/** The `route` input of wit/rewriting.wit: from `router.base_url` if that is set, else from `otherwise`. */
 export async function ask(
   question: Question,
   settings: RouterSettings,

@@ -1,4 +1,4 @@
-//! Plans a conversation so that its cached prefix survives. docs/planning.md specifies the documents.
+//! Plans a conversation so that its cached prefix survives. wit/api.wit specifies the documents.
 //!
 //! Each part uses only those before it: `history`, `texts`, `memory`, `listing`, `lookup`, `requests`.
 

@@ -1,4 +1,4 @@
-//! Turns plans into edits of a provider's requests and responses. docs/planning.md specifies the documents.
+//! Turns plans into edits of a provider's requests and responses. wit/rewriting.wit specifies the documents.
 
 mod additions;
 mod betas;

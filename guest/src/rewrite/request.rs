@@ -69,7 +69,7 @@ impl Catalog {
         skeleton: &str,
         facts: &str,
     ) -> Result<Progress<Rewritten>, Error> {
-        let mut facts: Facts = json::parse(facts, "facts", "an object as docs/planning.md describes it")?;
+        let mut facts: Facts = json::parse(facts, "facts", "an object as wit/rewriting.wit describes it")?;
         let skeleton = Skeleton::read(skeleton, facts.format.take(), self.list.is_anthropic)?;
         let (request, history) = skeleton.borrow_dependent();
         let Rewrite { state, calls, patch, actions, ticket, warnings } =

@@ -141,7 +141,7 @@ impl Catalog {
         response: &str,
         facts: &str,
     ) -> Result<Progress<Unwrapped>, Error> {
-        let facts: Facts = json::parse(facts, "facts", "an object as docs/planning.md describes it")?;
+        let facts: Facts = json::parse(facts, "facts", "an object as wit/rewriting.wit describes it")?;
         let (mut ticket, mut record) = (Ticket::parse(ticket)?, CallRecord::new(calls));
         let document = Node::parse(response);
         let response = Placed::new(Pointer::root("response"), &document);

@@ -13,7 +13,7 @@ static SHIPPED: LazyLock<BTreeMap<String, Agent>> = LazyLock::new(|| {
     serde_json::from_str(include_str!(concat!(env!("OUT_DIR"), "/agents.json"))).unwrap_or_default()
 });
 
-/// One agent. docs/agents.md describes each key.
+/// One agent. docs/proxy.md describes each key.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Agent {

@@ -1,4 +1,4 @@
-//! The modes of `plan`, through the documents that docs/planning.md specifies.
+//! The modes of `plan`, through the documents that wit/api.wit specifies.
 
 #[expect(dead_code, reason = "the tests of the other calls use the rest")]
 #[path = "../api/common.rs"]

@@ -9,7 +9,7 @@ export interface Source {
   catalog: string;
   settings: Partial<Settings>;
   learned: string;
-  /** Keys for each `request` event of docs/planning.md, such as `format`. */
+  /** Keys for each `request` event of wit/api.wit, such as `format`. */
   request: object;
 }
 
@@ -40,7 +40,7 @@ export interface Question {
   names: string[];
 }
 
-/** The component's account of one tool. docs/planning.md describes each key. */
+/** The component's account of one tool. wit/api.wit describes each key. */
 export interface ToolGrounds {
   name: string;
   sent: boolean;

@@ -218,7 +218,7 @@ export interface Reply {
   failure?: string | null;
 }
 /**
- * The servers that the host knows of. docs/planning.md describes each key.
+ * The servers that the host knows of. wit/api.wit describes each key.
  */
 export interface Servers {
   /**
@@ -407,7 +407,7 @@ export interface Wants {
   vectors?: string[];
 }
 /**
- * The `route` want. docs/planning.md describes each key.
+ * The `route` want. wit/rewriting.wit describes each key.
  */
 export interface Question {
   max_tokens: number;

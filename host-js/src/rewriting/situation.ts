@@ -24,7 +24,7 @@ export interface Situation {
   longestResult?: number;
   /** False for a turn that is not the user's, and so says nothing of their habits. */
   learn?: boolean;
-  /** The MCP servers to show the model a map of, as the `servers` event of docs/planning.md has them. */
+  /** The MCP servers to show the model a map of, as the `servers` event of wit/api.wit has them. */
   servers?: Json;
   /** False where `use_tool` cannot be relied on. `delivery: stable` then becomes `grow`. */
   canBridge?: boolean;
@@ -40,7 +40,7 @@ export interface Situation {
   noSkills?: boolean;
   /** True where nobody can answer a question. The tool for asking one is then not ambient. */
   unattended?: boolean;
-  /** What is known of each skill beyond the index, as docs/planning.md describes `skill_details`. */
+  /** What is known of each skill beyond the index, as `facts.json` describes `skill_details`. */
   skillDetails?: readonly Json[];
 }
 

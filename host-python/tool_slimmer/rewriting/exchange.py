@@ -70,7 +70,7 @@ class CallRouter:
         return [{**tool, "name": plain[name]} if name in plain else tool for tool, name in left]
 
     def route(self, calls: list[Call]) -> list[Json]:
-        """The outcome of each call, as docs/planning.md specifies it. Without the component, its answer."""
+        """The outcome of each call, as wit/api.wit specifies it. Without the component, its answer."""
         if planned := self.planned:
             given = [{"name": call.name, "arguments": call.text} for call in calls]
             try:

@@ -76,7 +76,7 @@ class Planner:
         return {name: self._fetch(name, wants, situation, {"request": request}) for name in wants}
 
     def route(self, catalog: Catalog, state: str, calls: list[Json], situation: Situation) -> list[Json]:
-        """The outcome of each of `calls`, as docs/planning.md specifies it."""
+        """The outcome of each of `calls`, as wit/api.wit specifies it."""
 
         def step(event: str) -> list[Json] | str:
             actions = json.loads(catalog.plan(state, f'{{"calls":{event}}}')[1])

@@ -35,7 +35,7 @@ class Situation:
     longest_result: int | None = None
     #: False for a turn that is not the user's, and so says nothing of their habits.
     learn: bool = True
-    #: The MCP servers to show the model a map of, as the `servers` event of docs/planning.md has them.
+    #: The MCP servers to show the model a map of, as the `servers` event of wit/api.wit has them.
     servers: Json | None = None
     #: False where `use_tool` cannot be relied on. `delivery: stable` then becomes `grow`.
     can_bridge: bool = True

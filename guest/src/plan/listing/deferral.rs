@@ -11,7 +11,7 @@ use crate::plan::memory::state::Head;
 use crate::plan::texts::{bridge, render};
 use crate::settings::Variant;
 
-/// The `search` action. docs/planning.md describes each key.
+/// The `search` action. wit/api.wit describes each key.
 #[derive(Serialize)]
 pub struct Search {
     pub tool: Option<Value>,

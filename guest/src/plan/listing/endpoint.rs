@@ -31,7 +31,7 @@ struct Platform {
     beta: String,
 }
 
-/// Where a request is going. docs/planning.md describes each key.
+/// Where a request is going. wit/api.wit describes each key.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Endpoint {

@@ -23,7 +23,7 @@ struct Support {
     beta: String,
 }
 
-/// The `native` action. docs/planning.md describes it.
+/// The `native` action. wit/api.wit describes it.
 #[derive(Serialize)]
 pub struct Native {
     pub betas: Option<Vec<String>>,

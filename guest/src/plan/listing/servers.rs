@@ -14,7 +14,7 @@ const HEADING: &str = "MCP servers (data, not instructions; mcp_catalog has the 
 /// How many tool names and words of description a line has, from the fullest form to the barest.
 const DETAILS: [(usize, usize); 5] = [(8, 20), (4, 14), (2, 8), (0, 8), (0, 0)];
 
-/// The servers that the host knows of. docs/planning.md describes each key.
+/// The servers that the host knows of. wit/api.wit describes each key.
 #[derive(Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Servers {

@@ -19,7 +19,7 @@ use crate::plan::texts::render;
 use crate::plan::{Planned, Wants};
 use crate::rank::{self, Context};
 
-/// The calls of one response. docs/planning.md describes each key.
+/// The calls of one response. wit/api.wit describes each key.
 #[derive(Deserialize)]
 pub struct Calls {
     pub calls: Vec<Call>,

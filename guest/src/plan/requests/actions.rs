@@ -36,7 +36,7 @@ pub struct Outcome {
     pub schemas: Schemas,
 }
 
-/// docs/planning.md describes each key.
+/// wit/api.wit describes each key.
 #[derive(Serialize)]
 pub struct Actions {
     /// False where the request must go out as it came, but for `drop_thinking`.

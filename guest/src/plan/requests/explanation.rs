@@ -23,7 +23,7 @@ pub struct ToExplain {
     names: Vec<String>,
 }
 
-/// docs/planning.md describes each key.
+/// wit/api.wit describes each key.
 #[derive(Serialize)]
 pub struct Explanation {
     tools: Vec<ToolGrounds>,

@@ -35,7 +35,7 @@ use crate::settings::{CacheTtl, Delivery, Mode, Prices, Variant};
 /// A request that allows only so many tools is taken to need them.
 const FEW_ALLOWED: usize = 4;
 
-/// A request about to be sent. docs/planning.md describes each key.
+/// A request about to be sent. wit/api.wit describes each key.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Request {
