@@ -25,7 +25,7 @@ _LONGEST_REPLY = 1 << 20
 
 
 def ask(question: Json, settings: Json, otherwise: Classifier | None) -> Json:
-    """The `route` input of wit/rewriting.wit: from `router.base_url` if that is set, else from `otherwise`."""
+    """The `route` input of wit/rewriting.wit: from `router.base_url` if set, else from `otherwise`."""
     classifier = _ask_endpoint if settings["base_url"] or not otherwise else otherwise
     replies: list[Json] = []
 
