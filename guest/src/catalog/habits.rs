@@ -71,6 +71,11 @@ impl Habits {
         known.unwrap_or_else(|| shipped.map(|&name| name.to_owned()).collect())
     }
 
+    /// Whether the user has had enough conversations to tell, and most of them called the tool `name`.
+    pub fn is_habit(&self, name: &str) -> bool {
+        self.concluded.is_some() && self.conversations_with(name) > JOINING_SHARE * self.conversations as f32
+    }
+
     /// The number of conversations that called the tool `name`.
     pub fn conversations_with(&self, name: &str) -> f32 {
         self.counts.get(name).copied().unwrap_or_default() as f32

@@ -66,9 +66,11 @@ impl Hints {
         for (term, document, weight) in phrasing::weigh(&documents) {
             hints.phrasings.entry(term).or_default().push((owners[document], weight));
         }
-        for (trigger, targets) in &settings.aliases {
-            let added = hints.aliases.entry(text::phrase(trigger)).or_default();
-            text::words(&targets.join(" "), |word| added.push((text::term(word), word.to_owned())));
+        for (triggers, targets) in &settings.aliases {
+            for trigger in triggers.split([',', ';', '|']) {
+                let added = hints.aliases.entry(text::phrase(trigger)).or_default();
+                text::words(&targets.join(" "), |word| added.push((text::term(word), word.to_owned())));
+            }
         }
         hints
     }

@@ -76,6 +76,8 @@ pub struct Learned {
     /// The tools that the user needs in most conversations, and those in any, the most needed first.
     pub usual: Vec<ToolId>,
     pub frequent: Vec<ToolId>,
+    /// Those of `usual` that the user's own conversations show to be so.
+    pub habitual: Vec<ToolId>,
     companions: FxHashMap<ToolId, Vec<(ToolId, f32)>>,
     words: FxHashMap<Term, Vec<(ToolId, f32)>>,
 }
@@ -202,7 +204,9 @@ impl Catalog {
         };
         let present = |names: &[String]| names.iter().filter_map(|name| self.find_renamed(name)).collect();
         let (usual, frequent) = (present(&record.habits.usual()), present(record.habits.frequent()));
-        let mut learned = Learned { usual, frequent, ..Learned::default() };
+        let mut habitual: Vec<ToolId> = Vec::clone(&usual);
+        habitual.retain(|&id| record.habits.is_habit(&self.tools[id].name));
+        let mut learned = Learned { usual, frequent, habitual, ..Learned::default() };
         let w = &self.model;
         let used = |tool: &Tool| uses(&tool.name) + super::policy::other_name(&tool.name).map_or(0.0, uses);
         let used: Vec<f32> = self.tools.iter().map(used).collect();

@@ -65,6 +65,7 @@ pub fn new(
         unnamed_tools: catalog.list.entries.iter().filter(|entry| entry.kind == Kind::Nameless).count(),
         baseline_bytes: facts.baseline_bytes,
         deferred_from: catalog.list.conventions.hidden_from.or(facts.deferred_from),
+        own_search: facts.own_search,
         context_tokens: facts.context_tokens,
         no_skills: facts.no_skills,
         unattended: facts.unattended,

@@ -37,6 +37,9 @@ pub struct Facts {
     pub baseline_bytes: Option<usize>,
     /// The place in the list from which on the framework would have kept the tools behind its own search.
     pub deferred_from: Option<usize>,
+    /// For a forecast alone: the tools of that search, the one that runs others last. Where our bridge would not
+    /// take their place, as in `eager` mode, the tools behind the search are left out.
+    pub own_search: Vec<String>,
     /// The size of a prompt at which the framework compacts the conversation.
     pub context_tokens: Option<usize>,
     /// The size past which the framework cuts a tool's result.

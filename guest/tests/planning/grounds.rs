@@ -48,6 +48,49 @@ fn a_pick_is_told_apart_when_a_pin_outscores_it() {
 }
 
 #[test]
+fn top_k_is_blamed_only_where_raising_it_sends_the_tool() {
+    let message = "open a github issue, search my mail and get the weather forecast";
+    for delivery in ["stable", "grow"] {
+        let say = |top_k| explained(json!({"top_k": top_k, "delivery": delivery})).say(message);
+        let (narrow, wide) = (say(1), say(100));
+        let tools = narrow["grounds"]["tools"].as_array().unwrap();
+        let blamed: Vec<_> = tools.iter().filter(|tool| tool["why"] == "beyond_top_k").collect();
+        assert!(!blamed.is_empty(), "{delivery}");
+        for tool in blamed {
+            assert_eq!(grounds(&wide, tool["name"].as_str().unwrap())["sent"], true, "{delivery} {tool}");
+        }
+    }
+}
+
+#[test]
+fn a_forecast_leaves_tools_behind_a_search_that_our_bridge_does_not_replace() {
+    let event = json!({
+        "explain": {"names": ["*"]}, "deferred_from": 2, "baseline_bytes": 9_000, "own_search": ["seek", "run"],
+    });
+    for settings in [json!({"mode": "eager"}), json!({"disabled_tools": ["find_tools"]})] {
+        let actions = Conversation::new(settings, event.clone()).say(REQUEST);
+        assert_eq!((names(&actions["send"]).len(), &actions["grounds"]["listed_alone"]), (2, &json!(2)));
+        assert_eq!(actions["report"]["schema_bytes_after"], 9_000);
+        assert_eq!(grounds(&actions, ISSUE)["why"], "own_search");
+    }
+    for settings in [json!({}), json!({"mode": "eager", "disabled_tools": ["run"]})] {
+        let actions = Conversation::new(settings, event.clone()).say(REQUEST);
+        assert_eq!(
+            (&grounds(&actions, ISSUE)["sent"], &actions["grounds"]["own_search"]),
+            (&json!(true), &json!([]))
+        );
+    }
+}
+
+#[test]
+fn an_alias_may_have_several_keys() {
+    for word in ["zorblat", "quux"] {
+        let actions = explained(json!({"aliases": {"zorblat, quux": ["forecast"]}})).say(word);
+        assert_eq!(actions["grounds"]["tools"][0]["name"], FORECAST, "{word}");
+    }
+}
+
+#[test]
 fn they_agree_with_the_plan_and_do_not_change_it() {
     let (mut asked, mut plain) = (explained(json!({})), Conversation::new(json!({}), json!({})));
     let mut readable = Vec::new();

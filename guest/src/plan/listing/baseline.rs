@@ -13,6 +13,8 @@ pub struct Baseline {
     pub bytes: usize,
     /// Whether it would have needed a look-up for the calls that this request answers.
     pub looked_up: bool,
+    /// Whether its search stays at work, so that its list goes out and neither side spares a look-up.
+    pub is_kept: bool,
 }
 
 impl Baseline {
@@ -40,7 +42,18 @@ impl Baseline {
             }
         }
         let looked_up = first_of_turn.is_some_and(|at| at >= transcript.tail);
-        Self { hides_from: deferred_from.filter(|_| has_search), bytes, looked_up }
+        Self { hides_from: deferred_from.filter(|_| has_search), bytes, looked_up, is_kept: false }
+    }
+
+    /// The same for a forecast in which our bridge does not take the place of the framework's search.
+    pub fn kept(self) -> Self {
+        Self { is_kept: self.hides_from.is_some(), looked_up: false, ..self }
+    }
+
+    /// What a request carries beyond the listed tools because that search stays: its tools, and its answers.
+    pub fn kept_bytes(&self, catalog: &Catalog) -> usize {
+        let listed = catalog.tools.iter().filter(|tool| self.lists(tool)).map(|tool| tool.bytes);
+        if self.is_kept { self.bytes.saturating_sub(listed.sum()) } else { 0 }
     }
 
     /// Whether the framework would have had `tool` in its list.

@@ -6,31 +6,34 @@ use crate::rank::Chances;
 use crate::rank::select::Choice;
 
 /// A list that is made for a message takes every pick with this chance. Missing one may cost the cache.
-const LISTED_CHANCE: f32 = 0.04;
+pub const LISTED_CHANCE: f32 = 0.04;
 
 /// After "go on", what the last message did not get stays hidden, unless it scores this share of the best.
 const FOLLOW_UP_SHARE: f32 = 0.7;
 
-/// The picks that the model has not `seen`, best first, each with its chance of being needed.
-fn candidates(catalog: &Catalog, choice: &Choice, seen: &[bool]) -> Vec<(ToolId, f32)> {
+/// Those of `picks` that the model has not `seen`, each with its chance of being needed.
+pub fn candidates(catalog: &Catalog, choice: &Choice, picks: &[ToolId], seen: &[bool]) -> Vec<(ToolId, f32)> {
     let scores = &choice.scores.values;
     let least = if choice.is_follow_up { FOLLOW_UP_SHARE * choice.scores.best() } else { 0.0 };
     let chances = Chances::new(&catalog.model, &choice.scores);
-    let picks = choice.picks.iter().filter(|&&id| !seen[id] && scores[id] >= least);
+    let picks = picks.iter().filter(|&&id| !seen[id] && scores[id] >= least);
     picks.map(|&id| (id, choice.chance(&chances, id))).collect()
 }
 
 /// The picks for a tool list, within `budget` tokens. The best one is sent even if it alone is over budget.
 pub fn for_list(catalog: &Catalog, choice: &Choice, seen: &[bool], budget: usize) -> Vec<ToolId> {
-    let likely = candidates(catalog, choice, seen).into_iter().filter(|&(_, chance)| chance >= LISTED_CHANCE);
+    let likely = candidates(catalog, choice, &choice.picks, seen)
+        .into_iter()
+        .filter(|&(_, chance)| chance >= LISTED_CHANCE);
     let likely: Vec<ToolId> = likely.map(|(id, _)| id).take_while(|_| budget > 0).collect();
     within(catalog, &likely, budget, Tool::tokens).0
 }
 
-/// The picks whose cards pay for themselves, with their chances, when each chance is multiplied by `trust`.
+/// Those of `picks` whose cards pay for themselves, with their chances, when each chance is multiplied by `trust`.
 pub fn paying(
     catalog: &Catalog,
     choice: &Choice,
+    picks: &[ToolId],
     seen: &[bool],
     stakes: RevealCosts,
     trust: f32,
@@ -41,7 +44,7 @@ pub fn paying(
         let cards = unseen(catalog, [id], seen).into_iter().map(|id| size(&catalog.tools[id]));
         !is_explained && stakes.favour_guess(chance * trust * catalog.twin_factor(id, seen), cards.sum())
     };
-    candidates(catalog, choice, seen).into_iter().filter(pays).collect()
+    candidates(catalog, choice, picks, seen).into_iter().filter(pays).collect()
 }
 
 /// Whether a pin or a core tool has the best score.

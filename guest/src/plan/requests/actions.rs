@@ -72,6 +72,7 @@ fn everything(planner: &Planner, schemas: Schemas) -> (Vec<String>, Vec<Definiti
     // Our own tools would only add to what the framework sends.
     let is_pinned = |id: &ToolId| catalog.pins.iter().any(|pin| pin == &(*id, "always_include"));
     ids.retain(|id| !catalog.tools[*id].is_ours() || is_pinned(id) || planner.required.contains(id));
+    ids.retain(|&id| !planner.baseline.is_kept || planner.baseline.lists(&catalog.tools[id]));
     if !catalog.list.conventions.sets_aside {
         ids.truncate(planner.limits.tools);
     }
@@ -163,7 +164,7 @@ impl Actions {
             revealed: outcome.delivered.tools,
             head_change: outcome.head_change,
             baseline: planner.baseline,
-            bytes: listed + own + later,
+            bytes: listed + own + later + planner.baseline.kept_bytes(catalog),
             cache_ttl: outcome.cache_ttl,
             hides_nothing: state.head.is_none(),
             choice: planner.choice.as_ref(),

@@ -8,7 +8,7 @@ use super::planner::{Planner, Strategy};
 use super::reveal::Delivered;
 use crate::catalog::ToolId;
 use crate::catalog::policy::Policy;
-use crate::plan::listing::{head, pick};
+use crate::plan::listing::{head, native, pick};
 use crate::plan::memory::state::State;
 use crate::rank::Chances;
 use crate::rank::select::Choice;
@@ -28,6 +28,10 @@ pub struct ToExplain {
 pub struct Explanation {
     tools: Vec<ToolGrounds>,
     names: BTreeMap<String, Vec<String>>,
+    /// How many of the catalog's tools the framework would list by itself.
+    listed_alone: usize,
+    /// The framework's own search tools, where they stay in the list.
+    own_search: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -106,7 +110,13 @@ impl<'a> Explainer<'a> {
         for (name, ids) in question.names.iter().zip(&named) {
             names.insert(name.clone(), catalog.names_of(ids.iter().copied()));
         }
-        Explanation { tools: tools.collect(), names }
+        let baseline = self.planner.baseline;
+        Explanation {
+            tools: tools.collect(),
+            names,
+            listed_alone: catalog.tools.iter().filter(|tool| baseline.lists(tool)).count(),
+            own_search: if baseline.is_kept { self.planner.own_search.clone() } else { Vec::new() },
+        }
     }
 
     fn why_sent(&self, id: ToolId) -> &'static str {
@@ -122,7 +132,11 @@ impl<'a> Explainer<'a> {
             None if planner.ambient.contains(&id) => "ambient",
             None if planner.required.contains(&id) => "required",
             None if is_shared && catalog.learned.usual.contains(&id) && self.state.is_in_head(&tool.name) => {
-                "usual"
+                if catalog.learned.habitual.contains(&id) {
+                    "usual"
+                } else {
+                    "common"
+                }
             }
             None if !self.is_new_head && !self.delivered.tools.contains(&id) => "sent_earlier",
             None => choice.and_then(|choice| cause(&choice.pins)).unwrap_or_else(|| self.why_chosen(id)),
@@ -149,27 +163,39 @@ impl<'a> Explainer<'a> {
         match (catalog.tools[id].excluded_by, planner.strategy, &planner.choice) {
             (Some(setting), ..) => setting,
             _ if catalog.tools[id].is_bridge() => "not_ranked",
+            _ if planner.baseline.is_kept => "own_search",
             _ if self.state.head.is_none() => "max_chat_tools",
             _ if self.delivered.over_budget.contains(&id) => "over_budget",
             (_, Strategy::Deferring(_), _) => "deferred",
             (_, Strategy::TwoPass, _) => "two_pass",
             (_, Strategy::Routed, _) if self.is_new_head => "not_routed",
             (_, _, None) => "mid_turn",
-            (_, _, Some(choice)) if !choice.picks.contains(&id) => catalog.why_dropped(choice, id),
-            (_, _, Some(choice)) => self.why_passed_over(choice, id),
+            (_, _, Some(choice)) if choice.picks.contains(&id) => self.why_passed_over(choice, id),
+            (_, _, Some(choice)) => match catalog.why_dropped(choice, id) {
+                "beyond_top_k" => self.why_passed_over(choice, id),
+                why => why,
+            },
         }
     }
 
-    /// For a tool that the ranking picked.
+    /// For a tool that scores well enough. `top_k` is the cause only if the tool would be sent as a pick.
     fn why_passed_over(&self, choice: &Choice, id: ToolId) -> &'static str {
-        let catalog = self.planner.catalog;
+        let (catalog, is_pick) = (self.planner.catalog, choice.picks.contains(&id));
         if self.is_new_head && head::takes_picks(catalog) {
-            let roomy = pick::for_list(catalog, choice, &head::bridge_flags(catalog), usize::MAX);
-            return if roomy.contains(&id) { "over_budget" } else { "unlikely" };
+            return match pick::candidates(catalog, choice, &[id], &self.sent)[..] {
+                [(_, chance)] if chance >= pick::LISTED_CHANCE && is_pick => "over_budget",
+                [(_, chance)] if chance >= pick::LISTED_CHANCE => "beyond_top_k",
+                _ => "unlikely",
+            };
         }
         let mut seen = self.sent.clone();
         self.delivered.tools.iter().for_each(|&id| seen[id] = false);
-        if pick::pins_explain(catalog, choice) {
+        let (stakes, size) = (self.state.stakes, native::size(catalog, self.state));
+        if !is_pick
+            && !pick::paying(catalog, choice, &[id], &seen, stakes, self.delivered.trust, size).is_empty()
+        {
+            "beyond_top_k"
+        } else if pick::pins_explain(catalog, choice) {
             "pin_fits_best"
         } else if catalog.twin_factor(id, &seen) < 1.0 {
             "twin_sent"

@@ -49,6 +49,7 @@ pub struct Planner<'a> {
     /// Where it is known, and the caller would otherwise send every tool.
     pub prompt: Option<Prompt>,
     pub baseline: Baseline,
+    pub own_search: Vec<String>,
     /// As the request has them.
     pub answered: Vec<Answered>,
     pub is_marked: bool,
@@ -68,8 +69,13 @@ impl Planner<'_> {
         matches!(self.strategy, Strategy::Deferring(_))
     }
 
+    /// Whether a list that hides nothing would be too long.
+    fn overflows(&self) -> bool {
+        !self.baseline.is_kept && self.catalog.permitted().count() > self.limits.tools
+    }
+
     pub fn cause_to_remake(&self, state: &State, turn: &str) -> Option<&'static str> {
-        let overflows = self.catalog.permitted().count() > self.limits.tools && self.bridge.is_some();
+        let overflows = self.overflows() && self.bridge.is_some();
         let is_left =
             |name: &String| bridge::is_bridge_name(name) || self.catalog.find_permitted(name).is_some();
         let is_spent = |head: &Head| !head.tools.iter().chain(&head.deferred).any(is_left);
@@ -115,7 +121,7 @@ impl Planner<'_> {
             keep_all.unwrap_or_else(|| if head.is_some() { reason } else { "saves_too_little".to_owned() });
         state.head = match head {
             None if self.can_mirror() => Some(self.mirrored()),
-            None if catalog.permitted().count() > self.limits.tools => Some(self.widened(&ids)),
+            None if self.overflows() => Some(self.widened(&ids)),
             head => head,
         };
         state.head.iter_mut().for_each(|head| head.is_directory_apart = self.limits.has_short_descriptions);

@@ -50,6 +50,8 @@ pub struct Request {
     pub unnamed_tools: usize,
     pub baseline_bytes: Option<usize>,
     pub deferred_from: Option<usize>,
+    /// As in `facts.json`.
+    pub own_search: Vec<String>,
     pub context_tokens: Option<usize>,
     pub model: String,
     pub cache_ttl: Option<CacheTtl>,
@@ -120,7 +122,11 @@ pub fn plan(catalog: &Catalog, state: &mut State, request: Request) -> Result<Pl
         Some(continues) => server_history::follow(catalog, state, &mut transcript, continues),
         None => branches::follow(state, &transcript, openings),
     }
-    let baseline = Baseline::new(catalog, &transcript, request.baseline_bytes, request.deferred_from);
+    let mut baseline = Baseline::new(catalog, &transcript, request.baseline_bytes, request.deferred_from);
+    let has_search = request.own_search.last().is_some_and(|runner| !catalog.forbids(runner));
+    if has_search && (bridge.is_none() || settings.mode == Mode::Eager) {
+        baseline = baseline.kept();
+    }
     state.lists_required |= state.shape.is_empty();
     let schemas = request.schemas.unwrap_or_else(|| Schemas::for_model(&request.model, state.lists_required));
     let is_bridged = bridge.as_ref().is_some_and(|tools| tools.contains(&bridge::USE_TOOL))
@@ -130,21 +136,20 @@ pub fn plan(catalog: &Catalog, state: &mut State, request: Request) -> Result<Pl
     } else {
         ([request.forced, request.allowed].concat(), Vec::new())
     };
-    let mut prices = Prices::of(&request.model, request.cache_ttl, &settings.prices);
-    let priced = prices;
-    if request.format == "anthropic" && request.model.contains("claude") && request.cache_ttl.is_none() {
-        // Without a marker, nothing is cached.
-        prices.smallest_prefix = f64::INFINITY;
-    }
+    let prices = Prices::of(&request.model, request.cache_ttl, &settings.prices);
+    let lacks_marker =
+        request.format == "anthropic" && request.model.contains("claude") && request.cache_ttl.is_none();
     let refused = repair::refused_twice(catalog, &transcript);
     let spared = request
         .library
         .as_ref()
         .map_or(0, |skills| (skills.library.index.span.len() / 4).saturating_sub(settings.budgets.skills));
     let mut planner = Planner {
-        prompt: request
-            .system_tokens
-            .map(|tokens| Prompt { system_tokens: tokens.saturating_sub(spared), prices }),
+        prompt: request.system_tokens.map(|tokens| Prompt {
+            system_tokens: tokens.saturating_sub(spared),
+            // Without a marker, Claude caches nothing.
+            prices: if lacks_marker { Prices { smallest_prefix: f64::INFINITY, ..prices } } else { prices },
+        }),
         ambient: ambient
             .filter_map(|name| catalog.find_renamed(name))
             .chain(catalog.core.clone())
@@ -163,6 +168,7 @@ pub fn plan(catalog: &Catalog, state: &mut State, request: Request) -> Result<Pl
             .collect(),
         limits,
         baseline,
+        own_search: request.own_search,
         answered: request.answered,
         is_marked: request.is_marked,
         is_frozen: request.is_frozen,
@@ -208,7 +214,7 @@ pub fn plan(catalog: &Catalog, state: &mut State, request: Request) -> Result<Pl
     let is_priced = state.head.is_some() || request.library.is_some();
     if is_priced && (planner.choice.is_some() || is_new_turn || state.stakes == RevealCosts::default()) {
         let carried = attachments::carried_bytes(catalog, transcript, state);
-        state.stakes = RevealCosts::new(catalog, priced, carried / 4, transcript.items.len());
+        state.stakes = RevealCosts::new(catalog, prices, carried / 4, transcript.items.len());
     }
     let needs =
         [resolve(&request.needs), if allowed.len() <= FEW_ALLOWED { resolve(&allowed) } else { Vec::new() }]

@@ -26,6 +26,8 @@ pub struct Delivered {
     pub tools: Vec<ToolId>,
     /// Those that its message calls for, and that the budgets have no room for.
     pub over_budget: Vec<ToolId>,
+    /// What the chances of the message's picks were multiplied by.
+    pub trust: f32,
 }
 
 /// The delivery of further tools in one request.
@@ -73,7 +75,9 @@ impl<'a> Revealer<'a> {
 
         let mut wanted: Vec<ToolId> = choice.pins.iter().map(|&(id, _)| id).collect();
         if with_picks {
-            let picks = pick::paying(catalog, choice, &self.seen, self.state.stakes, trust, size);
+            self.delivered.trust = trust;
+            let picks =
+                pick::paying(catalog, choice, &choice.picks, &self.seen, self.state.stakes, trust, size);
             let chance = 1.0 - picks.iter().map(|(_, chance)| 1.0 - chance * trust).product::<f32>();
             let grows_anyway = !self.delivered.tools.is_empty() || wanted.iter().any(|&id| !self.seen[id]);
             if grows_anyway || self.state.stakes.favour_growth(chance) {
