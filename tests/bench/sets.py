@@ -1,4 +1,13 @@
-"""Reads the benchmark sets."""
+"""Reads the benchmark sets.
+
+A set is a folder with `tools.json`, a list of `{name, description, parameters, toolset}`, and one of:
+
+- `queries.jsonl`, with lines of `{id, query, gold}`, where `gold` names the tools that are needed;
+- `sessions.jsonl`, with lines of `{id, turns: [{user, gold, assistant}]}`.
+
+A turn may list its `calls` in order, and a session its `kind`. An optional `alts` maps a gold tool to others
+that count as well.
+"""
 
 from __future__ import annotations
 

@@ -1,1 +1,1 @@
-"""Many threads and processes on one Hermes home. docs/reliability.md gives the method; run `make load`."""
+"""Many threads and processes on one Hermes home. docs/benchmarks.md gives the method; run `make load`."""
