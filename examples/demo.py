@@ -1,5 +1,6 @@
 """A short conversation over the tools of tools.yaml, with what each request really carries.
 
+The saving is against the same agent without Tool Slimmer, which lists every tool and has a prompt cache.
 The model is a script that only says "Done". Give messages as arguments to try your own.
 """
 
@@ -8,6 +9,7 @@ from __future__ import annotations
 import json
 import sys
 import textwrap
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -23,10 +25,18 @@ MESSAGES = [
     "Do I need an umbrella in Lisbon tomorrow?",
 ]
 
+#: The prices of a token read from the prompt cache and of one written there. An uncached token costs 1.
+CACHE_READ, CACHE_WRITE = 0.1, 1.25
+
 
 def tokens(request: dict[str, Any]) -> int:
     """An estimate, at four bytes of JSON to a token."""
     return len(json.dumps(request, separators=(",", ":"))) // 4
+
+
+def bill(sizes: list[int]) -> float:
+    """The cost of requests of these sizes, where each begins with the one before and so reads it cached."""
+    return sum(cached * CACHE_READ + (size - cached) * CACHE_WRITE for cached, size in pairwise([0, *sizes]))
 
 
 def say(text: str) -> None:
@@ -41,7 +51,8 @@ def main() -> None:
 
     messages: list[dict[str, str]] = []
     sent: dict[str, Any] = {"tools": [], "messages": []}
-    whole = slimmed = 0
+    whole: list[int] = []
+    slimmed: list[int] = []
     for message in sys.argv[1:] or MESSAGES:
         messages.append({"role": "user", "content": message})
         request = {"tools": tools, "messages": messages}
@@ -53,13 +64,19 @@ def main() -> None:
         print(f"\n> {message}")
         say("attached: " + (", ".join(exchange.report.get("revealed", ())) or "nothing"))
         say(f"{tokens(sent):,} tokens, where every tool would make it {tokens(request):,}")
-        whole, slimmed = whole + tokens(request), slimmed + tokens(sent)
+        whole.append(tokens(request))
+        slimmed.append(tokens(sent))
         messages = [*messages, {"role": "assistant", "content": "Done."}]
 
     print("\nThe last message, as the model gets it:")
     print(textwrap.indent(sent["messages"][-1]["content"], "  "))
-    print(f"\nIn all: {slimmed:,} tokens in place of {whole:,}, or {1 - slimmed / whole:.0%} fewer.")
-    print("Hermes hides some tools itself. `hermes tool-slimmer replay` shows the saving against that.")
+    ours, theirs = bill(slimmed), bill(whole)
+    print(f"\nThe input bill is {1 - ours / theirs:.0%} lower than that of an agent that lists every tool.")
+    say(f"With a prompt cache on both sides, it costs as much as {ours:,.0f} tokens against {theirs:,.0f}.")
+    say("opencode, Gemini CLI and most code on an SDK list every tool.")
+    say("A real system prompt, tool results and look-ups would make the percentage saved smaller.")
+    print("Hermes hides its MCP tools itself, so it saves less; see `hermes tool-slimmer replay`.")
+    print("Claude Code, Codex, Qwen Code and pi do too, and gain nothing by default.")
 
 
 if __name__ == "__main__":
