@@ -30,6 +30,8 @@ pub struct Prices {
     pub cache_seconds: f64,
     /// The fewest tokens that it caches. A shorter prompt is billed in full every time.
     pub smallest_prefix: f64,
+    /// US dollars for a million uncached input tokens, for the reports. It is 0 where the user gave none.
+    pub usd_per_million: f64,
 }
 
 impl Prices {
@@ -54,6 +56,7 @@ impl Prices {
             output: price("output", None),
             cache_seconds: price("cache_seconds", Some(3600.0)),
             smallest_prefix: price("smallest_prefix", None),
+            usd_per_million: price("usd_per_million", None),
         }
     }
 }

@@ -263,6 +263,7 @@ fn prices_come_from_the_table_by_model_under_the_users_own() {
     let prices = |settings: Value, model: &str| {
         let mut found = prices(settings, model);
         found.as_object_mut().unwrap().remove("smallest_prefix");
+        assert_eq!(found.as_object_mut().unwrap().remove("usd_per_million").unwrap(), 0.0);
         found
     };
     assert_eq!(prices(json!({}), "unheard-of"), row(0.1, 1.25, 5.0, 300.0));
