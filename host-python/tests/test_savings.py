@@ -1,5 +1,6 @@
 """`savings` counts what Tool Slimmer costs as well as what it saves."""
 
+import json
 import time
 
 import pytest
@@ -13,7 +14,7 @@ def request_of(home):
     """Log a request a second after the last, with its prompt read from the cache and written to it."""
     clock = iter(range(int(time.time()) - 1_000, 2**32))
 
-    def request_of(read, written, *, session="s", dry_run=False, model="m", platform="cli", **metrics):
+    def request_of(read, written, *, session="s", dry_run=False, model="m", platform="cli", on=(), **metrics):
         usage = {
             "input_tokens": 0,
             "cache_read_tokens": read,
@@ -22,7 +23,7 @@ def request_of(home):
         }
         base = {"delivery": "stable", "approx_tokens_saved": 8_000, "selected": ["terminal"], "usage": usage}
         context = {"session_id": session, "dry_run": dry_run, "platform": platform, "model": model}
-        context["relayed"] = platform == "proxy"
+        context.update(on, relayed=platform == "proxy")
         log.append(home.decisions, {"timestamp": next(clock), "context": context, "metrics": base | metrics})
 
     return request_of
@@ -68,13 +69,57 @@ def test_a_loss_is_put_down_to_its_cause_and_the_advisor_mends_it(run, request_o
     assert run("status").json["config"]["budgets"]["unused"] == 500
 
 
-def test_a_look_up_that_hermes_would_have_made_counts_in_our_favour(run, request_of):
-    request_of(10_000, 0, approx_tokens_before=9_000)
-    request_of(10_000, 0, approx_tokens_before=9_200, baseline_looked_up=True)
+@pytest.mark.parametrize(("requests", "other_end"), [(1, "most_saved"), (2, "least_saved")])
+def test_a_look_up_that_hermes_would_have_made_counts_in_our_favour(run, request_of, requests, other_end):
+    on = {"lookup_requests": requests}
+    request_of(10_000, 0, on=on, approx_tokens_before=9_000)
+    request_of(10_000, 0, on=on, approx_tokens_before=9_200, baseline_looked_up=True)
     estimated = run("savings").json["estimated"]
-    assert estimated["hermes_lookups_spared"] == 18_000 * 0.1 + 200 * 0.9
-    assert estimated["most_saved"] == estimated["net_saved"] + 18_600 * 0.1 + 600
-    assert f"the saving is about {estimated['most_saved']:,}" in run("savings", "--table").words
+    describing, searching = 18_000 * 0.1 + 200 * 0.9, 18_600 * 0.1 + 600
+    assert estimated["hermes_lookups_spared"] == describing + searching * (requests - 1)
+    assert estimated["net_saved"] == 1_600 + estimated["hermes_lookups_spared"]
+    assert estimated["least_saved"] == 1_600 + describing == estimated["most_saved"] - searching
+    assert f"the saving is about {estimated[other_end]:,}" in run("savings", "--table").words
+
+
+def test_money_is_shown_for_the_models_that_have_a_price(run, request_of, home):
+    request_of(0, 800_000, approx_tokens_saved=400_000)
+    assert run("savings").json["money"] is None and "$" not in run("savings", "--table").words
+    home.config.write_text("tool_slimmer: {prices: {m: {usd_per_million: 3}}}")
+    money = run("savings").json["money"]
+    assert (money["cost"], money["net_saved"]) == (3, 1.5)
+    drawn = run("savings", "--table").words
+    assert "(33.3%, $1.50)" in drawn and "Cost, in dollars $3.00" in drawn
+    request_of(0, 100, model="local")
+    assert run("savings").json["money"] == {**money, "unpriced_models": ["local"]}
+    drawn = run("savings", "--table").words
+    assert "about $1.50, without local" in drawn and "in dollars" not in drawn
+    request_of(0, 800_000, dry_run=True, approx_tokens_saved=200_000)
+    assert (
+        "($3.00). Slimming would have saved about 250,000 (25.0%, $0.75)" in run("savings", "--table").words
+    )
+
+
+@pytest.mark.parametrize(
+    ("provider", "model", "own", "cost"),
+    [
+        ("anthropic", "claude-sonnet-4-5", {}, 0.3 + 15),
+        ("api.openai.com", "gpt-4o", {}, 1.25 + 10),
+        ("openrouter", "openai/gpt-4o", {}, 1.25 + 10),
+        ("openai", "gpt-4o", {"output": 2}, 1.25 + 5),
+        ("openai", "gpt-4o", {"usd_per_million": 1}, 0.5 + 4),
+        ("custom", "gpt-4o", {}, None),
+        ("openai-codex", "gpt-4o", {}, None),
+    ],
+)
+def test_hermes_knows_list_prices_and_the_users_own_beat_them(
+    run, request_of, home, provider, model, own, cost
+):
+    home.config.write_text(json.dumps({"tool_slimmer": {"prices": {"gpt": own}}}))
+    usage = {"cache_read_tokens": 1_000_000, "output_tokens": 1_000_000}
+    request_of(0, 0, model=model, on={"provider": provider}, usage=usage)
+    money = run("savings").json["money"]
+    assert (money and money["cost"]) == cost
 
 
 def test_prices_follow_the_model_and_the_config(run, request_of, home):
@@ -161,17 +206,6 @@ def test_only_what_hermes_misses_is_pinned_in_hermes(run, request_of, home, plat
     advice = run("advisor", "--apply").json["advisor"]["recommendations"]
     assert any("job" in item["message"] for item in advice)
     assert ("job" in home.config.read_text()) == is_pinned
-
-
-def test_a_period_that_the_log_no_longer_covers_is_said_to_be_cut(run, request_of, home, monkeypatch):
-    request_of(0, 5_000)
-    assert run("savings", "--days", 30).json["caveats"] == []
-    monkeypatch.setattr(log, "LARGEST_BYTES", 1_000)
-    for _ in range(20):
-        request_of(5_000, 0)
-    assert "reaches back only to 2" in run("savings", "--days", 30, "--table").words
-    log.previous(home.decisions).write_text('{"timestamp": 1, "metrics": {}}\n')
-    assert run("savings", "--days", 30).json["caveats"] == []
 
 
 def test_a_request_for_all_tools_is_not_blamed_on_look_ups(run, request_of):

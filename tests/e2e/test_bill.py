@@ -98,6 +98,7 @@ def test_it_costs_less_than_hermes_alone_and_the_reports_say_by_how_much(
     ):
         alone = bill(plain, conversations, searches)
         assert "tool_search" in other.last.tool_names
+        lists_names = "create_issue" in json.dumps(other.last.tools)
     hermes = make_hermes("anthropic_messages", config=SEARCH)
     share = bill(hermes, conversations) / alone
     assert share < 0.8
@@ -106,7 +107,9 @@ def test_it_costs_less_than_hermes_alone_and_the_reports_say_by_how_much(
 
     for command in ("savings", "replay"):
         report = json.loads(hermes.run("-m", "tool_slimmer", command, "--output", 0, program="python").stdout)
-        claimed = report["estimated"]["most_saved_percent" if searches else "net_saved_percent"]
+        # A model searches where Hermes lists no hidden names. The other habit gives the range's other end.
+        other_end = "most_saved" if searches else "least_saved"
+        claimed = report["estimated"][f"{'net_saved' if searches != lists_names else other_end}_percent"]
         assert claimed == pytest.approx(100 * (1 - share), abs=4), command
         assert "Hermes alone" in report["summary"] and report["loss"] is None
 

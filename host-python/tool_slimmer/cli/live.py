@@ -7,6 +7,8 @@ from argparse import Namespace
 
 from ..errors import InputError
 from ..hermes_api.model import configured_model
+from ..reports.decisions import Billing
+from ..reports.prices import dollars, price_list
 from ..reports.selection import pipeline_for
 from ..storage.config.environment import variables_of
 from ..storage.home import Home
@@ -42,11 +44,12 @@ def evaluate(home: Home, options: Namespace) -> Json:
     warnings = [f"the expected tool {name} is excluded, or not in the catalog" for name in absent]
     for warning in warnings:
         _say(f"warning: {warning}")
-    _ask_first(trial, options.yes)
+    ceiling = _ceiling(home, trial)
+    _ask_first(trial, ceiling, options.yes)
     with terminal.progress("Asking") as tell:
         trial.run(tell if sys.stderr.isatty() else lambda doing, *_: _say(doing))
     report = report_of(trial, options.min_hit_rate)
-    return {**report, "warnings": [*warnings, *report["warnings"]], "ceiling": trial.ceiling()}
+    return {**report, "warnings": [*warnings, *report["warnings"]], "ceiling": ceiling}
 
 
 def _endpoint(home: Home, options: Namespace) -> Endpoint:
@@ -63,15 +66,23 @@ def _endpoint(home: Home, options: Namespace) -> Endpoint:
     return Endpoint(url, model.name, options.format or model.format or format_at(url), model.key, "Hermes")
 
 
-def _ask_first(trial: Trial, has_agreed: bool) -> None:
-    endpoint, most = trial.endpoint, trial.ceiling()
+def _ceiling(home: Home, trial: Trial) -> Json:
+    """With its price in `usd`, where the model's is known, as if no token were read from a cache."""
+    most, endpoint = trial.ceiling(), trial.endpoint
+    prices = price_list(home)(Billing(endpoint.url.host, endpoint.model, cache_ttl="5m"))
+    cost = most["input_tokens"] * max(prices.cache_write, 1) + most["output_tokens"] * prices.output
+    return {**most, "usd": round(prices.in_usd(cost), 6) or None}
+
+
+def _ask_first(trial: Trial, most: Json, has_agreed: bool) -> None:
+    endpoint, price = trial.endpoint, f", for about {dollars(most['usd'])}" if most["usd"] else ""
     key = f"the key from {endpoint.key_source}" if endpoint.key else "no key"
     sent = f"{counted(len(trial.prompts), 'prompt')} and {counted(len(trial.functions), 'tool')}"
     usual = len(trial.prompts) * (1 + len(trial.deliveries))
     _say(f"This sends {sent} to {endpoint.model} at {endpoint.url}, with {key}. No tool is run.")
     _say(
         f"At most: {most['requests']:,} requests, about {most['input_tokens']:,} input tokens and "
-        f"{most['output_tokens']:,} output tokens. Without look-ups it takes {usual:,} requests."
+        f"{most['output_tokens']:,} output tokens{price}. Without look-ups it takes {usual:,} requests."
     )
     if not (has_agreed or terminal.confirm("Go on?", default=False)):
         raise InputError("nothing was sent; agree when asked, or give --yes")

@@ -1,4 +1,4 @@
-"""The routes that change nothing. docs/dashboard.md lists them."""
+"""The routes that change nothing."""
 
 from __future__ import annotations
 
@@ -16,6 +16,8 @@ from ..binding.documents import dumps, encode
 from ..errors import ToolSlimmerError
 from ..live import servers
 from ..reports import activity, platforms, preview, selection
+from ..reports.daily import first_day, totals_since
+from ..reports.savings import savings_in
 from ..storage.inputs import read_prompts
 from ..tool_lists import name_in
 from ..values import Json
@@ -62,9 +64,10 @@ def summary(home: CurrentHome, limit: Limit = 1_000) -> Response:
 @router.get("/savings")
 def savings(home: CurrentHome, days: Annotated[int, Query(ge=1, le=3_650)] = 30) -> Response:
     since = time.time() - days * 86_400
-    seen = {"recent": activity.recent_requests(home, since), "misses": activity.most_missed(home, since)}
+    logged, gaps = totals_since(home, first_day(days))
+    seen = {"recent": activity.recent_requests(home, since), "misses": activity.most_missed(home, logged)}
     times = {"today": time.strftime("%Y-%m-%d"), "last_request_at": activity.last_request(home)}
-    return _ok({**reports.savings(home, days), **seen, **times})
+    return _ok({**savings_in(home, days, logged, gaps), **seen, **times})
 
 
 @router.get("/events")

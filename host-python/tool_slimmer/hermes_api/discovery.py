@@ -35,6 +35,18 @@ def can_bridge() -> bool:
     return surface() in (None, seams.MIDDLEWARE, seams.WRAPPER)
 
 
+@cache
+def lookup_requests() -> int:
+    """How many requests it takes the model to get at a tool that this Hermes's search hides.
+
+    Up to 0.19 it must search for the name and then ask for the schema. Later releases list the names.
+    """
+    with suppress(ImportError, OSError, ValueError):
+        if has_tool_search() and not parts.mentions("listing", ("tools/tool_search*.py",)):
+            return 2
+    return 1
+
+
 def has_tool_search() -> bool:
     """Whether this Hermes has a tool search of its own."""
     return parts.has_module("hermes_cli") and parts.has_module("tools.tool_search")

@@ -65,6 +65,9 @@ PARTS = (
     Part(("load_hermes_dotenv",), ("hermes_cli.env_loader",), "listing the tools that need a key"),
     Part(("resolve_runtime_provider",), ("hermes_cli.runtime_provider",), "eval --live"),
     Part(("normalize_model_for_provider",), ("hermes_cli.model_normalize",), "eval --live"),
+    Part(
+        ("resolve_billing_route", "_lookup_official_docs_pricing"), ("agent.usage_pricing",), "showing money"
+    ),
     Part(("resolve_toolset",), ("toolsets",), "telling a chat with narrowed toolsets"),
     Part(("TOOLSETS",), ("toolsets",), "telling a server from a built-in toolset"),
     Part(("is_deferrable_tool_name",), (_SEARCH,), _HIDDEN, _SEARCH),

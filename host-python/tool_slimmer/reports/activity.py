@@ -7,17 +7,19 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
 from functools import cache, partial
+from itertools import islice
 
 from ..errors import InputError
 from ..storage.home import Home
 from ..tool_lists import BRIDGE_TOOLS
 from ..values import Json
 from .common import mapping, names, number
-from .decisions import Event, misses, read_events
+from .decisions import Event, latest_events, misses, read_events
 from .index import find_tools, index_info
 from .learned import record
 from .platforms import idleness, in_force, known_platforms
 from .standings import Standings
+from .totals import Totals
 
 _KEPT_CONVERSATIONS, _KEPT_REQUESTS = 100, 40
 _TEXTS = ("mode", "reason", "skip_reason", "head_change", "error")
@@ -26,8 +28,8 @@ _FIGURES = ("selected_tools", "total_tools", "approx_tokens_before", "approx_tok
 
 def recent_requests(home: Home, since: float = 0, count: int = 60) -> list[Json]:
     """The last requests that were made in a conversation and were no dry run, oldest first."""
-    real = [e for e in read_events(home, 1_000) if e.session and not e.is_dry and e.time >= since]
-    return [_request(event) for event in real[-count:]]
+    real = (e for e in latest_events(home, 1_000) if e.session and not e.is_dry and e.time >= since)
+    return [_request(event) for event in islice(real, count)][::-1]
 
 
 def conversations(home: Home, limit: int = 1_000) -> list[Json]:
@@ -41,25 +43,30 @@ def conversations(home: Home, limit: int = 1_000) -> list[Json]:
     return [_conversation(events, pins(events[-1].platform), standings) for events in kept]
 
 
-def most_missed(home: Home, since: float = 0) -> list[Json]:
-    """The misses since then, each with a platform on which a pin would end it, if there is one."""
-    events = [
-        event for event in read_events(home) if event.session and not event.is_dry and event.time >= since
-    ]
-    standings = _standings_on(home)
-    places: dict[str, list[Json]] = {}
-    for platform in dict.fromkeys(event.platform for event in reversed(events)):
-        for miss in misses([event for event in events if event.platform == platform]):
-            places.setdefault(miss["tool"], []).append(standings(platform, miss["tool"]))
-    return [
-        {**miss, **min(places.get(miss["tool"], [{}]), key=lambda place: place.get("standing") != "ranked")}
-        for miss in misses(events)
-    ]
+def most_missed(home: Home, logged: Totals) -> list[Json]:
+    """The misses, each with a platform on which a pin would end it, if there is one."""
+    real, standings = logged.where(lambda group: group.is_real), _standings_on(home)
+    missed: dict[str, set[str]] = {}
+    for group in reversed(real.in_order()):
+        sums = real.sheets[group].sums
+        missed.setdefault(group.platform, set()).update(
+            sums.get("called_unseen", ()), sums.get("looked_up", ())
+        )
+
+    def place(tool: str) -> Json:
+        latest = None
+        for found in (standings(platform, tool) for platform, tools in missed.items() if tool in tools):
+            if found["standing"] == "ranked":
+                return found
+            latest = latest or found
+        return latest or {}
+
+    return [{**miss, **place(miss["tool"])} for miss in real.misses()]
 
 
 def last_request(home: Home) -> float | None:
     """When the latest request of a conversation was made."""
-    return next((event.time for event in reversed(read_events(home, 1_000)) if event.session), None)
+    return next((event.time for event in latest_events(home, 1_000) if event.session), None)
 
 
 def last_turn(home: Home, platform: str) -> list[Json] | None:
@@ -90,9 +97,12 @@ def _grounds(event: Event, tool: str) -> str:
 
 
 def tool_use(home: Home, platform: str = "", limit: int = 1_000) -> Json:
-    """Each tool of `platform` with its size, its standing there, and its part in the last requests."""
+    """Each tool of `platform` with its size, its standing there, and its part in its last requests."""
     platform = platform or known_platforms(home)[0]
-    settings, events = in_force(home, platform), [e for e in read_events(home, limit) if e.session]
+    settings = in_force(home, platform)
+    events = [
+        e for e in read_events(home, limit) if e.session and e.platform == platform and not e.is_relayed
+    ]
     standings = Standings(find_tools(home, platform, ask_hermes=False), settings, record(home))
     sent = _times_sent([event for event in events if not event.is_dry])
     called = Counter(name for event in events for name in names(event.metrics.get("called")))

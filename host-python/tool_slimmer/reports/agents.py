@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+import json
+from collections.abc import Mapping
 
 from ..values import Json
 from .decisions import Event
@@ -21,29 +22,28 @@ _REASONS = {
 }
 
 
-def agents_seen(events: list[Event]) -> list[Json]:
+def treatment(event: Event) -> str:
+    """Its agent, why no tool was hidden, and whether its skills were slimmed, as one name to count under."""
+    reason = "dry_run" if event.is_dry else event.why_all_tools
+    return json.dumps(
+        [str(event.metrics.get("agent") or ""), reason, bool(event.skills) and not event.is_dry]
+    )
+
+
+def agents_seen(treatments: Mapping[str, float]) -> list[Json]:
     """A row for each agent and outcome, the most frequent first. An unrecognised client has no `agent`."""
-    groups: dict[tuple[str, str, bool], list[Event]] = defaultdict(list)
-    for event in events:
-        if event.is_relayed:
-            has_skills = bool(event.skills) and not event.is_dry
-            groups[str(event.metrics.get("agent") or ""), _reason(event), has_skills].append(event)
     return [
         {
             "agent": agent or None,
-            "requests": len(among),
+            "requests": -fewer,
             "slimmed": has_skills or not reason,
             "reason": reason or None,
             "outcome": _outcome(reason, has_skills),
         }
-        for (agent, reason, has_skills), among in sorted(
-            groups.items(), key=lambda pair: (-len(pair[1]), pair[0])
+        for fewer, (agent, reason, has_skills) in sorted(
+            (-count, json.loads(name)) for name, count in treatments.items()
         )
     ]
-
-
-def _reason(event: Event) -> str:
-    return "dry_run" if event.is_dry else event.why_all_tools
 
 
 def _outcome(reason: str, has_skills: bool) -> str:

@@ -8,22 +8,20 @@ from ..binding.documents import dumps, encode
 from ..storage.home import Home
 from ..tool_lists import name_in
 from ..values import Json
-from .common import names
-from .decisions import Event, misses
 from .index import find_tools
+from .totals import Totals
 
 
-def by_server(home: Home, logged: list[Event]) -> list[Json]:
+def by_server(home: Home, logged: Totals) -> list[Json]:
     """The largest first. `unused_days` is set for a server that was not called in all those days."""
-    events = [event for event in logged if event.session and not event.is_relayed]
+    hermes = logged.where(lambda group: group.kind != "no_conversation" and not group.is_relayed)
     tools = find_tools(home, ask_hermes=False)
     toolsets, sizes = tools.toolset_map, defaultdict[str, dict[str, int]](dict)
     for tool in tools.schemas:
         if (name := name_in(tool)) and (toolset := str(toolsets.get(name))).startswith("mcp-"):
             sizes[toolset.removeprefix("mcp-")][name] = len(encode(dumps(tool))) // 4
-    called = Counter(name for event in events for name in names(event.metrics.get("called")))
-    missed = Counter({miss["tool"]: miss["misses"] for miss in misses(events)})
-    days = _days_watched(events)
+    called, days = hermes.table("called"), _days_watched(hermes)
+    missed = Counter({miss["tool"]: miss["misses"] for miss in hermes.misses()})
     rows: list[Json] = [
         {
             "server": server,
@@ -38,7 +36,8 @@ def by_server(home: Home, logged: list[Event]) -> list[Json]:
     return sorted(rows, key=lambda row: (-row["tokens"], row["server"]))
 
 
-def _days_watched(events: list[Event]) -> int:
+def _days_watched(hermes: Totals) -> int:
     """In a dry run and in eager mode, calls through Hermes's own search are not logged by name."""
-    blind = [event for event in events if event.is_dry or event.metrics.get("mode") == "eager"]
-    return round((events[-1].time - (blind[-1] if blind else events[0]).time) / 86_400) if events else 0
+    times = [time for sheet in hermes.sheets.values() for time in sheet.times]
+    blind = [time for group, sheet in hermes.sheets.items() if group.is_blind for time in sheet.times]
+    return round((max(times) - max(blind, default=min(times))) / 86_400) if times else 0

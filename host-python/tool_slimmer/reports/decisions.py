@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from ..errors import InputError
 from ..storage.home import Home
@@ -18,6 +22,16 @@ USAGE = ("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_toke
 _SIZES = [
     f"{unit}_{when}" for unit in ("schema_bytes", "approx_tokens") for when in ("before", "after", "saved")
 ]
+
+
+class Billing(NamedTuple):
+    """What a request's prices depend on."""
+
+    provider: str = ""
+    model: str = ""
+    platform: str = ""
+    #: The lifetime that it asked of the cache, if that was logged.
+    cache_ttl: str = ""
 
 
 @dataclass(frozen=True)
@@ -52,6 +66,16 @@ class Event:
         return str(self.context.get("platform") or "")
 
     @property
+    def billing(self) -> Billing:
+        ttl, provider = self.metrics.get("cache_ttl"), str(self.context.get("provider") or "")
+        return Billing(provider, self.model, self.platform, str(ttl) if ttl in ("5m", "1h") else "")
+
+    @property
+    def removed(self) -> float:
+        """The tokens of schemas that were not sent."""
+        return number(self.metrics.get("approx_tokens_saved"))
+
+    @property
     def is_relayed(self) -> bool:
         """Whether it came through a transport or the proxy, and not from Hermes."""
         return bool(self.context.get("relayed"))
@@ -80,20 +104,30 @@ class Event:
         return {"timestamp": self.time, "context": self.context, "metrics": self.metrics}
 
 
-def read_log(path: Path, limit: int | None = None) -> list[Json]:
+@contextmanager
+def readable(path: Path) -> Iterator[None]:
+    """Around the reading of a log."""
     try:
-        return log.read(path, limit)
+        yield
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}; check its permissions") from error
 
 
+def event_in(line: Json) -> Event | None:
+    if not isinstance(line.get("metrics"), dict):
+        return None
+    return Event(number(line.get("timestamp")), mapping(line.get("context")), line["metrics"])
+
+
+def latest_events(home: Home, limit: int | None = None) -> Iterator[Event]:
+    """The last `limit` events, newest first, each read only when it is asked for."""
+    with readable(home.decisions):
+        yield from filter(None, map(event_in, islice(log.newest_first(home.decisions), limit)))
+
+
 def read_events(home: Home, limit: int | None = None) -> list[Event]:
     """The last `limit` events, oldest first."""
-    return [
-        Event(number(line.get("timestamp")), mapping(line.get("context")), line["metrics"])
-        for line in read_log(home.decisions, limit)
-        if isinstance(line.get("metrics"), dict)
-    ]
+    return list(latest_events(home, limit))[::-1]
 
 
 def events(home: Home, limit: int = 100) -> list[Json]:
@@ -150,29 +184,41 @@ def summary(home: Home, limit: int = 1_000, *, require_session: bool = True) -> 
     }
 
 
+def missed_by(event: Event, found: list[str]) -> tuple[list[str], list[str], list[str]]:
+    """The tools that it called unseen, those it called of what searches had `found`, and what is found now.
+
+    A search shows several tools. Only the one that is then called was missed.
+    """
+    unseen = set(names(event.metrics.get("missed")))
+    looked_up = set(found).intersection(names(event.metrics.get("called"))) - unseen
+    shown = (set(found) - looked_up).union(names(event.metrics.get("found")))
+    return sorted(unseen), sorted(looked_up), sorted(shown)
+
+
 def misses(among: list[Event]) -> list[Json]:
     """The tools that the model used without having been shown them: called blind, or looked up first."""
-    blind, looked_up = Counter[str](), Counter[str]()
-    found: dict[str, set[str]] = {}
-    sessions: dict[str, set[str]] = {}
+    blind, looked_up, sessions = Counter[str](), Counter[str](), set[tuple[str, str]]()
+    found: dict[str, list[str]] = {}
     for event in among:
-        pending = found.setdefault(event.session, set())
-        unseen = set(names(event.metrics.get("missed")))
-        # A search shows several tools. Only the one that is then called was missed.
-        recovered = pending.intersection(names(event.metrics.get("called"))) - unseen
+        unseen, recovered, found[event.session] = missed_by(event, found.get(event.session, []))
         blind.update(unseen)
         looked_up.update(recovered)
-        pending.difference_update(recovered)
-        pending.update(names(event.metrics.get("found")))
-        for name in unseen | recovered:
-            sessions.setdefault(name, set()).add(event.session)
+        sessions.update((name, event.session) for name in unseen + recovered)
+    return miss_rows(blind, looked_up, Counter(name for name, _ in sessions))
+
+
+def miss_rows(
+    blind: Mapping[str, float], looked_up: Mapping[str, float], spread: Mapping[str, float]
+) -> list[Json]:
+    """From counts by tool, which give 0 for any other. `spread` counts the conversations with a miss."""
+    counts = {name: blind[name] + looked_up[name] for name in (*blind, *looked_up)}
     return [
         {
             "tool": name,
             "misses": count,
             "looked_up": looked_up[name],
             "called_unseen": blind[name],
-            "conversations": len(sessions[name]),
+            "conversations": spread[name],
         }
-        for name, count in sorted((blind + looked_up).items(), key=lambda pair: (-pair[1], pair[0]))
+        for name, count in sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))
     ]

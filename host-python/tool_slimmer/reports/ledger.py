@@ -1,162 +1,149 @@
-"""Prices logged or replayed requests against Hermes alone. Every report of a saving is made from this.
+"""Sets one request against Hermes alone. Every report of a saving is made from this.
 
 What was billed is known. What Hermes alone would have cost is an estimate: the schemas that it would have
 sent besides ours and the look-ups that its own search would have needed, less our look-ups and the cache
-that we broke.
+that we broke. Amounts are tokens of each kind, so that their sums can be priced later, and priced again.
 """
 
 from __future__ import annotations
 
-import math
-from collections import Counter
-from dataclasses import dataclass, replace
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from ..values import Json
-from .common import names, number, percent
-from .decisions import USAGE, Event
-from .prices import PriceList, Prices
+from ..binding.documents import encode
+from .common import names, number
+from .decisions import Event
+from .prices import Prices
 
 #: What a search of Hermes's adds to a conversation: the call, and five matches with their descriptions.
 _SEARCH_TOKENS = 600
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
+class Tokens:
+    """So many tokens of each kind, in the order of `USAGE`."""
+
+    plain: float = 0
+    read: float = 0
+    written: float = 0
+    output: float = 0
+
+    def __iter__(self) -> Iterator[float]:
+        return iter((self.plain, self.read, self.written, self.output))
+
+    def __add__(self, to: Tokens) -> Tokens:
+        return Tokens(
+            self.plain + to.plain, self.read + to.read, self.written + to.written, self.output + to.output
+        )
+
+    def __sub__(self, other: Tokens) -> Tokens:
+        return self + other * -1
+
+    def __mul__(self, times: float) -> Tokens:
+        return Tokens(self.plain * times, self.read * times, self.written * times, self.output * times)
+
+
+_PLAIN, _READ, _WRITTEN = Tokens(plain=1), Tokens(read=1), Tokens(written=1)
+
+
+class Trace(NamedTuple):
+    """What later requests are judged by."""
+
+    time: float
+    prompt: float
+    #: The tokens of the schemas that were sent, and of those that Hermes alone would have sent.
+    sent: float
+    offered: float
+    #: A checksum of the names in the tool list.
+    listed: int
+    only_searched: bool
+
+    @classmethod
+    def of(cls, event: Event) -> Trace:
+        metrics = event.metrics
+        sent, offered = (number(metrics.get(f"approx_tokens_{when}")) for when in ("after", "before"))
+        searched = bool(number(metrics.get("recovery_calls")) and not names(metrics.get("called")))
+        listed = zlib.crc32(encode(str(metrics.get("selected"))))
+        return cls(event.time, event.prompt, sent, offered, listed, searched)
+
+
+class Head(NamedTuple):
+    """Under Hermes alone a platform's conversations share their tools and system prompt, and so a cache."""
+
+    #: The least that a request had besides its tools, which is taken for the system prompt.
+    system: float
+    used: float
+    #: Whether any request was read from a cache or written to one.
+    has_cache: bool
+
+    @classmethod
+    def after(cls, event: Event, now: Trace, earlier: Head | None) -> Head:
+        system, has_cache = max(now.prompt - now.sent, 0), now.prompt > event.usage["input_tokens"]
+        if earlier:
+            system, has_cache = min(system, earlier.system), has_cache or earlier.has_cache
+        return cls(system, now.time, has_cache)
+
+
+@dataclass(slots=True)
 class Entry:
     """One request's part in the bill."""
 
-    event: Event
-    prices: Prices
-    cost: float
-    #: In our favour: the schemas that were not sent, and the look-up that Hermes alone would have made.
-    saved: float = 0.0
-    spared: float = 0.0
-    #: What Hermes would have paid on top if it had to search for the name before asking for the schema.
-    searching: float = 0.0
-    #: Against us: a look-up of ours, and what was written to the cache where Hermes alone would have read.
-    recovery: float = 0.0
-    cache_loss: float = 0.0
-    #: What one more token in the tool list would have cost.
-    token_price: float = 0.0
+    #: The kind that one more token in the tool list would have been, and one more at the prompt's end.
+    in_list: Tokens
+    fresh: Tokens
+    #: Its `cost`, and those that apply of:
+    #: `saved`, the schemas that were not sent, and `spared`, the look-up that Hermes alone would have made;
+    #: `searching`, what that takes on top if the model must search for the name before asking for the schema;
+    #: `recovery`, a look-up of ours, and `cache_loss`, what was written where Hermes alone would have read.
+    amounts: dict[str, Tokens]
 
 
-def entries(events: list[Event], prices_of: PriceList) -> list[Entry]:
-    """An entry for each of `events`, which are in order and have usage."""
-    caching = {_model(event) for event in events if event.prompt > event.usage["input_tokens"]}
-    last_of = {event.session: event for event in events}
-    earlier: dict[tuple[str, str], Event] = {}
-    # Under Hermes alone a platform's conversations share their tools and system prompt, and keep them cached
-    # for each other. The least that a request had besides its tools is taken for that prompt.
-    system: dict[tuple[str, str], float] = {}
-    found = []
-    for event in events:
-        prices = prices_of(event)
-        own, shared = (event.session, _model(event)), (str(event.context.get("platform")), _model(event))
-        system[shared] = min(system.get(shared, math.inf), max(event.prompt - _schemas(event), 0))
-        before, head = earlier.get(own), system[shared] + _schemas(event)
-        # Our prompts show whether the model has a cache only if they are long enough for it.
-        has_cache = _model(event) in caching or (head < prices.smallest_prefix and _asks_for_cache(event))
-        repeated = before.prompt if before and _is_cached(before, event, prices) else head
-        is_warm = (
-            has_cache
-            and _is_cached(earlier.get(shared), event, prices)
-            and repeated + _removed(event) >= prices.smallest_prefix
-        )
-        entry = _entry(event, before, system[shared] if is_warm else None, prices)
-        if _only_searched(event) and last_of[event.session] is event:
-            # The request that it cost is not in the log, so this one stands in for it.
-            entry = replace(entry, saved=0.0, recovery=entry.cost, cache_loss=0.0)
-        found.append(entry)
-        earlier[own] = earlier[shared] = event
-    return found
-
-
-def totals(among: list[Entry]) -> Json:
-    events = [entry.event for entry in among]
-    usage = {key: round(sum(event.usage[key] for event in events)) for key in USAGE}
-    cost, saved, spared, recovery, lost = (
-        round(sum(getattr(entry, key) for entry in among))
-        for key in ("cost", "saved", "spared", "recovery", "cache_loss")
+def entry_of(event: Event, now: Trace, before: Trace | None, shared: Head | None, prices: Prices) -> Entry:
+    """`before` is the conversation's last request to this model, and `shared` what the platform's left."""
+    cost, removed, head = Tokens(*event.usage.values()), event.removed, Head.after(event, now, shared)
+    billed = Tokens(cost.plain, cost.read, cost.written)
+    cached = before if before and now.time - before.time < prices.cache_seconds else None
+    # Our prompts show whether the model has a cache only if they are long enough for it.
+    is_warm = (
+        (head.has_cache or (head.system + now.sent < prices.smallest_prefix and _asks_for_cache(event)))
+        and shared is not None
+        and now.time - shared.used < prices.cache_seconds
+        and (cached.prompt if cached else head.system + now.sent) + removed >= prices.smallest_prefix
     )
-    net = saved + spared - recovery - lost
-    most = net + round(sum(entry.searching for entry in among))
-    changes = Counter(str(cause) for event in events if (cause := event.metrics.get("head_change")))
-    return {
-        "requests": len(events),
-        "conversations": len({event.session for event in events}),
-        "reported": {
-            **usage,
-            "cost": cost,
-            "cache_hit_percent": percent(usage["cache_read_tokens"], sum(event.prompt for event in events)),
-            "recovery_calls": round(sum(number(event.metrics.get("recovery_calls")) for event in events)),
-            "head_changes": dict(changes),
-        },
-        "estimated": {
-            "schema_tokens_removed": tokens_removed(events),
-            "schemas_saved": saved,
-            "hermes_lookups": sum(bool(event.metrics.get("baseline_looked_up")) for event in events),
-            "hermes_lookups_spared": spared,
-            "recovery_cost": recovery,
-            "cache_loss": lost,
-            "net_saved": net,
-            "cost_with_hermes_alone": cost + net,
-            # The same figure, under the name that scripts written for 1.0.0 read.
-            "cost_with_all_tools": cost + net,
-            "net_saved_percent": percent(net, max(cost + net, 0)),
-            "most_saved": most,
-            "most_saved_percent": percent(most, max(cost + most, 0)),
-        },
-    }
+    fresh = _WRITTEN if cost.written else _PLAIN
+    price = _READ if cost.read or is_warm else fresh
+    search = Tokens(output=cost.output if now.only_searched else 0)
+    if before and before.only_searched:
+        return Entry(price, fresh, {"cost": cost, "recovery": billed + search})
+
+    amounts = {"cost": cost, "recovery": search, "saved": price * removed}
+    if (alone := now.prompt + removed) < prices.smallest_prefix and (cost.read or cost.written):
+        # Our list is the longer one, and only it was cached.
+        return Entry(price, fresh, {**amounts, "saved": _PLAIN * alone - billed})
+    if described := max(now.offered - (before or now).offered, 0):
+        amounts["spared"] = (fresh - price) * described
+    if event.metrics.get("baseline_looked_up"):
+        # Hermes's look-up would have come before the call, whose result this request carries.
+        request = (before or now).prompt + removed
+        amounts["spared"] = amounts.get("spared", Tokens()) + price * request
+        amounts["searching"] = price * (request + _SEARCH_TOKENS) + fresh * _SEARCH_TOKENS
+    if is_warm and (lost := min(_unread(event, now, cached, head, prices), cost.plain + cost.written)) > 0:
+        amounts["cache_loss"] = (fresh - _READ) * lost
+    return Entry(price, fresh, amounts)
 
 
-def tokens_removed(events: list[Event]) -> int:
-    return round(sum(map(_removed, events)))
-
-
-def unused_reveals(among: list[Entry]) -> list[Json]:
-    """The tools that were revealed in a conversation and never called in it, the costliest first."""
-    called = {(e.event.session, name) for e in among for name in names(e.event.metrics.get("called"))}
-    carried: dict[str, dict[str, float]] = {}
-    last: dict[str, Event] = {}
-    costs: dict[str, float] = {}
-    for entry in among:
-        event, prices = entry.event, entry.prices
-        held = carried.setdefault(event.session, {})
-        for name, tokens in held.items():
-            costs[name] += tokens * entry.token_price
-        for name, tokens in reveals(event, last.get(event.session)):
-            if (event.session, name) not in called:
-                held[name] = tokens
-                costs[name] = costs.get(name, 0) + tokens * fresh_price(event, prices)
-        last[event.session] = event
-    return [
-        {"tool": name, "conversations": sum(name in held for held in carried.values()), "cost": round(cost)}
-        for name, cost in sorted(costs.items(), key=lambda pair: (-pair[1], pair[0]))
-    ]
-
-
-def reveals(event: Event, before: Event | None) -> list[tuple[str, float]]:
-    """With their sizes. Release 1.0.0 logged none, so there the request's growth is shared among them."""
-    revealed, sizes = names(event.metrics.get("revealed")), event.metrics.get("revealed_tokens")
-    if isinstance(sizes, list):
-        return list(zip(revealed, map(number, sizes), strict=False))
-    growth = max(_schemas(event) - _schemas(before or event), 0)
-    return [(name, growth / len(revealed)) for name in revealed]
-
-
-def _only_searched(event: Event) -> bool:
-    return bool(number(event.metrics.get("recovery_calls")) and not names(event.metrics.get("called")))
-
-
-def _model(event: Event) -> str:
-    return f"{event.context.get('provider')} {event.model}"
-
-
-def _schemas(event: Event, when: str = "after") -> float:
-    return number(event.metrics.get(f"approx_tokens_{when}"))
-
-
-def _removed(event: Event) -> float:
-    return number(event.metrics.get("approx_tokens_saved"))
+def _unread(event: Event, now: Trace, cached: Trace | None, head: Head, prices: Prices) -> float:
+    """What Hermes alone would have read from the cache, and we did not."""
+    read = event.usage["cache_read_tokens"]
+    if not cached:
+        return 0 if event.metrics.get("skipped") else now.sent + head.system - read
+    if cached.prompt < prices.smallest_prefix:
+        return cached.prompt - read
+    if event.metrics.get("head_change") or now.listed != cached.listed:
+        return cached.prompt - cached.sent + now.sent - read
+    return now.sent - cached.sent
 
 
 def _asks_for_cache(event: Event) -> bool:
@@ -165,51 +152,21 @@ def _asks_for_cache(event: Event) -> bool:
     return not needs_marker or bool(event.metrics.get("cache_ttl"))
 
 
-def _is_cached(before: Event | None, event: Event, prices: Prices) -> bool:
-    return before is not None and event.time - before.time < prices.cache_seconds
+def reveals(event: Event, growth: float = 0) -> list[tuple[str, float]]:
+    """With their sizes. Release 1.0.0 logged none, so there the request's `growth` is shared among them."""
+    revealed, sizes = names(event.metrics.get("revealed")), event.metrics.get("revealed_tokens")
+    if isinstance(sizes, list):
+        return list(zip(revealed, map(number, sizes), strict=False))
+    return [(name, max(growth, 0) // len(revealed)) for name in revealed]
 
 
-def fresh_price(event: Event, prices: Prices) -> float:
-    return prices.cache_write if event.usage["cache_write_tokens"] else 1.0
-
-
-def _entry(event: Event, before: Event | None, warm_system: float | None, prices: Prices) -> Entry:
-    """`before` is the conversation's last request. `warm_system` is set if Hermes's list would be cached."""
-    plain, read, written, output = (event.usage[key] for key in USAGE)
-    billed = plain + read * prices.cache_read + written * prices.cache_write
-    fresh = fresh_price(event, prices)
-    price = prices.cache_read if read or warm_system is not None else fresh
-    entry = Entry(event, prices, billed + output * prices.output, token_price=price)
-    search = output * prices.output if _only_searched(event) else 0.0
-    if before and _only_searched(before):
-        return replace(entry, recovery=billed + search)
-
-    removed = _removed(event)
-    if (alone := event.prompt + removed) < prices.smallest_prefix and billed != event.prompt:
-        # Our list is the longer one, and only it was cached.
-        return replace(entry, saved=alone - billed, recovery=search)
-    described = max(_schemas(event, "before") - _schemas(before or event, "before"), 0)
-    # Hermes's look-up would have come before the call, whose result this request carries.
-    request = (before or event).prompt + removed if event.metrics.get("baseline_looked_up") else 0
-    spared = request * price + described * (fresh - price)
-    searching = (request + _SEARCH_TOKENS) * price + _SEARCH_TOKENS * fresh if request else 0.0
-    # What would have been read from the cache, and was not.
-    if warm_system is None:
-        lost = 0.0
-    elif not (before and _is_cached(before, event, prices)):
-        lost = 0.0 if event.metrics.get("skipped") else _schemas(event) + warm_system - read
-    elif before.prompt < prices.smallest_prefix:
-        lost = before.prompt - read
-    elif event.metrics.get("head_change") or event.metrics.get("selected") != before.metrics.get("selected"):
-        lost = before.prompt - _schemas(before) + _schemas(event) - read
-    else:
-        lost = _schemas(event) - _schemas(before)
-    cache_loss = max(min(lost, plain + written), 0) * (fresh - prices.cache_read)
-    return replace(
-        entry,
-        saved=removed * price,
-        spared=spared,
-        searching=searching,
-        recovery=search,
-        cache_loss=cache_loss,
-    )
+def if_slimmed(event: Event, entry: Entry, prices: Prices) -> Tokens:
+    """What a dry run's request would have cost, with another if it called a tool that would be hidden."""
+    cost, removed = entry.amounts["cost"], min(event.removed, event.prompt)
+    size, has_miss = event.prompt - removed, bool(names(event.metrics.get("missed")))
+    if size < prices.smallest_prefix or event.prompt == cost.plain:
+        return Tokens(plain=size * (1 + has_miss), output=cost.output)
+    has_new_list = event.metrics.get("head_change") not in (None, "first_request")
+    uncached = size if has_new_list else sum(tokens for _, tokens in reveals(event))
+    rewriting = (entry.fresh - entry.in_list) * uncached
+    return cost - entry.in_list * removed + rewriting + _READ * (size * has_miss)

@@ -11,7 +11,8 @@ from ..variables import expand
 from .common import every_profile
 from .decisions import read_events
 
-CONTEXT_FIELDS = ["provider", "model", "platform", "session_id", "api_mode", "dry_run", "schema_count"]
+CONTEXT_FIELDS = """provider model platform session_id api_mode dry_run schema_count relayed
+    lookup_requests""".split()  # noqa: SIM905
 METRIC_FIELDS = """mode delivery reason total_tools selected_tools selected always_included revealed
     head_change schema_bytes_before schema_bytes_after schema_bytes_saved approx_tokens_before
     approx_tokens_after approx_tokens_saved estimated_reduction_percent token_estimate_note skipped
@@ -36,6 +37,7 @@ def privacy(home: Home) -> Json:
     logged = {key for event in read_events(home, 200) for key in event.metrics}
     files = {
         home.decisions: "one line a request: names, scores, sizes and usage",
+        home.totals: "that log's sums for each day, with names of tools, and the ids of recent sessions",
         home.usage: "one line a request: the tokens that the provider reported",
         home.database: "each conversation's tool list, and counts of the tools called",
         home.proxy_database: "the same for the proxy, with the cards sent and digests of messages and keys",

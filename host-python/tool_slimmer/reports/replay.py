@@ -20,16 +20,18 @@ from ..storage.home import Home
 from ..storage.inputs import Tools
 from ..tool_lists import FIND_TOOLS
 from ..values import Json
-from . import ledger
 from .alias_suggestions import Turn, suggest_alias
-from .common import Progress, hermes_config, settings_of, silent
-from .decisions import USAGE, Event
+from .common import Progress, hermes_config, mapping, settings_of, silent
+from .decisions import USAGE, Billing, Event
 from .index import unlisted_servers
 from .learned import seed
+from .ledger import Entry
 from .pins import worth_pinning
 from .pipeline import Pipeline
-from .prices import ANY_REQUEST, GivenPrices, PriceList, Prices, price_list
+from .prices import GivenPrices, PriceList, Prices, price_list
 from .selection import pipeline_for
+from .tally import Tally
+from .totals import Totals
 from .verdict import verdict
 
 NOTES = [
@@ -91,12 +93,13 @@ class Run:
             "session_id": conversation.id,
             "platform": conversation.platform,
             "model": conversation.model,
+            "provider": mapping(config.get("model")).get("provider"),
         }
         for at, message in conversation.messages:
             if message["role"] == "user":
                 self.turns.append(turn := Turn(conversation.id, ends(message["content"]), pipeline))
             elif message["role"] == "assistant":
-                prices = self._prices_of(Event(at, context, {}))
+                prices = self._prices_of(Event(at, context, {}).billing)
                 usage = self._theirs.usage([pipeline.tools.schemas, *plain], message, at, prices)
                 self.everything.append(Event(at, context, {"usage": usage}))
                 self._answer(ours, message, Event(at, context, {}), turn)
@@ -130,17 +133,14 @@ class Run:
     def _log(self, exchange: Exchange, reply: Json, when: Event) -> None:
         exchange.unwrap({"choices": [{"message": deepcopy(reply)}]})
         parts = [exchange.request["tools"], *exchange.request["messages"]]
-        usage = self._ours.usage(parts, reply, when.time, self._prices_of(when))
+        usage = self._ours.usage(parts, reply, when.time, self._prices_of(when.billing))
         self.slimmed.append(Event(when.time, when.context, {**exchange.report, "usage": usage}))
 
 
-def _bill(entries: list[ledger.Entry]) -> Json:
-    tokens = round(sum(entry.event.prompt for entry in entries))
-    return {
-        "cost": round(sum(entry.cost for entry in entries)),
-        "input_tokens": tokens,
-        "requests": len(entries),
-    }
+def _bill(totals: Totals) -> Json:
+    reported = totals.figures()["reported"]
+    tokens = sum(reported[key] for key in USAGE[:3])
+    return {"cost": reported["cost"], "input_tokens": tokens, "requests": totals.count("requests")}
 
 
 def replay(
@@ -176,7 +176,9 @@ def replay(
     if left_out := sorted({server for servers in unlisted.values() for server in servers}):
         notes = [*notes, _UNLISTED.format(", ".join(left_out))]
     words = words or any(pipeline.settings["learning"]["words"] for pipeline in pipelines.values())
-    entries = ledger.entries(run.slimmed, prices_of)
+    tally = Tally(prices_of)
+    entries = [(entry, prices_of(event.billing)) for event in run.slimmed if (entry := tally.count(event))]
+    slimmed = Totals(tally.sheets, prices_of)
     missed = [_miss(run, entries, name, words) for name in sorted(run.lookups)]
     missed.sort(key=lambda miss: -miss["recovery_cost"])
     needing = [turn for turn in run.turns if turn.called]
@@ -185,7 +187,8 @@ def replay(
         word: to for miss in missed if miss["tool"] not in pins for word, to in miss["aliases"].items()
     }
     changes = {"always_include": pins and [*settings["always_include"], *pins], "aliases": aliases}
-    estimated = ledger.totals(entries)["estimated"]
+    estimated = slimmed.figures()["estimated"]
+    lookups = estimated["hermes_lookups"] + slimmed.searching().count("hermes_lookups")
     knows_baseline = all(pipeline.tools.facts for pipeline in pipelines.values())
     return {
         "ok": True,
@@ -193,19 +196,16 @@ def replay(
         "turns": len(run.turns),
         "turns_with_tools": len(needing),
         "turns_with_a_miss": sum(bool(turn.missed) for turn in needing),
-        "prices": asdict(prices_of(run.slimmed[-1] if run.slimmed else ANY_REQUEST)),
-        **verdict(home, entries, gain="Would have saved", loss="Would have cost"),
+        "prices": asdict(prices_of(run.slimmed[-1].billing if run.slimmed else Billing())),
+        **verdict(home, slimmed, gain="Would have saved", loss="Would have cost"),
         "estimated": {
-            "all_tools": _bill(ledger.entries(run.everything, prices_of)),
+            "all_tools": _bill(Totals.of(run.everything, prices_of)),
             "hermes_alone": {
                 "cost": estimated["cost_with_hermes_alone"],
-                "requests": len(run.everything) + estimated["hermes_lookups"],
+                "requests": len(run.everything) + lookups,
             },
-            "slimmed": _bill(entries),
-            **{
-                key: estimated[key]
-                for key in ("net_saved", "net_saved_percent", "most_saved", "most_saved_percent")
-            },
+            "slimmed": _bill(slimmed),
+            **{key: value for key, value in estimated.items() if key.startswith(("net_", "least_", "most_"))},
         },
         "misses": missed,
         "unavailable_calls": dict(run.unavailable.most_common()),
@@ -236,10 +236,11 @@ def _is_remote(settings: Json, mode: str) -> bool:
     return mode == "router" or (mode == "semantic" and bool(settings["semantic"]["base_url"]))
 
 
-def _miss(run: Run, entries: list[ledger.Entry], name: str, words: bool) -> Json:
+def _miss(run: Run, entries: list[tuple[Entry, Prices]], name: str, words: bool) -> Json:
     turns = [turn for turn in run.turns if name in turn.missed]
-    pin_cost = turns[0].pipeline.sizes[name] * sum(entry.token_price for entry in entries)
-    recovery = sum(entries[place].recovery * share for place, share in run.lookups[name])
+    pin_cost = turns[0].pipeline.sizes[name] * sum(prices.of(*entry.in_list) for entry, prices in entries)
+    lookups = ((*entries[place], share) for place, share in run.lookups[name])
+    recovery = sum(prices.of(*entry.amounts["recovery"]) * share for entry, prices, share in lookups)
     return {
         "tool": name,
         "misses": len(turns),

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import logging
+from collections import Counter
 
-from ..reports import ledger
-from ..reports.agents import agents_seen
+from ..reports.agents import agents_seen, treatment
 from ..reports.decisions import Event
-from ..reports.prices import price_list
+from ..reports.prices import dollars, price_list
+from ..reports.totals import Totals
 from ..storage.home import Home
 from .launch import Launch
 
@@ -47,14 +48,18 @@ class Summary(logging.Handler):
             return f"{_requests(requests)} came through, and none with tools succeeded"
         applied = [event for event in events if not event.is_dry]
         billed = [event for event in applied if event.session and event.prompt]
-        if (removed := ledger.tokens_removed(billed or applied)) <= 0:
-            why = agents_seen(events)[0]["outcome"].partition(": ")[2] or "it has too few tools to hide"
+        if (removed := round(sum(event.removed for event in billed or applied))) <= 0:
+            usual = agents_seen(Counter(map(treatment, events)))[0]
+            why = usual["outcome"].partition(": ")[2] or "it has too few tools to hide"
             return f"nothing to slim in {_requests(len(events))} of {launch.name}: {why}"
         said = f"left about {removed:,} tokens of tool schemas out of {_requests(len(billed or applied))}"
         if not billed:
             return f"{said}, for which no usage was reported"
-        share = ledger.totals(ledger.entries(billed, price_list(home)))["estimated"]["net_saved_percent"] or 0
-        return f"{said}, which {'saved' if share >= 0 else 'added'} about {abs(share):.0f}% of the bill"
+        totals = Totals.of(billed, price_list(home))
+        share, money = totals.figures()["estimated"]["net_saved_percent"], totals.money()
+        said += f", which {'saved' if share >= 0 else 'added'} about {abs(share):.0f}% of the bill"
+        is_priced = money and not money["unpriced_models"] and money["net_saved"] * share >= 0
+        return f"{said} ({dollars(money['net_saved'])})" if money and is_priced else said
 
 
 def _requests(count: int) -> str:

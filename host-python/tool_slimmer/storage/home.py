@@ -113,6 +113,11 @@ class Home:
         return self.folder / "decisions.jsonl"
 
     @property
+    def totals(self) -> Path:
+        """Apart from `database`, so that counting never keeps a request waiting."""
+        return self.folder / "totals.db"
+
+    @property
     def usage(self) -> Path:
         return self.folder / "actual_usage.jsonl"
 

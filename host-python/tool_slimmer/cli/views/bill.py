@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from rich.text import Text
 
+from ...reports.prices import dollars
 from ...reports.verdict import HERMES
 from ...storage.config import SECTION
 from ...storage.text import to_yaml
@@ -26,6 +27,15 @@ def _verdict(report: Json, scope: str) -> Parts:
     yield from remarks("info", report["caveats"])
     if report["loss"]:
         yield from remarks("warn", [report["loss"]["message"]])
+
+
+def _in_dollars(report: Json, label: str, key: str) -> list[tuple[Text, Text]]:
+    """A table's last row, if every model has a price. Otherwise a caveat gives the part that has."""
+    if not (money := report["money"]) or money["unpriced_models"]:
+        return []
+    return [
+        (text(f"{label}, in dollars", "bold"), text("-" * (money[key] < 0) + dollars(money[key]), "bold"))
+    ]
 
 
 def _unused(report: Json) -> Parts:
@@ -63,6 +73,7 @@ def savings(report: Json) -> Parts:
                 ("Written to the cache", reported["cache_write_tokens"]),
                 ("Output", reported["output_tokens"]),
                 (text("Cost, in input tokens", "bold"), text(reported["cost"], "bold")),
+                *_in_dollars(report, "Cost", "cost"),
             ],
         )
         spared = (
@@ -77,6 +88,7 @@ def savings(report: Json) -> Parts:
                 (f"Our look-ups ({reported['recovery_calls']:,})", -estimated["recovery_cost"]),
                 ("Cache reads lost to slimming", -estimated["cache_loss"]),
                 (text("Net, in input tokens", "bold"), text(estimated["net_saved"], "bold")),
+                *_in_dollars(report, "Net", "net_saved"),
             ],
         )
     if skills := report["skills"]:
@@ -127,10 +139,11 @@ def savings(report: Json) -> Parts:
 
 def _notes(report: Json) -> list[str]:
     prices = dict(report["prices"])
-    smallest = prices.pop("smallest_prefix")
+    smallest, usd = prices.pop("smallest_prefix"), prices.pop("usd_per_million")
     listed = ", ".join(f"{name.replace('_', ' ')} {price:g}" for name, price in prices.items())
     uncached = f" A prompt under {smallest:,.0f} tokens is billed in full." if smallest else ""
-    return [*report["notes"], f"Prices, with an input token at 1: {listed}.{uncached}"]
+    in_money = f" A million input tokens cost {dollars(usd)}." if usd else ""
+    return [*report["notes"], f"Prices, with an input token at 1: {listed}.{uncached}{in_money}"]
 
 
 def replay(report: Json) -> Parts:

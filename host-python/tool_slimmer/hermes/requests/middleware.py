@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ...errors import describe
-from ...hermes_api import agent, bedrock, progress
+from ...hermes_api import agent, bedrock, discovery, progress
 from ...live import runtime
 from ...rewriting import Exchange, Rewriter, Situation
 from ...rewriting.exchange import REFUSABLE
@@ -61,7 +61,8 @@ def execute(request: Json, next_call: Callable[[Json], Any], **context: Any) -> 
     finally:
         ended = time.perf_counter()
         waited = ended - sent if waited is None else waited
-        log_exchange(current.home, rewriter, exchange, context, ended - started - waited, waited)
+        about = {**context, "lookup_requests": discovery.lookup_requests()}
+        log_exchange(current.home, rewriter, exchange, about, ended - started - waited, waited)
         if saving:
             saving.join(_SAVING_SECONDS)
     # Outside the handler, since Hermes looks for a status in an error's context.

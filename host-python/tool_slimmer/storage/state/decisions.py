@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import logging
+import threading
 import time
+from contextlib import suppress
 
 from ...errors import ToolSlimmerError, describe
 from ...rewriting import Exchange, Rewriter
@@ -12,6 +14,9 @@ from ..home import Home
 from . import log, usage
 
 logger = logging.getLogger("tool_slimmer")
+
+#: The daily totals are brought up to date this often while a log fills, so a failed attempt loses nothing.
+_COUNTS_PER_LOG = 32
 
 
 def log_exchange(
@@ -24,13 +29,32 @@ def log_exchange(
             return
         about = {key: context.get(key) for key in ("provider", "model", "platform", "session_id", "api_mode")}
         about.update(dry_run=settings["dry_run"], schema_count=exchange.report.get("total_tools"))
-        about.update({"relayed": True} if context.get("relayed") else {})
+        about.update({key: context[key] for key in ("relayed", "lookup_requests") if context.get(key)})
         metrics = {**exchange.report, "selection_ms": round(ours * 1000, 3)}
         decision = {"timestamp": time.time(), "context": about, "metrics": metrics}
         if context.get("relayed"):
             # `tool-slimmer run` listens for these.
             logger.getChild("decisions").debug("tool-slimmer: a request ended", extra={"decision": decision})
-        log.append(home.decisions, decision)
+        append(home, decision)
         usage.record(home, context, exchange.report.get("usage"), theirs)
     except (OSError, ToolSlimmerError) as error:
         logger.warning("tool-slimmer: the decision was not logged: %s", describe(error))
+
+
+def append(home: Home, decision: Json) -> threading.Thread | None:
+    """Log a decision. Now and then that starts a thread, which adds the latest ones to the daily totals."""
+    before, after = log.append(home.decisions, decision)
+    step = log.LARGEST_BYTES // _COUNTS_PER_LOG
+    if before // step != after // step:
+        counter = threading.Thread(target=_count, args=(home,), name="tool-slimmer-totals")
+        with suppress(RuntimeError):
+            counter.start()
+            return counter
+    return None
+
+
+def _count(home: Home) -> None:
+    # The reports build on this package, and a request should not wait for their import.
+    from ...reports.daily import catch_up
+
+    catch_up(home)
