@@ -127,6 +127,14 @@ def test_a_silent_model_proves_nothing(live, provider):
     assert outcomes(live("--max-tokens", 3).json, "stable") == ["cut_off"] * 6
 
 
+def test_the_most_that_it_may_spend_is_given_in_money_where_the_price_is_known(live, home):
+    assert "$" not in live(yes=False, status=1).err
+    home.config.write_text("tool_slimmer: {prices: {m: {usd_per_million: 2, cache_write: 1, output: 4}}}")
+    most = (ran := live()).json["ceiling"]
+    assert most["usd"] == pytest.approx((2 * most["input_tokens"] + 8 * most["output_tokens"]) / 1e6)
+    assert f"for about ${most['usd']:.2f}." in ran.err
+
+
 def test_nothing_is_sent_without_consent(live, provider):
     ran = live(yes=False, status=1)
     assert "At most: 42 requests" in ran.err and "OPENAI_API_KEY" in ran.err and "--yes" in ran.json["error"]

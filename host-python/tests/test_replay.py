@@ -4,6 +4,8 @@ import json
 import sqlite3
 from contextlib import closing
 
+import pytest
+
 from tool_slimmer.storage.inputs import Tools
 from tool_slimmer.storage.state import snapshots
 
@@ -37,6 +39,16 @@ def converse(home, *tools):
                 (f"s{at}", "assistant", "", calls, at),
             ]
             db.executemany("INSERT INTO messages VALUES (NULL, ?, ?, ?, ?, ?)", rows)
+
+
+def test_the_figure_is_given_in_money_too_where_the_price_is_known(run, home):
+    converse(home, "job_1")
+    index(home)
+    home.config.write_text("tool_slimmer: {prices: {m: {usd_per_million: 1000}}}")
+    report = run("replay").json
+    net = report["money"]["net_saved"]
+    assert net == pytest.approx(report["estimated"]["net_saved"] / 1_000, abs=0.002)
+    assert f"${abs(net):.2f})" in report["summary"]
 
 
 def test_there_is_no_figure_until_the_servers_that_matter_are_indexed(run, home):

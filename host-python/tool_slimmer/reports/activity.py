@@ -45,7 +45,7 @@ def conversations(home: Home, limit: int = 1_000) -> list[Json]:
 
 def most_missed(home: Home, logged: Totals) -> list[Json]:
     """The misses, each with a platform on which a pin would end it, if there is one."""
-    real, standings = logged.where(lambda group: group.is_real), _standings_on(home)
+    real, standings = logged.merged.where(lambda group: group.is_real), _standings_on(home)
     missed: dict[str, set[str]] = {}
     for group in reversed(real.in_order()):
         sums = real.sheets[group].sums

@@ -86,6 +86,7 @@ def _count(home: Home, path: Path | None, day: str) -> tuple[dict[Group, Sheet],
     limits = price_list(home, ask_hermes=False)
     with closing(TotalsFile(path)) as file:
         progress = Progress(**file.get("progress", ""))
+        read_before = progress.read
         tally = Tally(limits, progress.heads, lambda key: file.get("conversations", key))
         with readable(home.decisions):
             for event in with_older_usage(home, _uncounted(home.decisions, progress)):
@@ -94,7 +95,7 @@ def _count(home: Home, path: Path | None, day: str) -> tuple[dict[Group, Sheet],
             group: Sheet(**file.get("sheets", group)).extend(new) for group, new in tally.sheets.items()
         }
         sheets = {Group(*key): Sheet(**sheet) for key, sheet in file.sheets_from(day)}
-        if changed and path:
+        if path and progress.read != read_before:
             progress.heads = tally.heads
             _save(file, progress, changed, tally)
     return sheets | {group: sheet for group, sheet in changed.items() if group.day >= day}, progress

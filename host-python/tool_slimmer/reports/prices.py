@@ -33,7 +33,7 @@ class Prices:
     #: US dollars for a million input tokens; 0 where that is not known.
     usd_per_million: float = 0
 
-    def of(self, plain: float, read: float, written: float, output: float) -> float:
+    def of(self, plain: float = 0, read: float = 0, written: float = 0, output: float = 0) -> float:
         """The cost in input tokens of so many tokens of each kind."""
         return plain + read * self.cache_read + written * self.cache_write + output * self.output
 

@@ -37,8 +37,9 @@ def savings(home: Home, days: float | None = None, prices: GivenPrices = None) -
     return savings_in(home, days, *totals_since(home, first_day(days), prices))
 
 
-def savings_in(home: Home, days: float | None, logged: Totals, gaps: list[str]) -> Json:
+def savings_in(home: Home, days: float | None, period: Totals, gaps: list[str]) -> Json:
     """The same, for a caller that needs the period's totals too."""
+    logged = period.merged
     real = logged.where(lambda group: group.is_real)
     billed, dry = real.of_kind("billed"), logged.of_kind("dry_run")
     latest = [group.billing for group in real.in_order()[-1:] or dry.in_order()[-1:]] or [Billing()]
@@ -59,7 +60,7 @@ def savings_in(home: Home, days: float | None, logged: Totals, gaps: list[str]) 
         **billed.figures(),
         "daily": [
             {"date": day, **own.figures(), "conversations": own.count("conversations_of_day")}
-            for day, own in billed.by_day().items()
+            for day, own in period.of_kind("billed").by_day().items()
         ],
         "skills": _skills(billed),
         "agents": agents_seen(logged.table("agents")),

@@ -6,13 +6,14 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from ..hermes_api.discovery import lookup_requests
 from ..values import Json
 from .common import percent
 from .decisions import USAGE, Event, miss_rows
 from .prices import PriceList, Prices
-from .tally import KINDS, Group, Sheet, Tally
+from .tally import KINDS, Group, Sheet, Sums, Tally
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,14 @@ class Totals:
 
     def of_kind(self, kind: str) -> Totals:
         return self.where(lambda group: group.kind == kind)
+
+    @cached_property
+    def merged(self) -> Totals:
+        """With the days taken together, which leaves a few sheets to go through in place of thousands."""
+        sheets = defaultdict[Group, Sheet](Sheet)
+        for group in sorted(self.sheets):
+            sheets[group._replace(day="")].extend(self.sheets[group])
+        return Totals(sheets, self.prices_of)
 
     def by_day(self) -> dict[str, Totals]:
         days = defaultdict[str, dict[Group, Sheet]](dict)
@@ -57,12 +66,16 @@ class Totals:
     def cost(self, *items: str, in_usd: bool = False) -> float:
         """Of these items of the ledger together, in input tokens or in dollars."""
         costs = []
-        for group, sheet in self.sheets.items():
-            for tokens in filter(None, map(sheet.sums.get, items)):
-                prices = self.prices_of(group.billing)
-                cost = prices.of(*[tokens.get(kind, 0) for kind in KINDS])
-                costs.append(prices.in_usd(cost) if in_usd else cost)
+        for sums, prices in self._priced:
+            for item in items:
+                if tokens := sums.get(item):
+                    cost = prices.of(**tokens)
+                    costs.append(prices.in_usd(cost) if in_usd else cost)
         return math.fsum(costs)
+
+    @cached_property
+    def _priced(self) -> list[tuple[Sums, Prices]]:
+        return [(sheet.sums, self.prices_of(group.billing)) for group, sheet in self.sheets.items()]
 
     def searching(self) -> Totals:
         """The part from a Hermes whose model must search for a name before it can ask for the schema."""
@@ -120,14 +133,11 @@ class Totals:
 
     def unused_reveals(self) -> list[Json]:
         """The tools that were revealed in a conversation and never called in it, the costliest first."""
-        alike = defaultdict[Prices, dict[Group, Sheet]](dict)
-        for group, sheet in self.sheets.items():
-            alike[self.prices_of(group.billing)][group] = sheet
         costs = defaultdict[str, list[float]](list)
-        for prices, sheets in alike.items():
-            tables = [Totals(sheets, self.prices_of).table(f"unused {kind}") for kind in KINDS]
+        for sums, prices in self._priced:
+            tables = [sums.get(f"unused {kind}", {}) for kind in KINDS]
             for tool in set[str]().union(*tables):
-                costs[tool].append(prices.of(*[table[tool] for table in tables]))
+                costs[tool].append(prices.of(*[table.get(tool, 0) for table in tables]))
         rows: list[Json] = [
             {"tool": tool, "conversations": count, "cost": round(math.fsum(costs[tool]))}
             for tool, count in self.table("unused_in").items()

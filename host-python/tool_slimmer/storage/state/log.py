@@ -19,6 +19,7 @@ from ...files import locked, private_folder
 LARGEST_BYTES = 8 << 20
 
 _SETTLING_SECONDS = 0.05
+_BLOCK_BYTES = 256 << 10
 
 #: A NaN becomes null, so that a report which repeats it is still JSON.
 _DECODER = json.JSONDecoder(parse_constant=lambda _: None)
@@ -44,8 +45,8 @@ def append(path: Path, event: dict[str, Any]) -> tuple[int, int]:
     finally:
         os.close(descriptor)
     if size >= LARGEST_BYTES:
-        # Whoever holds the lock is doing the same.
-        with suppress(FileNotFoundError, TimeoutError), locked(path, 0):
+        # Whoever holds the lock is doing the same. Windows refuses while it is read, so a later call does it.
+        with suppress(FileNotFoundError, PermissionError, TimeoutError), locked(path, 0):
             if path.stat().st_size >= LARGEST_BYTES:
                 path.replace(previous(path))
     return size, size + written
@@ -67,10 +68,14 @@ def read(path: Path, limit: int | None = None) -> list[dict[str, Any]]:
 
 def newest_first(path: Path) -> Iterator[dict[str, Any]]:
     """Lines that are torn, or are not objects, are passed over."""
-    for file in (path, previous(path)):
-        with suppress(FileNotFoundError):
-            lines = reversed(file.read_bytes().split(b"\n"))
-            yield from (event for event in map(_parsed, lines) if event is not None)
+    for each in (path, previous(path)):
+        with suppress(FileNotFoundError), each.open("rb") as file:
+            end, begun = file.seek(0, os.SEEK_END), b""
+            while end:
+                start = file.seek(max(end - _BLOCK_BYTES, 0))
+                lines = (file.read(end - start) + begun).split(b"\n")
+                end, begun = start, lines.pop(0) if start else b""
+                yield from (event for event in map(_parsed, reversed(lines)) if event is not None)
 
 
 @contextmanager

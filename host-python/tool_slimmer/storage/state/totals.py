@@ -55,10 +55,12 @@ class TotalsFile:
         row = self._db.execute(f"SELECT value FROM {table} WHERE key = ?", (_text(key),)).fetchone()
         return dict(json.loads(row[0])) if row else {}
 
-    def sheets_from(self, day: str) -> list[tuple[list[Any], Json]]:
-        """A sheet's key is a list that begins with its day."""
-        rows = self._db.execute("SELECT key, value FROM sheets WHERE key >= ?", (f'["{day}',))
-        return [(json.loads(key), json.loads(value)) for key, value in rows]
+    def sheets_from(self, day: str) -> list[Any]:
+        """Pairs of a key, which is a list that begins with the day, and a sheet."""
+        query = "SELECT group_concat('[' || key || ',' || value || ']') FROM sheets WHERE key >= ?"
+        # In one document each name is made once, and not once for every sheet.
+        rows = self._db.execute(query, (f'["{day}',)).fetchone()[0]
+        return list(json.loads(f"[{rows or ''}]"))
 
     def save(
         self,
