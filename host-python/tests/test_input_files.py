@@ -124,6 +124,7 @@ def test_an_empty_config_has_the_defaults(read, text):
 @pytest.mark.parametrize(
     ("kind", "content", "message"),
     [
+        ("tools", '{"jsonrpc": "2.0", "error": {"code": 1, "message": "Sign in first"}}', "Sign in first"),
         ("tools", "", "no tools are there"),
         ("tools", "tools:\n- name: a\n- description: b\n", "line 3: tool number 2 has no name"),
         ("tools", JSON_LINES + '{"description": "b"}\n', "line 3: tool number 3 has no name"),

@@ -7,8 +7,7 @@ import httpx
 import pytest
 import yaml
 from harness import Call, HttpError, mcp_tool
-from harness.dashboard import dashboard
-from harness.programs import built, run
+from harness.dashboard import browse, dashboard
 from harness.slimmer import NO_SEARCH, PINS, TODO, readable
 
 from tool_slimmer.binding import component_path
@@ -51,7 +50,7 @@ def test_what_is_previewed_and_pinned_is_what_the_next_conversation_sends(make_h
         _assert_guarded_by_hermes(f"{url}/api/plugins/tool-slimmer")
         given = {"url": url, "config": str(hermes.config_path), "forecast": str(forecast), "markup": MARKUP}
         given.update(message=MESSAGE, followUp=FOLLOW_UP, reply=REPLY, todo=TODO, fresh=str(fresh))
-        _browse("tab.js", **given)
+        browse("tab.js", **given)
 
     assert {TODO, "session_search"} <= set(session.another().say("hello", "Hello.").requests[0].tool_names)
     after = session.another()
@@ -80,19 +79,16 @@ def test_the_dashboard_keeps_its_own_home_when_another_profile_becomes_active(tw
     hermes, work = two_profiles
     with dashboard(hermes) as url:
         hermes.run("profile", "use", "work")
-        _browse("own-home.js", url=url, own=str(hermes.home), work=str(work))
+        browse("own-home.js", url=url, own=str(hermes.home), work=str(work))
 
 
 def test_actions_stay_with_the_profile_in_which_they_were_taken(two_profiles):
     hermes, work = two_profiles
+    config = hermes.config
+    config["mcp_servers"]["gone"] = {"command": str(work / "missing")}
+    (work / "config.yaml").write_text(yaml.safe_dump(config))
     with dashboard(hermes) as url:
-        _browse("switching.js", url=url, own=str(hermes.home), work=str(work))
-
-
-def _browse(script, **given):
-    built("host-js/node_modules/playwright-core")
-    path = f"host-js/dashboard/test/{script}"
-    run("node", "--test-reporter=spec", path, env={"DASHBOARD": json.dumps(given)})
+        browse("switching.js", url=url, own=str(hermes.home), work=str(work))
 
 
 def _assert_guarded_by_hermes(root):

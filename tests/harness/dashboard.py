@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 import subprocess
 import sys
@@ -11,6 +12,7 @@ from contextlib import contextmanager
 
 from .hermes import Hermes
 from .install import find_install
+from .programs import built, run
 from .session import TIMEOUT, HermesError, kill_group
 
 
@@ -43,3 +45,10 @@ def dashboard(hermes: Hermes) -> Iterator[str]:
         yield f"http://127.0.0.1:{int(ready[1])}"
     finally:
         kill_group(process)
+
+
+def browse(script: str, **given: object) -> None:
+    """Run one of the tab's browser scripts, which reads `given`."""
+    built("host-js/node_modules/playwright-core")
+    path = f"host-js/dashboard/test/{script}"
+    run("node", "--test-reporter=spec", path, env={"DASHBOARD": json.dumps(given)})

@@ -88,8 +88,14 @@ impl Conversation {
         let (owner, is_found) = (self.owner(), !stored.key.is_empty());
         let candidates = match &mut self.sought {
             Sought::Record(candidates) => candidates,
-            Sought::Tools => return self.finish(|this| this.tools = is_found.then_some(stored.state)),
-            Sought::OldExchange => return self.finish(|this| this.old_exchange = Some(stored.calls)),
+            Sought::Tools => {
+                self.tools = is_found.then_some(stored.state);
+                return Vec::new();
+            }
+            Sought::OldExchange => {
+                self.old_exchange = Some(stored.calls);
+                return Vec::new();
+            }
         };
         let Some(found) = candidates
             .iter()
@@ -125,11 +131,6 @@ impl Conversation {
                     .filter(|key| !key.is_empty() && self.continued.is_some()),
             )
         }
-    }
-
-    fn finish(&mut self, take: impl FnOnce(&mut Self)) -> Vec<String> {
-        take(self);
-        Vec::new()
     }
 
     fn owner(&self) -> (u32, u32) {

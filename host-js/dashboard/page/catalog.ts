@@ -25,6 +25,10 @@ export async function readCatalog(file: File): Promise<string> {
   const tools = documents.flatMap((each) =>
     list(PLACES.map((keys) => dig(each, ...keys)).find(Array.isArray)),
   );
+  const refusal = documents
+    .map((each) => dig(each, "error", "message"))
+    .find((each) => typeof each === "string");
+  if (!tools.length && refusal) throw new Error(`it holds a server's error instead of tools (${refusal})`);
   if (!tools.length) throw new Error("it holds no tools; give a list of tools, or {tools: [...]}");
   return dumps({ tools, toolsets: object(dig(documents[0], "toolsets")) });
 }

@@ -48,6 +48,8 @@ function Page() {
     } catch (error) {
       setFault(`${file.name}: ${messageOf(error)}. The preview still shows the earlier catalog.`);
     }
+    // A file can be dropped anywhere, and what is said of it stands at the top.
+    scrollTo(0, 0);
   }
 
   useEffect(() => {

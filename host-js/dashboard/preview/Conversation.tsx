@@ -17,10 +17,12 @@ interface Props extends Talk {
   shown: number;
   /** The tools that each turn brought. */
   brought: string[][];
+  /** Each turn's called names that mean no tool. */
+  unknown: string[][];
   onChange: (talk: Talk) => void;
 }
 
-export function Conversation({ turns, message, reopened, shown, brought, onChange }: Props) {
+export function Conversation({ turns, message, reopened, shown, brought, unknown, onChange }: Props) {
   const box = useRef<HTMLTextAreaElement>(null);
 
   function moveOn(to: Turn[], text: string) {
@@ -64,6 +66,11 @@ export function Conversation({ turns, message, reopened, shown, brought, onChang
           {field(turn, at, "message", "User")}
           {field(turn, at, "reply", "Reply", "optional")}
           {field(turn, at, "called", "Called", "tool names, optional")}
+          {unknown[at]?.[0] && (
+            <p className="ts-hint ts-warn" role="status">
+              No tool matches {unknown[at].join(", ")}.
+            </p>
+          )}
           <div>
             <span>Brought</span>
             <Names names={brought[at] ?? []} first={2} />

@@ -1,10 +1,15 @@
-import { useId, useRef, useState } from "react";
+import { type ReactNode, useId, useRef, useState } from "react";
 
+import { commaList, count } from "../ui/format.js";
 import { Link, Name } from "../ui/parts.js";
 import { namesWith } from "./names.js";
 import type { Grounds } from "./types.js";
 
 const SUGGESTIONS = 12;
+const FLAWS: Partial<Record<string, string>> = {
+  disabled_servers: "server off",
+  own_search: "behind the search",
+};
 
 interface Props {
   pins: string[];
@@ -14,14 +19,16 @@ interface Props {
   onPin: (name: string, on: boolean) => void;
 }
 
-/** Why a pin has no effect, if it has none. */
-function flawOf(pin: string, grounds?: Grounds): string | undefined {
+/** What a pin comes to, unless that is one tool which is sent. */
+function noteOn(pin: string, grounds?: Grounds): ReactNode {
   const meant = grounds?.names[pin];
   if (!meant) return undefined;
   const tools = grounds.tools.filter(({ name }) => meant.includes(name));
-  if (tools.some(({ sent }) => sent)) return undefined;
-  if (!tools[0]) return "absent";
-  return tools[0].why === "disabled_servers" ? "server off" : "excluded";
+  const sent = tools.filter((tool) => tool.sent).length;
+  if (sent) return sent > 1 && <span title={meant.join(", ")}>{count(sent, "tool")}</span>;
+  return (
+    <span className="ts-warn">{tools[0] ? (FLAWS[tools[0].why] ?? "excluded") : "matches no tool"}</span>
+  );
 }
 
 export function Pins({ pins, names, grounds, onPin }: Props) {
@@ -40,8 +47,7 @@ export function Pins({ pins, names, grounds, onPin }: Props) {
       className="ts-field"
       onSubmit={(event) => {
         event.preventDefault();
-        if (!matches[0]) return;
-        onPin(matches[0], true);
+        for (const name of commaList(typed)) onPin(name, true);
         setTyped("");
       }}
     >
@@ -50,7 +56,7 @@ export function Pins({ pins, names, grounds, onPin }: Props) {
         {pins.map((pin) => (
           <span key={pin} className="ts-chip">
             <Name>{pin}</Name>
-            <span className="ts-warn">{flawOf(pin, grounds)}</span>
+            {noteOn(pin, grounds)}
             <Link label={`Unpin ${pin}`} onClick={() => unpin(pin)}>
               ×
             </Link>
@@ -61,7 +67,7 @@ export function Pins({ pins, names, grounds, onPin }: Props) {
         id={id}
         list={`${id}-names`}
         autoComplete="off"
-        placeholder="Add a tool by name, then Enter"
+        placeholder="Add a name or a pattern, then Enter"
         value={typed}
         onChange={({ target }) => setTyped(target.value)}
       />
@@ -70,9 +76,7 @@ export function Pins({ pins, names, grounds, onPin }: Props) {
           <option key={name} value={name} />
         ))}
       </datalist>
-      {typed.trim() && !matches.length && (
-        <p className="ts-hint ts-warn">No other tool has that in its name.</p>
-      )}
+      {pins.includes(typed.trim()) && <p className="ts-hint">That is pinned already.</p>}
     </form>
   );
 }

@@ -1,8 +1,8 @@
 /** Shows, at each keystroke, what the component would send. The tab and the static page both use it. */
 
-import { useEffect, useMemo, useRef, useState } from "react";
+import { useCallback, useEffect, useMemo, useRef, useState } from "react";
 
-import { sentence } from "../ui/format.js";
+import { sentence, whole } from "../ui/format.js";
 import { Button } from "../ui/kit.js";
 import { Blank, Panel, Tag, Waiting } from "../ui/parts.js";
 import { parseAliases } from "./aliases.js";
@@ -19,9 +19,12 @@ import { Tuning } from "./Tuning.js";
 import type { Changes, Question, Source, Tunable } from "./types.js";
 
 const MOST_SOUGHT = 5;
+const NO_EDITS: Edits = {};
 
 interface Props {
   source: Source;
+  /** Whose settings those of `source` are. Each platform keeps its own unsaved edits. */
+  platform?: string;
   embed?: Embed;
   /** Given where a large index of skills is known. */
   skillsFor?: SkillsFor;
@@ -32,13 +35,20 @@ interface Props {
   onKeep: (changes: Changes, settings: Partial<Tunable>) => void;
 }
 
-export function Preview({ source, embed, skillsFor, idle = "", keepLabel, onKeep }: Props) {
+export function Preview({ source, platform = "", embed, skillsFor, idle = "", keepLabel, onKeep }: Props) {
   const [talk, setTalk] = useState<Talk>({ turns: [], message: "" });
-  const [edits, setEdits] = useState<Edits>({});
+  const [allEdits, setAllEdits] = useState(new Map<string, Edits>());
+  const edits = allEdits.get(platform) ?? NO_EDITS;
+  const edit = useCallback(
+    (change: (held: Edits) => Edits) =>
+      setAllEdits((all) => new Map(all).set(platform, change(all.get(platform) ?? NO_EDITS))),
+    [platform],
+  );
   const [query, setQuery] = useState("");
   const [{ opened, answer, answered, error, vectors }, setProgress] = useState<Progress>({});
   const engine = useRef<Engine>(null);
-  const sought = useMemo(() => namesWith(query, opened?.names ?? []).slice(0, MOST_SOUGHT), [query, opened]);
+  const matches = useMemo(() => namesWith(query, opened?.names ?? []), [query, opened]);
+  const sought = useMemo(() => matches.slice(0, MOST_SOUGHT), [matches]);
 
   const question = useMemo((): Question | undefined => {
     if (!opened) return undefined;
@@ -54,11 +64,11 @@ export function Preview({ source, embed, skillsFor, idle = "", keepLabel, onKeep
     const started = new Engine(source, embed, (news) => {
       setProgress((known) => ({ ...known, ...news }));
       const settings = news.opened?.settings;
-      if (settings) setEdits((held) => rebased(held, settings));
+      if (settings) edit((held) => rebased(held, settings));
     });
     engine.current = started;
     return () => started.close();
-  }, [source, embed]);
+  }, [source, embed, edit]);
   useEffect(() => question && engine.current?.ask(question), [question]);
 
   if (!opened || !question) {
@@ -72,7 +82,7 @@ export function Preview({ source, embed, skillsFor, idle = "", keepLabel, onKeep
   const changes = changesIn(edits, opened.settings);
   const isChanged = Object.keys(changes).length > 0;
   const aliasFault = edits.aliases && parseAliases(edits.aliases.text).fault;
-  const pin = (name: string, on = true) => setEdits({ ...edits, pins: { ...edits.pins, [name]: on } });
+  const pin = (name: string, on = true) => edit((held) => ({ ...held, pins: { ...held.pins, [name]: on } }));
   const { message } = talk.turns[question.shown] ?? talk;
   const isEmpty = !message.trim();
   const rows = answer && !error ? rowsOf(answer.forecast, sought, isEmpty) : undefined;
@@ -87,6 +97,11 @@ export function Preview({ source, embed, skillsFor, idle = "", keepLabel, onKeep
         onChange={({ target }) => setQuery(target.value)}
       />
       {query.trim() && !sought.length && <p className="ts-hint ts-warn">No tool has that in its name.</p>}
+      {matches.length > sought.length && (
+        <p className="ts-hint">
+          These are {sought.length} of {whole(matches.length)} matches. Add a word to narrow them.
+        </p>
+      )}
     </>
   );
 
@@ -96,6 +111,7 @@ export function Preview({ source, embed, skillsFor, idle = "", keepLabel, onKeep
         {...talk}
         shown={question.shown}
         brought={answer?.forecast.brought ?? []}
+        unknown={answer?.forecast.unknown ?? []}
         onChange={setTalk}
       />
       <Panel
@@ -128,13 +144,13 @@ export function Preview({ source, embed, skillsFor, idle = "", keepLabel, onKeep
         modeNote={draft.mode === "semantic" ? vectors : undefined}
         aliasFault={aliasFault}
         isChanged={isChanged}
-        onChange={(change) => setEdits({ ...edits, ...change })}
+        onChange={(change) => edit((held) => ({ ...held, ...change }))}
         onPin={pin}
         onAliases={(text) =>
-          setEdits({ ...edits, aliases: { text, original: edits.aliases?.original ?? draft.aliases } })
+          edit((held) => ({ ...held, aliases: { text, original: held.aliases?.original ?? draft.aliases } }))
         }
       >
-        <Button outlined disabled={!Object.keys(edits).length} onClick={() => setEdits({})}>
+        <Button outlined disabled={!Object.keys(edits).length} onClick={() => edit(() => NO_EDITS)}>
           Reset
         </Button>
         <Button

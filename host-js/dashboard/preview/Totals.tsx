@@ -12,7 +12,7 @@ interface Props {
 
 export function Totals({ forecast, total, idle }: Props) {
   const before = forecast.tokensBefore;
-  const [sent, after] = idle ? [total, before] : [forecast.sent.length, forecast.tokensAfter];
+  const [sent, after] = idle ? [forecast.listed_alone, before] : [forecast.sent.length, forecast.tokensAfter];
   const share = before ? after / before : 1;
   return (
     <>

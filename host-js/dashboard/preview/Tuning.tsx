@@ -12,7 +12,7 @@ const MODES: Record<Draft["mode"], string> = {
   two_pass: "The model gets a catalog, and asks for the schemas that it needs.",
   router: "A classifier model picks toolsets. The preview calls no model, so it shows the fallback.",
   anthropic_tool_search: "Defers tools to Anthropic's search where the provider has it, and ranks elsewhere.",
-  eager: "Sends every permitted tool.",
+  eager: "Sends what the agent would send alone, less the excluded tools.",
 };
 
 interface Props {

@@ -5,7 +5,7 @@ import { commaList } from "../ui/format.js";
 export type Aliases = Record<string, string[]>;
 
 const LINE = /^(?:-\s+)?(.+?)\s*(?::|=>?|->|→)\s*(?:\[(.*)\]|(.*))$/;
-const STRAY = /[[\]{}=]|:\s/;
+const STRAY = /[[\]{}=:→]|->/;
 
 const unquoted = (word: string) => word.replace(/^(["'])(.*)\1$/, "$2").trim();
 
@@ -15,7 +15,7 @@ export function aliasLines(aliases: Aliases): string {
     .join("\n");
 }
 
-/** Reads `a: b, c`, `a = b` and `a: [b, c]`. `fault` speaks of the first line that is none of those. */
+/** Reads `a: b, c`, `a = b` and `a, b: [c]`. `fault` speaks of the first line that is none of those. */
 export function parseAliases(text: string): { aliases: Map<string, string[]>; fault?: string } {
   const aliases = new Map<string, string[]>();
   let fault;

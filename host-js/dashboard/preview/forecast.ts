@@ -47,9 +47,13 @@ export function forecast(
     said.push(request(said.length === shown ? { best: LEADERS, names } : {}));
   }
 
+  const called = turns.map((turn) => commaList(turn.called));
+  const meant = called.flat().length ? request({ names: called.flat() }).grounds.names : {};
+  state = "";
+
   for (const turn of turns) {
     say(turn.message);
-    for (const name of commaList(turn.called)) {
+    for (const name of commaList(turn.called).flatMap((written) => meant[written] ?? [])) {
       transcript.push({ role: "assistant", text: "" }, { role: "tool", id: `${transcript.length}`, name });
       request();
     }
@@ -70,7 +74,8 @@ export function forecast(
         .filter(isForMessage)
         .map(({ name }) => name),
     ),
-    bridge: actions.define.map(({ name }) => name),
+    unknown: called.map((written) => written.filter((name) => !meant[name]?.length)),
+    bridge: [...actions.define.map(({ name }) => name), ...actions.grounds.own_search],
     tokensBefore: actions.report.approx_tokens_before,
     tokensAfter: actions.report.approx_tokens_after,
   };

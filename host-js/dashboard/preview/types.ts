@@ -61,6 +61,10 @@ export interface Grounds {
   tools: ToolGrounds[];
   /** The tools that each of the question's `names` means. */
   names: Partial<Record<string, string[]>>;
+  /** How many tools the agent would list without Tool Slimmer. */
+  listed_alone: number;
+  /** The tools of the agent's own search, where they stay in the list. */
+  own_search: string[];
 }
 
 /** What the request for a message would carry. */
@@ -72,7 +76,9 @@ export interface Forecast extends Grounds {
   /** The catalog's tools whose schemas the model can read, and those that each message brought. */
   sent: string[];
   brought: string[][];
-  /** Tool Slimmer's own tools in the list. */
+  /** For each turn, the names under Called that mean no tool. */
+  unknown: string[][];
+  /** The tools in the list that reach the hidden ones. */
   bridge: string[];
   tokensBefore: number;
   tokensAfter: number;

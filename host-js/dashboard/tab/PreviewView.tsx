@@ -27,6 +27,7 @@ export function PreviewView({ platform }: { platform: string }) {
         hasTools ? (
           <Preview
             source={source}
+            platform={platform}
             embed={embed}
             skillsFor={skillsFor}
             idle={idle}

@@ -37,7 +37,8 @@ test("it starts on the example catalog, and a follow-up keeps its tool", async (
   await field("Message").press("Enter");
   await settled();
   assert.equal(await sent.innerText(), explanation);
-  await field("Called, turn 1").fill("cronjob");
+  await field("Called, turn 1").fill("CRON*, cronjobs");
+  await shows(region("Conversation"), "No tool matches cronjobs.");
   await field("Message").fill("yes do it");
   await shows(sent, /cronjob.*already sent/);
   await button("Explain turn 1").click();
@@ -62,6 +63,25 @@ test("any tool can be looked up, and every part on screen is explained", async (
   assert.notEqual(await focused(), "BODY");
   await button("Unpin cronjob").press("Enter");
   assert.notEqual(await focused(), "BODY");
+  await field("Look up a tool").fill("e");
+  await shows(region("Any tool"), /These are 5 of \d+ matches/);
+  await field("Look up a tool").fill("");
+});
+
+test("a pin is read as the config reads it, and nobody is told of habits that they lack", async () => {
+  const pins = field("Pins, always sent");
+  await pins.fill("read_file");
+  await shows(region("Settings"), "That is pinned already.");
+  await pins.press("Enter");
+  await settled();
+  assert.ok(await button("Show as YAML").isDisabled());
+  await pins.fill("*GITHUB*, post_message, cronj");
+  await pins.press("Enter");
+  await shows(region("Settings"), /\*GITHUB\*\d+ tools×post_message×cronjmatches no tool/);
+  await shows(region("Difference"), "Add");
+  await button("Reset").click();
+  await field("Look up a tool").fill("web_search");
+  await shows(region("Any tool"), "most people need it");
   await field("Look up a tool").fill("");
 });
 
@@ -70,6 +90,8 @@ test("an alias line is understood or refused, and Copy gives the focus back", as
   await aliases.fill("a = b\nc: [d, 'e']\nf g\n");
   await shows(region("Settings"), "Line 3 is not an alias");
   assert.ok(await button("Show as YAML").isDisabled());
+  await aliases.fill("a:b, c:d");
+  await shows(region("Settings"), "Line 1 is not an alias");
   await aliases.fill("a = b\nc: [d, 'e']\na: f\n");
   await button("Show as YAML").press("Enter");
   const written = load(await page.getByRole("dialog").locator("pre").innerText());
@@ -113,6 +135,14 @@ test("YAML is read too, and a file of something else is refused without losing t
   await shows(totals, "of 2 tools");
   await drop("torn.json", '{"tools": [');
   await shows(page.getByRole("alert"), "torn.json: it is neither JSON nor YAML");
+  await page.setViewportSize({ width: 1400, height: 400 });
+  await field("Look up a tool").scrollIntoViewIfNeeded();
+  await drop(
+    "error.json",
+    '{"jsonrpc": "2.0", "id": 1, "error": {"code": -32001, "message": "Sign in first"}}',
+  );
+  await shows(page.getByRole("alert"), "Sign in first");
+  assert.ok((await page.getByRole("alert").boundingBox()).y >= 0);
   await drop("notes.txt", "milk, eggs");
   await shows(page.getByRole("alert"), "notes.txt: it holds no tools");
   await drop("people.json", '[{"title": "one"}]');

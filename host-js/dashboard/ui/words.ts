@@ -2,7 +2,7 @@
 
 export const REASONS = {
   ranked: "Ranked by the message",
-  eager: "Mode is eager, so every tool is sent",
+  eager: "Mode is eager, so Tool Slimmer hides nothing",
   disabled: "Tool Slimmer is switched off, so every tool is sent",
   pins_only: "The pins are enough",
   low_information_query: "Small talk needs only the pins",
@@ -10,7 +10,7 @@ export const REASONS = {
   below_min_score: "Every match is under min_score",
   unreadable_query: "The message is in a script that the ranker cannot read",
   below_min_total_tools: "There are fewer tools than min_total_tools, so all are sent",
-  below_min_estimated_reduction_percent: "Slimming would save too little, so every tool is sent",
+  below_min_estimated_reduction_percent: "Slimming would save too little, so Tool Slimmer hides nothing more",
   no_recovery_tool: "The model could not call find_tools, so nothing is hidden",
   full_tools_requested: "The model asked for every tool",
   two_pass: "The model gets a catalog and asks for what it needs",
@@ -35,6 +35,7 @@ export const WHY = {
   core: "always sent, since the agent cannot work without it",
   required: "the request requires it",
   usual: "always sent, since most of your conversations use it",
+  common: "always sent, since most people need it, until your conversations show that you do not",
   sent_earlier: "already sent",
   named: "named in the message",
   likely: "worth its size",
@@ -49,6 +50,7 @@ export const WHY = {
   disabled_servers: "its server is switched off",
   include_mcp_tools: "excluded, as `include_mcp_tools` is false",
   include_native_tools: "excluded, as `include_native_tools` is false",
+  own_search: "left behind Hermes's own tool search",
   max_chat_tools: "the list is full at `max_chat_tools`",
   over_budget: "no room left in `budgets`",
   deferred: "left to Anthropic's search",
@@ -66,12 +68,13 @@ export const WHY = {
 
 /** Of those, the ones that a message is the cause of, and the ones that no pin overrules. */
 export const FOR_MESSAGE = ["named", "likely", "routed", "companion", "asked_for"];
-export const EXCLUSIONS = [
+export const PAST_PINNING = [
   "disabled_tools",
   "disabled_toolsets",
   "disabled_servers",
   "include_mcp_tools",
   "include_native_tools",
+  "own_search",
 ];
 
 /** The headings of the tools that are sent whatever the message is. */
@@ -80,6 +83,7 @@ export const GROUPS: Partial<Record<string, string>> = {
   ambient: "Used unasked",
   core: "Core tools",
   usual: "Your usual",
+  common: "Commonly needed",
   sent_earlier: "Sent earlier",
 };
 

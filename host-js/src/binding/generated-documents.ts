@@ -179,6 +179,11 @@ export interface Facts {
    * Whether no skill exists.
    */
   no_skills?: boolean;
+  /**
+   * For a forecast alone: the tools of that search, the one that runs others last. Where our bridge would not
+   * take their place, as in `eager` mode, the tools behind the search are left out.
+   */
+  own_search?: string[];
   refusals?: {
     [k: string]: string | null;
   } | null;

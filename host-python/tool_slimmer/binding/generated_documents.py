@@ -226,6 +226,7 @@ class Facts(TypedDict):
     message: NotRequired[str | None]
     needs: NotRequired[list[str]]
     no_skills: NotRequired[bool]
+    own_search: NotRequired[list[str]]
     refusals: NotRequired[dict[str, Any] | None]
     route: NotRequired[Reply | None]
     servers: NotRequired[Servers | None]

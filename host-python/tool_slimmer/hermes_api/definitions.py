@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+from contextlib import suppress
 from functools import partial
 
 from ..binding.documents import dumps, encode
@@ -28,5 +29,9 @@ def tools(platform: str) -> Tools:
     names = set(names_of(listed))
     schemas = sorted(whole, key=lambda tool: name_in(tool) not in names)
     facts = {"deferred_from": sum(name_in(tool) in names for tool in whole)}
+    with suppress(ImportError):
+        from agent.prompt_builder import build_skills_system_prompt
+
+        facts["no_skills"] = "<available_skills>" not in build_skills_system_prompt()
     facts.update({"baseline_bytes": len(encode(dumps(listed)))} if listed != whole else {})
     return Tools(schemas, {name: toolset_of(name) for name in names_of(whole) if name}, "hermes", facts)

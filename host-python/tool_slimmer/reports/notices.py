@@ -21,6 +21,7 @@ _ALWAYS_SENT = {
     "ambient": "it is one of the `ambient_tools`",
     "core": "it is one of the agent's core tools",
     "usual": "most of your conversations use it",
+    "common": "most people need it",
     "nothing_hidden": "these settings hide no tool",
 }
 

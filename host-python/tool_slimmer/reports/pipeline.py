@@ -31,13 +31,15 @@ class NoToolsError(InputError):
 class Pipeline:
     """One list of tools under one platform's resolved `settings`. A dry run is shown as if it applied."""
 
-    def __init__(self, tools: Tools, settings: Json, learned: str = "", progress: Progress = silent) -> None:
+    def __init__(
+        self, tools: Tools, settings: Json, learned: str = "", progress: Progress = silent, model: str = ""
+    ) -> None:
         if not tools.schemas:
             raise NoToolsError(
                 "no tools are known yet; give --schemas FILE, or send Hermes one message first"
             )
         tools = tools.under(settings["mode"])
-        self.tools, self.learned = tools, learned
+        self.tools, self.learned, self._model = tools, learned, model
         self.settings = {**settings, "dry_run": False}
         store, self._numbers = MemoryStore(), count()
         store.update(LEARNED, lambda _: learned)
@@ -56,7 +58,7 @@ class Pipeline:
 
     def send(self, messages: list[Json], conversation: str, model: str = "", **facts: Any) -> Exchange:
         """The next request of a conversation, which is in OpenAI chat format."""
-        request = {"model": model, "messages": messages, "tools": self.tools.schemas}
+        request = {"model": model or self._model, "messages": messages, "tools": self.tools.schemas}
         situation = Situation(
             format="chat", learn=False, can_bridge=can_bridge(), **self.tools.facts, **facts
         )

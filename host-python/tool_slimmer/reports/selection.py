@@ -10,8 +10,8 @@ from ..storage.inputs import Tools
 from ..storage.state import snapshots
 from ..values import Json
 from .common import Progress, settings_of, silent
-from .index import find_tools
 from .learned import record
+from .next_request import next_model, next_tools
 from .pipeline import Pipeline
 
 #: What stands beside the error where no tools are known, so that a script finds the keys that it reads.
@@ -32,7 +32,8 @@ def pipeline_for(
     settings = settings_of(home, platform or "cli")
     if mode:
         settings = resolve_settings({**settings, "mode": mode}).settings
-    return Pipeline(tools or find_tools(home, platform), settings, record(home), progress)
+    model = next_model(home, platform or "cli")["model"]
+    return Pipeline(tools or next_tools(home, platform), settings, record(home), progress, model)
 
 
 def select(

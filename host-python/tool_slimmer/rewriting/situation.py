@@ -47,6 +47,8 @@ class Situation:
     classifier: Classifier | None = None
     #: The place in the list from which on the framework would have kept the tools behind its own search.
     deferred_from: int | None = None
+    #: For a forecast alone: the tools of that search, as `facts.json` describes them.
+    own_search: Sequence[str] = ()
     #: True where no skill exists, and where nobody can answer a question. Their tools are then not ambient.
     no_skills: bool = False
     unattended: bool = False

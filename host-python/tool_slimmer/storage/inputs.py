@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from ..binding.documents import dumps, encode
 from ..errors import InputError
+from ..hermes_api import HERMES_BRIDGE
 from ..rewriting.situation import LASTING_FACTS
 from ..tool_lists import FIND_TOOLS, HYDRATE_TOOLS, functions_in, name_in, names_of
 from .config import canonical
@@ -47,12 +50,31 @@ class Tools:
         named = ((name, tool) for name, tool, _ in functions_in(self.schemas))
         return {name: self.toolsets.get(name) or tool.get("toolset") for name, tool in named}
 
+    @property
+    def behind_search(self) -> list[Any]:
+        """Those that Hermes keeps behind its own search."""
+        start = self.facts.get("deferred_from") if self.facts.get("baseline_bytes") else None
+        return self.schemas[start:] if isinstance(start, int) else []
+
+    def searched_like(self, other: Tools, toolsets: Collection[str]) -> Tools:
+        """With Hermes's search as it is for `other`. If it is active, it hides these `toolsets` too."""
+        behind = set(names_of(other.behind_search))
+        behind.update(name for name, toolset in self.toolset_map.items() if behind and toolset in toolsets)
+        listed = [tool for tool in self.schemas if name_in(tool) not in behind]
+        hidden = [tool for tool in self.schemas if name_in(tool) in behind]
+        facts = {**self.facts, "deferred_from": len(listed), "baseline_bytes": None}
+        if behind:
+            listed_there = other.schemas[: other.facts["deferred_from"]]
+            growth = len(encode(dumps(listed))) - len(encode(dumps(listed_there)))
+            facts["baseline_bytes"] = other.facts["baseline_bytes"] + growth
+        return replace(self, schemas=listed + hidden, facts=facts)
+
     def under(self, mode: str) -> Tools:
-        """As Hermes would list them in `mode`. It has the tool that two-pass mode needs only in that mode."""
+        """For a forecast of `mode`. Hermes has the tool that two-pass mode needs only in that mode."""
         names = names_of(self.schemas)
-        if mode != "two_pass" or FIND_TOOLS not in names or HYDRATE_TOOLS in names:
-            return self
-        return replace(self, schemas=[*self.schemas, {"name": HYDRATE_TOOLS}])
+        lacks = mode == "two_pass" and FIND_TOOLS in names and HYDRATE_TOOLS not in names
+        facts = {**self.facts, "own_search": HERMES_BRIDGE} if self.behind_search else self.facts
+        return replace(self, schemas=[*self.schemas, *[{"name": HYDRATE_TOOLS}] * lacks], facts=facts)
 
 
 @dataclass(frozen=True)
@@ -80,8 +102,11 @@ def tools_in(documents: list[Any], source: str, places: _Places | None = None) -
     schemas: list[Any] = []
     toolsets: dict[str, Any] = {}
     facts: dict[str, Any] = {}
+    lack = "no tools are there"
     for document in documents:
         if isinstance(document, dict):
+            if "jsonrpc" in document and isinstance(error := document.get("error"), dict):
+                lack = f"the server answered with an error ({error.get('message')})"
             if "jsonrpc" in document and not _value(document.get("result"), ("tools",)):
                 continue  # Another message of a captured MCP session.
             document = document.get("result", document.get("toolConfig", document))
@@ -102,7 +127,7 @@ def tools_in(documents: list[Any], source: str, places: _Places | None = None) -
                 )
             schemas.append(tool)
     if not any(map(name_in, schemas)):
-        raise InputError(f"{places.of(None)}: no tools are there; give a list of tools, or {{tools: [...]}}")
+        raise InputError(f"{places.of(None)}: {lack}; give a list of tools, or {{tools: [...]}}")
     return Tools(schemas, toolsets, source, facts)
 
 

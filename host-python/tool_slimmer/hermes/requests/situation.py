@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from ...errors import ToolSlimmerError
-from ...hermes_api import HERMES_BRIDGE, TOOL_CALL, agent, skills
+from ...hermes_api import FORMATS, HERMES_BRIDGE, TOOL_CALL, agent, skills
 from ...hermes_api.names import unknown_search, wire_aliases
 from ...live import runtime, servers
 from ...live.runtime import Session
@@ -14,13 +14,6 @@ from ...rewriting.fallback import tools_in
 from ...tool_lists import FIND_TOOLS, USE_TOOL, names_of
 from ...values import Json
 from . import oauth, tool_search
-
-_FORMATS = {
-    "chat_completions": "chat",
-    "anthropic_messages": "anthropic",
-    "codex_responses": "responses",
-    "bedrock_converse": "bedrock",
-}
 
 #: All that the background review may run, which excludes `find_tools`.
 _REVIEW_TOOLS = ("memory", "skill_manage", "skill_view", "skills_list")
@@ -31,7 +24,7 @@ _LONGEST_RESULT = 8_000
 
 def situation_of(request: Json, context: Json, session: Session, rewriter: Rewriter) -> Situation:
     """The situation of `request`; `context` is what Hermes passes to middleware."""
-    tools, wire_format = tools_in(request)[1], _FORMATS.get(context.get("api_mode") or "")
+    tools, wire_format = tools_in(request)[1], FORMATS.get(context.get("api_mode") or "")
     names = names_of(tools)
     spelling = oauth.conventions(names) if wire_format == "anthropic" else {}
     # Some providers reserve names, such as that of Hermes's search, so Hermes sends others in their place.
