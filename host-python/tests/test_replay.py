@@ -3,9 +3,11 @@
 import json
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
+from tool_slimmer.reports import find_tools
 from tool_slimmer.storage.inputs import Tools
 from tool_slimmer.storage.state import snapshots
 
@@ -75,3 +77,14 @@ def test_a_pin_takes_misses_in_three_conversations(run, home):
     assert report["misses"][0]["pin_pays"] and report["suggested"]["pins"] == []
     converse(home, VALVE)
     assert run("replay").json["suggested"]["pins"] == [VALVE]
+
+
+def test_eager_mode_leaves_hermess_search_at_work_and_so_saves_nothing(run, home):
+    converse(home, VALVE)
+    index(home, VALVE, "mcp__barn__feed")
+    tools = find_tools(home)
+    facts = {"deferred_from": 30, "baseline_bytes": len(json.dumps(tools.schemas[:30])) + 1_500}
+    snapshots.write_index(home, replace(tools, facts=facts), {})
+    assert run("replay", "--mode", "eager").json["estimated"]["net_saved"] == 0
+    assert VALVE not in run("select", "open the valve", "--mode", "eager").json["selected"]
+    assert VALVE in run("select", "open the valve").json["selected"]
