@@ -12,6 +12,9 @@ from fastapi.testclient import TestClient
 from harness import flat_catalog
 
 from tool_slimmer import dashboard
+from tool_slimmer.hermes_api import mcp, sightings
+from tool_slimmer.install import tab
+from tool_slimmer.live import runtime, servers
 from tool_slimmer.reports import index, select
 from tool_slimmer.reports.common import settings_of
 from tool_slimmer.storage.home import Home
@@ -64,8 +67,8 @@ def refused(response, status):
     return response.json()["detail"]["message"]
 
 
-def note(home, session, age=0, **metrics):
-    context = {"session_id": session, "platform": "cli"}
+def note(home, session, age=0, platform="cli", **metrics):
+    context = {"session_id": session, "platform": platform}
     log.append(home.decisions, {"timestamp": time.time() - age, "context": context, "metrics": metrics})
 
 
@@ -362,6 +365,74 @@ def test_a_rebuild_may_shrink_the_index_and_keeps_only_a_silent_servers_tools(cl
     assert first["index"] == second["index"]
 
 
+@pytest.mark.parametrize("has_spoken", [True, False])
+def test_a_chat_that_was_open_before_a_rebuild_does_not_put_its_tools_back(
+    client, home, monkeypatch, has_spoken
+):
+    opened = time.time() - 60
+    if has_spoken:
+        offer(home, listed_at=opened)
+    listed = Tools(tools_named("terminal"), {"terminal": "own"}, "hermes")
+    monkeypatch.setattr(index, "list_tools", lambda root, connect: listed)
+    ok(client.post("/index/rebuild"))
+    offer(home, listed_at=opened)
+    offer(home, "telegram", listed_at=opened)
+    assert ok(client.get("/index"))["index"]["total_tools"] == 1
+    assert [len(standings(client, name)) for name in ("cli", "telegram")] == [1, len(NAMES)]
+    offer(home, listed_at=time.time())
+    assert len(standings(client, "cli")) == len(NAMES)
+
+
+def test_a_server_is_shown_as_it_was_last_found_whoever_reports_last(client, home, monkeypatch):
+    def shown_after(process, *found):
+        for name, value in {**process, "connections": lambda: {"shed": found}}.items():
+            monkeypatch.setattr(mcp if name == "connections" else sightings, name, value)
+        servers.observe(runtime.at(home))
+        (shed,) = ok(client.get("/servers"))["servers"]
+        return shed["state"], shed["tools"]
+
+    configure(home)
+    chat, rebuild = ({"LOADED_AT": time.time() - age, "_known": {}} for age in (60, 1))
+    assert shown_after(chat, "connected", 1) == ("active", 1)
+    assert shown_after(rebuild, "connected", 3) == ("active", 3)
+    assert shown_after(chat, "connected", 1) == ("active", 3)
+    assert shown_after(chat, "failed", 0) == ("unreachable", None)
+
+
+def test_a_servers_switch_is_undone_like_any_edit(client, home):
+    configure(home)
+    before = home.config.read_text()
+    edit, again = (ok(client.post("/servers/switch", json={"name": "shed", "on": False})) for _ in range(2))
+    assert (again["backup_path"], again["revision"]) == (None, edit["revision"])
+    ok(client.post("/advisor/rollback", json=edit))
+    assert home.config.read_text() == before
+    assert ok(client.get("/servers"))["servers"][0]["state"] == "active"
+
+
+def test_no_undo_is_offered_that_would_lose_an_unsaved_switch(client, home):
+    def switch_off(name):
+        return ok(client.post("/servers/switch", json={"name": name, "on": False}))
+
+    home.config.write_text(CONFIG + "mcp_servers: {shed: {command: shed}, barn: {command: barn}}\n")
+    home.config.chmod(0o400)
+    unsaved = switch_off("shed")
+    home.config.chmod(0o600)
+    edits = [(edit["as_asked"], edit["backup_path"]) for edit in (unsaved, switch_off("barn"))]
+    assert edits == [(False, None), (True, None)]
+
+
+def test_a_profile_has_the_tab_of_the_home_that_the_dashboard_starts_in(client, home):
+    def check():
+        return client.get("/status?profile=clone").json()["doctor"]["checks"]["dashboard"]
+
+    (clone := home.root / "profiles" / "clone").mkdir(parents=True)
+    (clone / "config.yaml").write_text(CONFIG)
+    tab.lay_down(home)
+    assert check()["status"] == "pass"
+    (tab.folder(home) / "dashboard" / "manifest.json").write_text("{}")
+    assert check()["status"] == "warn" and "clone" not in check()["message"]
+
+
 def test_two_pass_mode_is_tried_with_the_tool_that_hermes_has_only_in_that_mode(home):
     offer(home)
     assert select(home, "open the valve", mode="two_pass")["reason"] == "two_pass"
@@ -375,8 +446,14 @@ def test_requests_are_grouped_by_conversation_and_counted_by_tool(client, home):
     one, two = ok(client.get("/conversations"))["conversations"]
     assert (one["id"], one["head"], one["misses"][0]["tool"], one["total_requests"]) == ("one", ["a"], "b", 2)
     assert (two["revealed"], two["misses"]) == (["c"], [])
-    use = [(tool["sent"], tool["called"], tool["missed"]) for tool in ok(client.get("/tools"))["tools"]]
-    assert use == [(3, 0, 0), (1, 1, 1), (1, 0, 0)]
+
+    def use(platform):
+        found = ok(client.get(f"/tools?platform={platform}"))
+        return found["requests"], [(tool["sent"], tool["called"], tool["missed"]) for tool in found["tools"]]
+
+    note(home, "three", platform="telegram", selected=["b"], called=["c"], missed=["c"])
+    assert use("cli") == (3, [(3, 0, 0), (1, 1, 1), (1, 0, 0)])
+    assert use("telegram") == (1, [(0, 0, 0), (1, 0, 0), (0, 1, 1)])
 
 
 def test_status_and_the_log_are_served_while_the_config_is_broken(client, home):

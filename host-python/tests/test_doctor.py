@@ -125,7 +125,7 @@ def test_a_torn_log_line_and_a_recent_error(check, run, home):
     with home.decisions.open("ab") as file:
         file.write(b'{"timestamp": 17')
     log.append(home.decisions, event)
-    assert "line 2: the line is torn" in check("decision_log")
+    assert re.match("pass: .*line 2: the line is torn", check("decision_log"))
     assert "2 of the last day's 2" in check("recent_errors")
 
 

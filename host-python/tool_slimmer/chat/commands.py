@@ -140,7 +140,7 @@ def _tool_slimmer(text: str, who: Sender) -> tuple[Json, str]:
 
 
 def _dry_run(word: str, platform: str) -> Json:
-    notice = runtime.current().switch(Switch(_WORDS[word], platform=platform))
+    _, notice = runtime.current().switch(Switch(_WORDS[word], platform=platform))
     effect = (
         "no request is changed, and excluded tools stay blocked" if _WORDS[word] else "requests are slimmed"
     )

@@ -45,7 +45,8 @@ def set_standing(home: CurrentHome, tool: Text, standing: Text, platform: Text =
 
 @router.post("/servers/switch")
 def switch_server(home: CurrentHome, name: Text, on: Flag, platform: Text = "") -> Json:
-    return {"ok": True, **asdict(servers.switch(home, name, on, platform))}
+    done = servers.switch(home, name, on, platform)
+    return _with_revision(home, {"ok": True, **asdict(done), "as_asked": done.saved})
 
 
 @router.post("/index/rebuild")

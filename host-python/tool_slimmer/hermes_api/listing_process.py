@@ -1,4 +1,4 @@
-"""The process that `listing` starts. It writes the tools to the file that it is given."""
+"""The process that `listing` starts. It writes the tools to a given file, and notes how the servers were."""
 
 from __future__ import annotations
 
@@ -30,6 +30,7 @@ def main(answer: Path, platform: str, connect: bool) -> None:
     sys.path.append(str(Path(__file__).resolve().parents[2]))
 
     from tool_slimmer.hermes_api import definitions, parts
+    from tool_slimmer.live import runtime, servers
 
     # Some tools exist only where their key is set.
     root = Path(os.environ["HERMES_HOME"])
@@ -39,6 +40,7 @@ def main(answer: Path, platform: str, connect: bool) -> None:
         if connect:
             stack.callback(parts.find("shutdown_mcp_servers"))
             parts.find("discover_mcp_tools")()
+            servers.observe(runtime.current())
         answer.write_text(json.dumps(asdict(definitions.tools(platform))), encoding="utf-8")
 
 

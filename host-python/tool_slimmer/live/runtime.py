@@ -139,22 +139,22 @@ class Runtime:
         unsaved = self.unsaved.standing(self._on_disk) if self._on_disk else []
         return _configured(deepcopy(self._on_disk), unsaved, error)
 
-    def switch(self, switch: Switch) -> str | None:
-        """Make a choice hold. Returns a notice for the user if it could not be written to the config."""
+    def switch(self, switch: Switch) -> tuple[Path | None, str | None]:
+        """Make a choice hold. Returns the config's backup, or a notice if the config could not be written."""
         earlier = [each.apply for each in self.configured().unsaved if each.server != switch.server]
         try:
-            edit(self.home, combined(*earlier, switch.apply))
+            done = edit(self.home, combined(*earlier, switch.apply))
         except InputError as error:
             if not self._on_disk:
                 raise
             self.unsaved.add(switch, self._on_disk)
             reach = "in every process" if self.unsaved.is_shared else "in this process only"
-            return (
+            return None, (
                 f"The config write failed, so the choice is not saved there ({error}). "
                 f"It still applies, {reach}, until that setting next changes in the config."
             )
         self.unsaved.clear()
-        return None
+        return done.backup, None
 
     def rewriter(self, platform: str) -> HermesRewriter:
         """The rewriter for the settings as they are now."""

@@ -14,16 +14,18 @@ from ..binding.documents import dumps
 from ..errors import InputError, ToolSlimmerError, describe
 from ..hermes_api import mcp
 from ..hermes_api.dropped_servers import dropped_servers
+from ..hermes_api.sightings import known_since
 from ..storage import config
 from ..storage.config.switches import SERVER_LISTS, Switch, names_server
 from ..storage.home import Home
+from ..storage.state.snapshots import is_later
 from ..values import Json, as_boolean, read_object
 from . import runtime
 from .runtime import Runtime
 
 logger = logging.getLogger("tool_slimmer")
 
-#: Facts in the store: how agents last found each server, and those freed from `agent.disabled_toolsets`.
+#: Facts in the store: how and when each server was last found; those freed from `agent.disabled_toolsets`.
 _SEEN, _RESTORED = "servers seen", "servers restored"
 
 #: Hermes reads its config and `.env` again to report on connections, which is too slow for every request.
@@ -65,13 +67,15 @@ class Switched:
     applies: str
     #: All of that, in plain sentences.
     message: str
+    #: The config as it was, if restoring that undoes the switch and nothing else.
+    backup_path: str | None
 
 
 def list_servers(home: Home, platform: str = "", *, live: bool = False) -> list[Server]:
     """The servers by name, under the profile of `platform`.
 
     A process that runs agents is `live`, and reports its own connections. Any other gets them as an agent
-    last found them. Raises `InputError` if the config has never been readable.
+    or a rebuild last found them. Raises `InputError` if the config has never been readable.
     """
     current = runtime.at(home)
     configured = current.configured()
@@ -80,7 +84,7 @@ def list_servers(home: Home, platform: str = "", *, live: bool = False) -> list[
     dropped = {} if configured.error else _dropped(home, platform, config.stamp(home))
     return [
         replace(server, note=server.note or dropped.get(server.name, ""))
-        for server in _servers(current, platform, _observe(current) if live else None)
+        for server in _servers(current, platform, observe(current) if live else None)
     ]
 
 
@@ -118,9 +122,9 @@ def switch(home: Home, name: str, on: bool, platform: str = "", *, live: bool = 
     name, was = before.name, current.configured()
     check_switch(before, on)
     changed = on == (name in was.off)
-    notice = None
+    backup = notice = None
     if changed or any(each.server == name for each in was.unsaved):
-        notice = current.switch(Switch(on, name, mcp.is_native_toolset(name)))
+        backup, notice = current.switch(Switch(on, name, mcp.is_native_toolset(name)))
     restores = on and name in was.withheld
     if restores:
         current.store.update(_RESTORED, lambda known: dumps({**read_object(known), name: True}))
@@ -142,7 +146,9 @@ def switch(home: Home, name: str, on: bool, platform: str = "", *, live: bool = 
             "Its calls are blocked, but its tools stay listed while slimming is off or a dry run."
         )
     message = " ".join([*sentences, notice] if notice else sentences)
-    return Switched(after, changed, not notice, "restart" if waits else "next_message", message)
+    # Switches that were unsaved are written with this one, and the backup lacks them too.
+    undo = str(backup) if backup and not was.unsaved else None
+    return Switched(after, changed, not notice, "restart" if waits else "next_message", message, undo)
 
 
 def restore(platform: str) -> None:
@@ -182,17 +188,26 @@ def as_event(servers: list[Server]) -> Json:
 
 @lru_cache(maxsize=16)
 def _recent(current: Runtime, _period: int) -> dict[str, tuple[str, int]] | None:
-    return _observe(current)
+    return observe(current)
 
 
-def _observe(current: Runtime) -> dict[str, tuple[str, int]] | None:
-    """This process's connections. The settled ones are stored for processes that have none."""
+def observe(current: Runtime) -> dict[str, tuple[str, int]] | None:
+    """This process's connections. The settled ones are stored for others, unless those know of later ones."""
     if (connections := mcp.connections()) is None:
         return None
-    settled = {name: found for name, found in connections.items() if found[0] in ("connected", "failed")}
-    seen = read_object(current.store.get(_SEEN)) if settled else {}
-    if any(seen.get(name) != list(found) for name, found in settled.items()):
-        current.store.update(_SEEN, lambda known: dumps({**read_object(known), **settled}))
+    settled: Json = {
+        name: [*found, known_since((current.home, _SEEN, name), found)]
+        for name, found in connections.items()
+        if found[0] in ("connected", "failed")
+    }
+
+    def merged(stored: str) -> str:
+        seen = read_object(stored)
+        newer = {name for name in seen.keys() & settled if is_later(seen[name][-1], settled[name][-1])}
+        return dumps(seen | {name: found for name, found in settled.items() if name not in newer})
+
+    if settled and merged(stored := current.store.get(_SEEN)) != stored:
+        current.store.update(_SEEN, merged)
     return connections
 
 
@@ -206,7 +221,7 @@ def _servers(current: Runtime, platform: str, connections: dict[str, tuple[str, 
         settings = current.rewriter(platform).settings
     servers = []
     for name, entry in sorted(configured.servers.items()):
-        status, count = seen.get(name, ("", 0))
+        status, count, *_ = seen.get(name, ("", 0))
         state, note, switchable = "active", "", True
         if as_boolean(entry.get("enabled")) is False and not (connections and status == "connected"):
             state, note, switchable = "disabled", "enabled: false in mcp_servers", False

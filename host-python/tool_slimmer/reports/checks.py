@@ -125,7 +125,7 @@ def decision_log(home: Home) -> Json:
     recent = list(enumerate(lines, 1))[-_RECENT_EVENTS:]
     if torn := [number for number, line in recent if line.strip() and not _is_json(line)]:
         return result(
-            "warn",
+            "pass",
             f"{home.decisions}, line {torn[-1]}: the line is torn, as a crash or a full disk leaves one; "
             "reports pass over it, and nothing need be done",
             {"lines": torn},

@@ -17,7 +17,7 @@ from ..storage.config import SECTION, read_config, read_settings, section_of
 from ..storage.config.changes import PLUGIN, is_enabled
 from ..storage.config.environment import variables_of
 from ..storage.config.section import misplaced
-from ..storage.home import Home
+from ..storage.home import Home, process_root
 from ..storage.inputs import Tools
 from ..storage.text import read_text
 from ..tool_lists import names_of
@@ -131,9 +131,14 @@ def _plugin(home: Home, config: Json) -> Json:
 
 
 def _tab(home: Home) -> Json:
-    if tab.is_current(home):
+    """A dashboard has one tab for all profiles, from the one that it starts in: usually `default`."""
+    profiles = home.profiles()
+    roots = [root for root in (process_root(), home.root, profiles["default"]) if root in profiles.values()]
+    hosts = (Home(root, root / "config.yaml") for root in roots)
+    host = next((each for each in hosts if (tab.folder(each) / "dashboard").is_dir()), home)
+    if tab.is_current(host):
         return result("pass", "the tab is in place")
-    return result("warn", f"the dashboard's tab is missing or out of date; {_run_setup(home)}")
+    return result("warn", f"the dashboard's tab is missing or out of date; {_run_setup(host)}")
 
 
 def _servers(config: Json) -> Json:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from contextlib import suppress
 from typing import Any
 
@@ -91,7 +92,7 @@ def rebuild_index(home: Home, given: Any = None, *, connect: bool = False) -> Js
     elif not (tools := _live(home, source="live_request")).schemas:
         raise InputError("Hermes is not installed in this Python; give the tools with --schemas FILE")
     checksum, chat = snapshots.checksum(tools), snapshots.snapshot_path(home, "cli")
-    context = {"platform": "cli"} if tools.source == "hermes" else {}
+    context = {"platform": "cli", "listed_at": time.time()} if tools.source == "hermes" else {}
     is_same = given is None and checksum == snapshots.checksum(earlier)
     try:
         if not is_same:
@@ -127,8 +128,11 @@ def _completed(home: Home, listed: Tools) -> tuple[Tools, dict[str, int]]:
         # Memory providers and context engines give a running agent tools that are in no toolset.
         known = {None, *chat.toolsets, *toolsets}
         schemas += [tool for tool in chat.schemas if name_in(tool) not in known]
-    facts = {key: value for key, value in chat.facts.items() if key != "baseline_bytes"}
-    return Tools(schemas, toolsets, listed.source, {**facts, **listed.facts}), servers
+    whole = Tools(schemas, toolsets, listed.source, {**chat.facts, **listed.facts})
+    # Without its servers' tools Hermes may have seen no need for its search, so the earlier lists tell.
+    searched = (tools for tools in (listed, *lists) if tools.behind_search)
+    like = next(searched, listed) if any(servers.values()) else listed
+    return whole.searched_like(like, {f"mcp-{server}" for server in servers}), servers
 
 
 def unlisted_servers(home: Home, tools: Tools) -> list[str]:

@@ -29,11 +29,14 @@ def record(home: Home, live: Tools, context: Mapping[str, Any]) -> None:
     """Save the tools of a live request, and index them if the index follows its platform. It never raises.
 
     A `narrowed` request lacks some of its platform's tools, and so never replaces a list that is whole.
+    Nor do tools replace those that a rebuild or another chat found after their own `listed_at`.
     """
     if not context.get("session_id"):
         return
     about = {key: context.get(key) for key in ("provider", "model", "platform", "session_id", "narrowed")}
-    about.update(schema_count=_total(live))
+    about.update(schema_count=_total(live), listed_at=context.get("listed_at", time.time()))
+    if _is_outdated(home, live, about):
+        return
     try:
         for path in (snapshot_path(home), snapshot_path(home, about["platform"] or "unknown")):
             if _is_current(saved := read(path), live):
@@ -45,6 +48,23 @@ def record(home: Home, live: Tools, context: Mapping[str, Any]) -> None:
                 write_index(home, live, about)
     except (OSError, ToolSlimmerError) as error:
         logger.warning("tool-slimmer: the tool list was not saved: %s", describe(error))
+
+
+def _is_outdated(home: Home, live: Tools, request: Mapping[str, Any]) -> bool:
+    for path, key in (
+        (snapshot_path(home, request["platform"] or ""), "context"),
+        (home.index, "source_context"),
+    ):
+        source = _context(saved := read(path), key)
+        is_rival = source.get("platform") == request["platform"] and not source.get("narrowed")
+        if is_rival and is_later(source.get("listed_at"), request["listed_at"]):
+            return saved.get("checksum") != checksum(live)
+    return False
+
+
+def is_later(saved: object, than: float) -> bool:
+    """Whether a `saved` time is the later. One in the future is not, as the clock may have been set back."""
+    return isinstance(saved, float) and than < saved <= time.time()
 
 
 def _yields_to(index: Mapping[str, Any], request: Mapping[str, Any]) -> bool:
