@@ -8,6 +8,7 @@ import type { Conversation, Miss, Platform, Request } from "./documents.js";
 import { Loaded, useLoading } from "./loading.js";
 import { Misses } from "./Misses.js";
 import { NothingLogged } from "./NothingLogged.js";
+import { useChoice } from "./profile.js";
 
 const PAGE = 10;
 
@@ -22,7 +23,7 @@ export function Decisions({ platforms }: { platforms: Platform[] }) {
 }
 
 function Conversations({ all }: { all: Conversation[] }) {
-  const [onlyMisses, setOnlyMisses] = useState(false);
+  const [onlyMisses, setOnlyMisses] = useChoice("only with misses", false);
   const [shown, setShown] = useState(PAGE);
   const kept = all.filter(({ misses }) => !onlyMisses || misses.length);
   return (

@@ -1,4 +1,4 @@
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 
 import { Chart, type Column } from "../ui/Chart.js";
 import { count, milliseconds, moment, short, signed, whole } from "../ui/format.js";
@@ -10,6 +10,7 @@ import { Loaded, useLoading } from "./loading.js";
 import { Misses } from "./Misses.js";
 import { NothingLogged, unlogged } from "./NothingLogged.js";
 import { Problems } from "./Problems.js";
+import { useChoice } from "./profile.js";
 
 const PERIODS = [7, 30, 90, 365];
 const DAY = 86_400_000;
@@ -23,7 +24,7 @@ interface Props {
 }
 
 export function Overview({ status, platforms, onPreview }: Props) {
-  const [days, setDays] = useState(30);
+  const [days, setDays] = useChoice("period", 30);
   const loading = useLoading<Savings>(`/savings?days=${days}`);
   return (
     <>
@@ -171,6 +172,9 @@ function Figures({ savings }: { savings: Savings }) {
             <Fact term="Extra requests to find a tool">{signed(0 - estimated.recovery_cost)}</Fact>
             <Fact term="Prompt cache lost">{signed(0 - estimated.cache_loss)}</Fact>
             <Fact term="Net saving, in input tokens">{signed(estimated.net_saved)}</Fact>
+            {savings.money?.unpriced_models.length === 0 && (
+              <Fact term="Net saving, in dollars">{savings.money.net_saved.toFixed(2)}</Fact>
+            )}
           </dl>
           <details className="ts-hint">
             <summary>How this is worked out</summary>

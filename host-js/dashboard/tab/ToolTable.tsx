@@ -6,6 +6,7 @@ import { Blank, Name, Prose } from "../ui/parts.js";
 import { WHY } from "../ui/words.js";
 import { useActions } from "./actions.js";
 import type { Standing, Tool, ToolUse } from "./documents.js";
+import { useChoice } from "./profile.js";
 
 const FIRST_ROWS = 15;
 const MORE_ROWS = 100;
@@ -21,8 +22,8 @@ const classOf = (key: Key) =>
   ({ name: "ts-grow", tokens: "ts-number" })[key as string] ?? "ts-number ts-roomy";
 
 export function ToolTable({ platform, tools, requests }: Pick<ToolUse, "platform" | "tools" | "requests">) {
-  const [query, setQuery] = useState("");
-  const [order, setOrder] = useState<Key>("called");
+  const [query, setQuery] = useChoice("search", "");
+  const [order, setOrder] = useChoice<Key>("order", "called");
   const [shown, setShown] = useState(FIRST_ROWS);
   const sorted = useMemo(
     () =>
@@ -83,8 +84,10 @@ export function ToolTable({ platform, tools, requests }: Pick<ToolUse, "platform
       )}
       <div className="ts-line ts-spread">
         <p className="ts-hint" role="status">
-          {whole(Math.min(shown, found.length))} of {count(found.length, "tool")}. Use is over the last{" "}
-          {count(requests, "request")}.
+          {whole(Math.min(shown, found.length))} of {count(found.length, "tool")}.{" "}
+          {requests
+            ? `Use is over the last ${count(requests, "request")} on ${platform}.`
+            : `No recent request is from ${platform}.`}
         </p>
         {found.length > shown && (
           <Button outlined onClick={() => setShown(shown + MORE_ROWS)}>

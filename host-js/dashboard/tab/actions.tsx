@@ -1,13 +1,13 @@
 /** Writing to the server: the diff before an edit, the notice after it, and its undo. */
 
-import { createContext, type ReactNode, useContext, useEffect, useRef, useState } from "react";
+import { createContext, type ReactNode, useContext, useEffect, useState } from "react";
 
 import { Dialog } from "../ui/Dialog.js";
 import { Button } from "../ui/kit.js";
-import { Link, Prose } from "../ui/parts.js";
 import type { Api } from "./api.js";
 import type { Edit } from "./documents.js";
 import { useFreshness } from "./loading.js";
+import { NoticeBar } from "./NoticeBar.js";
 import { useProfile } from "./profile.js";
 import type { Notice, Undo } from "./queue.js";
 
@@ -20,14 +20,22 @@ interface Actions {
   propose: (path: string, body: object) => void;
 }
 
+interface Proposal {
+  path: string;
+  body: object;
+  edit: Edit;
+  /** The control that asked for it. */
+  opener: Element | null;
+}
+
 const Context = createContext<Actions | null>(null);
 
 export const useActions = () => useContext(Context) as Actions;
 
-function undoOf({ backup_path, revision, earlier_revision }: Edit, subject: string, last?: Undo) {
+function undoOf({ backup_path, revision, earlier_revision }: Edit, subject: string, last?: Undo | null) {
   const follows = last?.revision === earlier_revision;
   if (follows && subject && last.subject === subject) return { ...last, revision };
-  return backup_path ? { backup_path, revision, subject } : undefined;
+  return backup_path ? { backup_path, revision, subject } : null;
 }
 
 /** So that a second click finds nothing left to undo. */
@@ -36,23 +44,16 @@ const undone = new WeakSet<Undo>();
 async function rollBack(api: Api, undo: Undo): Promise<Notice> {
   if (!undone.has(undo)) await api.post("/advisor/rollback", undo);
   undone.add(undo);
-  return { text: "Undone. The config is as it was." };
+  return { text: "Undone. The config is as it was.", undo: null };
 }
 
 export function ActionsProvider({ children }: { children: ReactNode }) {
   const { api, queue } = useProfile();
-  const { refresh, pending } = useFreshness();
+  const { refresh } = useFreshness();
   const [notice, setNotice] = useState<Notice>();
-  const [proposal, setProposal] = useState<{ path: string; body: object; edit: Edit }>();
-  const box = useRef<HTMLDivElement>(null);
-  const undo = notice?.undo;
+  const [proposal, setProposal] = useState<Proposal>();
 
   useEffect(() => queue.watch({ onNotice: setNotice, onEnd: refresh }), [queue, refresh]);
-
-  // The notice takes the focus if the control that had it is gone, which puts Undo one Tab away.
-  useEffect(() => {
-    if (document.activeElement === document.body) box.current?.focus({ preventScroll: true });
-  }, [notice, pending]);
 
   const actions: Actions = {
     run: (task) => queue.run(() => task(api)),
@@ -62,47 +63,38 @@ export function ActionsProvider({ children }: { children: ReactNode }) {
         const [last, text] = [queue.notice, edit.message];
         const tone = edit.as_asked === false ? "warn" : "good";
         if (edit.changed) return { text, tone, undo: undoOf(edit, subject, last?.undo) };
-        if (last?.undo?.revision !== edit.revision) return { text, tone };
+        if (last?.undo?.revision !== edit.revision) return { text, tone, undo: null };
         const isRepeat = subject && subject === last.undo.subject && !last.isOfEarlier;
-        return isRepeat ? last : { text, tone, undo: last.undo, isOfEarlier: true };
+        return isRepeat ? last : { text, tone };
       }),
     propose(path, body) {
+      const opener = document.activeElement;
       api
         .post<Edit>(path, { ...body, dry_run: true })
-        .then((edit) => setProposal({ path, body, edit }), queue.fail);
+        .then((edit) => setProposal({ path, body, edit, opener }), queue.fail);
     },
   };
 
-  function save({ path, body }: { path: string; body: object }) {
+  async function save({ path, body, opener }: Proposal) {
     setProposal(undefined);
-    void actions.write(path, body);
+    await actions.write(path, body);
+    // Its work is done, so it leaves the focus to the notice, unless the user has moved on.
+    if (opener instanceof HTMLElement) opener.blur();
   }
 
   return (
     <Context.Provider value={actions}>
-      <div role="status" aria-label="Notice" className="ts-notices">
-        {notice && (
-          <div ref={box} tabIndex={-1} className="ts-notice" data-tone={notice.tone}>
-            <p>
-              <Prose>{notice.text}</Prose>
-            </p>
-            {undo && (
-              <Button onClick={() => void actions.run((api) => rollBack(api, undo))}>
-                {notice.isOfEarlier ? "Undo the last edit" : "Undo"}
-              </Button>
-            )}
-            <Link label="Dismiss" onClick={() => queue.tell()}>
-              ×
-            </Link>
-          </div>
-        )}
-      </div>
+      <NoticeBar
+        notice={notice}
+        onUndo={(undo) => void actions.run((api) => rollBack(api, undo))}
+        onDismiss={() => queue.tell()}
+      />
       {children}
       {proposal && (
         <Dialog
           title="Save these changes?"
           onClose={() => setProposal(undefined)}
-          action={<Button onClick={() => save(proposal)}>Save</Button>}
+          action={<Button onClick={() => void save(proposal)}>Save</Button>}
         >
           <p>{proposal.edit.message}</p>
           <p className="ts-hint">

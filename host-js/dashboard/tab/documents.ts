@@ -86,6 +86,16 @@ export interface Totals {
   >;
 }
 
+export interface ServerUse {
+  server: string;
+  tools: number;
+  tokens: number;
+  calls: number;
+  misses: number;
+  /** The days for which it has been watched, if it was never called in them. */
+  unused_days: number | null;
+}
+
 export interface Savings extends Totals {
   days: number;
   today: string;
@@ -93,11 +103,14 @@ export interface Savings extends Totals {
   summary: string;
   caveats: string[];
   forecast: { summary: string } | null;
+  /** In dollars. Where some model has no price, a caveat gives the figure. */
+  money: { net_saved: number; unpriced_models: string[] } | null;
   loss: Remedy | null;
   unused_reveals: { tool: string; conversations: number; cost: number }[];
   daily: (Totals & { date: string })[];
   recent: Request[];
   misses: Miss[];
+  servers: ServerUse[];
   overhead_ms: { median: number | null; p95: number | null };
   left_out: Record<
     "dry_run" | "no_usage_reported" | "failed",

@@ -8,6 +8,7 @@ import { Queue } from "./queue.js";
 interface Profile {
   api: Api;
   queue: Queue;
+  choices: Map<string, unknown>;
 }
 
 /** They outlast the tab, so that a user who comes back finds the actions under way, the notice and its Undo. */
@@ -15,7 +16,7 @@ const profiles = new Map<string, Profile>();
 
 function profileInAddress(): Profile {
   const name = new URLSearchParams(location.search).get("profile") ?? "";
-  const profile = profiles.get(name) ?? { api: new Api(name), queue: new Queue() };
+  const profile = profiles.get(name) ?? { api: new Api(name), queue: new Queue(), choices: new Map() };
   profiles.set(name, profile);
   return profile;
 }
@@ -23,6 +24,17 @@ function profileInAddress(): Profile {
 const Context = createContext<Profile | null>(null);
 
 export const useProfile = () => useContext(Context) as Profile;
+
+/** As `useState`, for a choice of what to show, which must still stand when its view is opened again. */
+export function useChoice<T>(name: string, initial: T): [T, (value: T) => void] {
+  const { choices } = useProfile();
+  const [value, setValue] = useState((choices.get(name) ?? initial) as T);
+  function choose(next: T) {
+    choices.set(name, next);
+    setValue(next);
+  }
+  return [value, choose];
+}
 
 /**
  * Hermes mounts the tab anew for each profile, and names that in the address just after our effects have run.

@@ -14,7 +14,8 @@ export interface Undo {
 export interface Notice {
   text: string;
   tone?: Tone;
-  undo?: Undo;
+  /** `null` where nothing is left to undo. A notice that says neither keeps that of the one before it. */
+  undo?: Undo | null;
   /** Whether `undo` is for an edit before the action that `text` speaks of. */
   isOfEarlier?: boolean;
 }
@@ -43,12 +44,13 @@ export class Queue {
   }
 
   readonly tell = (notice?: Notice): void => {
-    this.notice = notice;
-    this.#watcher?.onNotice(notice);
+    const keepsUndo = notice && notice.undo === undefined;
+    this.notice = keepsUndo ? { ...notice, undo: this.notice?.undo, isOfEarlier: true } : notice;
+    this.#watcher?.onNotice(this.notice);
   };
 
   readonly fail = (error: unknown): false => {
-    this.tell({ text: sentence(messageOf(error)), tone: "bad", undo: this.notice?.undo, isOfEarlier: true });
+    this.tell({ text: sentence(messageOf(error)), tone: "bad" });
     return false;
   };
 }

@@ -6,7 +6,7 @@ import { test } from "node:test";
 import { finders } from "./browser.js";
 import { configOf, notice, openTools, OWN, own, page, switchTo, url, work } from "./profiles.js";
 
-const { button, field, shows } = finders(page);
+const { button, field, region, shows } = finders(page);
 const EXCLUDED = /disabled_tools:\W+terminal/;
 
 /** Clicks Rebuild, and gives the function that lets its request through. */
@@ -45,6 +45,7 @@ test("what was done in work goes to work, where its notice and Undo wait", async
   await switchTo("work");
   await openTools(work);
   await shows(notice, "terminal is excluded");
+  await shows(region("MCP servers"), /gone.*unreachable.*notes1 tool/);
   release = await slowRebuild();
   await button("Undo").click();
   await switchTo(OWN);

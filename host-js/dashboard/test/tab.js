@@ -14,6 +14,7 @@ const page = await newPage(url);
 const { button, region, tab, field, shows, settled, focused } = finders(page);
 const notice = page.getByRole("status", { name: "Notice" });
 const sent = region("Sent for this message");
+const notes = (checked) => page.getByRole("switch", { name: "notes", checked });
 const written = () => readFileSync(config, "utf8");
 const calls = [];
 page.on(
@@ -33,8 +34,8 @@ function step(name, body) {
 }
 
 async function save() {
-  await button("Review and save").click();
-  await button("Save").click();
+  await button("Review and save").press("Enter");
+  await button("Save").press("Enter");
   await shows(notice, "The change applies to");
   await page.getByText("not saved").waitFor({ state: "detached" });
 }
@@ -62,6 +63,7 @@ step("the overview counts the conversations, and gives no advice while nothing i
   const latest = await chart.locator("figcaption").innerText();
   await chart.getByRole("group").press("Home");
   assert.notEqual(await chart.locator("figcaption").innerText(), latest);
+  await field("Period").selectOption("7");
 });
 
 step("the preview follows each keystroke without calling the server", async () => {
@@ -93,7 +95,7 @@ step("two-pass mode is forecast as itself", async () => {
   await button("Reset").click();
 });
 
-step("a change is shown as a diff, saved and undone", async () => {
+step("a change is shown as a diff, saved and undone, with Undo one Tab away", async () => {
   const before = written();
   await field("Message").fill("zorblat");
   await page.getByLabel("Aliases").fill("zorblat: forecast");
@@ -105,14 +107,16 @@ step("a change is shown as a diff, saved and undone", async () => {
 
   await save();
   assert.match(written(), /zorblat/);
-  await button("Undo").click();
+  await notice.locator(":focus").waitFor();
+  await page.keyboard.press("Tab");
+  await page.keyboard.press("Enter");
   await shows(notice, "Undone");
   await sent.getByText("get_forecast").waitFor({ state: "detached" });
   assert.equal(written(), before);
 });
 
 step("a missed tool is pinned where it was missed, and a double click keeps Undo and the focus", async () => {
-  await field("Pins, always sent").fill("session_se");
+  await field("Pins, always sent").fill("session_search");
   await page.keyboard.press("Enter");
   const before = written();
   await tab("decisions").click();
@@ -130,17 +134,24 @@ step("a missed tool is pinned where it was missed, and a double click keeps Undo
   await shows(notice, "is pinned on cli");
 });
 
-step("a pin from the preview keeps the one made meanwhile, and carries no other to Telegram", async () => {
+step("a pin from the preview keeps the one made meanwhile, and each platform has its own edits", async () => {
   await tab("preview").click();
   await field("Platform").selectOption("telegram");
   await button("Unpin terminal").waitFor({ state: "detached" });
+  await settled();
+  assert.ok(await button("Review and save").isDisabled());
+  await field("Pins, always sent").fill("get_forecast");
+  await page.keyboard.press("Enter");
   await button("Review and save").click();
-  await shows(page.getByRole("dialog"), /applies to telegram only.*session_search/s);
-  assert.doesNotMatch(await page.getByRole("dialog").innerText(), /terminal/);
+  await shows(page.getByRole("dialog"), /applies to telegram only.*get_forecast/s);
+  assert.doesNotMatch(await page.getByRole("dialog").innerText(), /terminal|session_search/);
   await page.keyboard.press("Escape");
   await field("Platform").selectOption("cli");
   await button(`Unpin ${todo}`).waitFor();
   await save();
+  await field("Platform").selectOption("telegram");
+  await button("Unpin get_forecast").click();
+  await field("Platform").selectOption("cli");
 });
 
 step("a walk through the Include menu is one edit, whose Undo outlasts a failure", async () => {
@@ -170,10 +181,33 @@ step("a dry run claims no exclusion and no saving", async (context) => {
   await shows(field("Totals"), /\D0% 0 saved/);
 });
 
-step("a rebuild changes nothing while the tools are the same", async () => {
+step("a server's switch has an Undo, which outlasts a rebuild of the same tools and a download", async () => {
+  const before = written();
   await tab("tools").click();
+  await notes(true).click();
+  await notes(false).waitFor();
   await button("Rebuild From Hermes Tools").click();
-  await shows(notice, /^The index already has today's \d+ tools.×$/);
+  await shows(notice, /^The index already has today's \d+ tools.Undo the last edit/);
+  await button("diagnostics").click();
+  await shows(notice, "The diagnostics are downloaded");
+  await button("Undo the last edit").click();
+  await notes(true).waitFor();
+  assert.equal(written(), before);
+  assert.equal(await button(/^Undo/).count(), 0);
+});
+
+step("each view is as it was left, and Tools counts only the chosen platform", async () => {
+  await tab("overview").click();
+  assert.equal(await field("Period").inputValue(), "7");
+  await tab("decisions").click();
+  assert.ok(await field("Only with misses").isChecked());
+  await tab("tools").click();
+  assert.equal(await field("Search the tools").inputValue(), "terminal");
+  await field("Platform").selectOption("telegram");
+  await shows(region("Tool index"), "No recent request is from telegram");
+  await shows(region("MCP servers"), /github\d+ tools[\d,]+ tokens · 1 call · 0 misses/);
+  await field("Platform").selectOption("cli");
+  await shows(region("Tool index"), "5 requests on cli");
 });
 
 step("the index is searched, and a description's markup stays text", async () => {
@@ -184,10 +218,15 @@ step("the index is searched, and a description's markup stays text", async () =>
   assert.equal(await page.locator(".ts img").count(), 0);
 });
 
-step("a server is switched off", async () => {
-  await page.getByRole("switch", { name: "notes", checked: true }).press("Space");
-  await page.getByRole("switch", { name: "notes", checked: false }).waitFor();
+step("a server is switched off, and Ctrl+Z undoes that anywhere but in a field", async () => {
+  await notes(true).press("Space");
+  await notes(false).press("Control+z");
+  await notes(true).press("Space");
   await shows(region("Tool index"), "switched off");
+  await field("Search the tools").press("Control+z");
+  await field("Search the tools").fill("");
+  await button("Dismiss").press("Enter");
+  assert.equal(await focused(), "INPUT");
   await tab("preview").click();
   await field("Look up a tool").fill("ornament");
   await shows(region("Any tool"), "its server is switched off");
