@@ -72,7 +72,7 @@ def test_the_config_examples_are_valid():
 
 
 def test_every_setting_is_described():
-    manual = text_of(ROOT / "docs/configuration.md") + text_of(ROOT / "docs/modes.md")
+    manual = text_of(ROOT / "docs/configuration.md") + text_of(ROOT / "docs/delivery.md")
     for key, value in resolve_settings().settings.items():
         for inner in value if isinstance(value, dict) and value else [key]:
             assert re.search(rf"`({key}\.)?{inner}`", manual), f"{key}: {inner}"
@@ -109,12 +109,21 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+@pytest.mark.parametrize(
+    "page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: str(page.relative_to(ROOT))
+)
 def test_the_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text_of(page)):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_pages_that_the_code_names_exist():
+    sources = ["guest/src", "host-js/src", "host-js/dashboard", "host-python/tool_slimmer", "wit", "examples"]
+    command = ["git", "grep", "-Iho", r"docs/[a-z]*\.md", "--", *sources]
+    named = subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stdout.split()
+    assert [path for path in named if not (ROOT / path).exists()] == []
 
 
 def test_the_demo_attaches_what_a_reader_would_expect():
@@ -130,3 +139,4 @@ def test_the_demo_attaches_what_a_reader_would_expect():
         "weather",
     ]
     assert "cronjob" not in done.stdout and done.stdout.count("Requests list these") == 1
+    assert re.search(r"is \d+% lower than that of an agent that lists every tool", done.stdout)
