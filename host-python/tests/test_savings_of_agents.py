@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import time
 from typing import Any
 
@@ -9,6 +10,8 @@ import pytest
 
 from tool_slimmer.reports.prices import Prices
 from tool_slimmer.reports.savings import savings
+from tool_slimmer.running.launch import Launch
+from tool_slimmer.running.summary import Summary
 from tool_slimmer.storage.home import Home
 from tool_slimmer.storage.state import log
 
@@ -52,6 +55,15 @@ def test_a_request_to_anthropic_without_a_marker_had_no_cache_to_lose(home: Home
     for session in "abc":
         relayed(home, session, 900, api_mode="anthropic_messages", approx_tokens_saved=1_100)
     assert net(home) == 3 * 1_100
+
+
+def test_the_last_line_of_run_has_the_money_where_the_price_is_known(home: Home) -> None:
+    relayed(home, "a", 300_000, approx_tokens_saved=100_000)
+    summary, launch = Summary(), Launch("agent", [], {})
+    summary.emit(logging.makeLogRecord({"decision": log.read(home.decisions)[0]}))
+    assert summary.line(home, launch, 1).endswith("saved about 25% of the bill.")
+    home.config.write_text("tool_slimmer: {prices: {m: {usd_per_million: 3}}}")
+    assert summary.line(home, launch, 1).endswith("saved about 25% of the bill ($0.30).")
 
 
 def test_a_baseline_under_the_smallest_prefix_is_billed_in_full_too(home: Home) -> None:

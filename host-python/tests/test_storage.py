@@ -318,6 +318,13 @@ def test_the_log_is_private_and_read_oldest_first(tmp_path):
     assert path.stat().st_mode & 0o777 == 0o600
 
 
+def test_a_log_is_read_back_across_its_blocks(tmp_path):
+    path, events = tmp_path / "log.jsonl", [{"text": "x" * size} for size in (9, 600_000, 1, 200_000, 90_000)]
+    for event in events:
+        log.append(path, event)
+    assert log.read(path) == events
+
+
 def test_a_torn_line_takes_no_other_with_it(tmp_path):
     path = tmp_path / "log.jsonl"
     path.write_bytes(b'{"n":0}\r\n[1]\n\xff\xfe\n\n' + b"[" * 100_000 + b'\n{"n":')

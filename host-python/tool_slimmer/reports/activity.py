@@ -9,7 +9,9 @@ from dataclasses import asdict
 from functools import cache, partial
 from itertools import islice
 
+from ..binding.documents import dumps
 from ..errors import InputError
+from ..lru import LruCache
 from ..storage.home import Home
 from ..tool_lists import BRIDGE_TOOLS
 from ..values import Json
@@ -24,6 +26,9 @@ from .totals import Totals
 _KEPT_CONVERSATIONS, _KEPT_REQUESTS = 100, 40
 _TEXTS = ("mode", "reason", "skip_reason", "head_change", "error")
 _FIGURES = ("selected_tools", "total_tools", "approx_tokens_before", "approx_tokens_after", "selection_ms")
+
+#: The standings of each tool, by the tools and settings. Indexing them is a third of Overview's time.
+_places: LruCache[int, dict[str, Json]] = LruCache(16)
 
 
 def recent_requests(home: Home, since: float = 0, count: int = 60) -> list[Json]:
@@ -139,14 +144,19 @@ def _standings_on(home: Home) -> Callable[[str, str], Json]:
     """Tells where a tool stands on a platform. Nothing is known while the settings are broken."""
 
     @cache
-    def on(platform: str) -> Standings | None:
+    def on(platform: str) -> dict[str, Json] | None:
         with suppress(InputError):
-            return Standings(find_tools(home, platform, ask_hermes=False), in_force(home, platform))
+            tools, settings = find_tools(home, platform, ask_hermes=False), in_force(home, platform)
+            if (places := _places.get(key := hash(dumps([vars(tools), settings])))) is None:
+                known = Standings(tools, settings)
+                places = _places.put(key, {name: known.of(name) for name in known.tools})
+            return places
         return None
 
     def standing(platform: str, tool: str) -> Json:
-        known = on(platform)
-        return {"platform": platform, **(known.of(tool) if known else {"standing": "unknown", "why": ""})}
+        places = on(platform)
+        unlisted = {"standing": "unknown" if places is None else "absent", "why": ""}
+        return {"platform": platform, **(places or {}).get(tool, unlisted)}
 
     return standing
 

@@ -14,7 +14,7 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..errors import ToolSlimmerError, describe
+from ..errors import describe
 from ..storage.home import Home
 from ..storage.state import log
 from ..storage.state.totals import TotalsFile, set_aside
@@ -62,11 +62,8 @@ def totals_since(home: Home, day: str, prices: GivenPrices = None) -> tuple[Tota
 
 
 def catch_up(home: Home) -> None:
-    """For a thread of its own. Whatever fails is done by the next call."""
-    try:
-        _stored(home, day_of(time.time()))
-    except (sqlite3.Error, OSError, ToolSlimmerError) as error:
-        logger.warning("tool-slimmer: the daily totals were not brought up to date: %s", describe(error))
+    """Count what is new in the log."""
+    _stored(home, day_of(time.time()))
 
 
 def _stored(home: Home, day: str) -> tuple[dict[Group, Sheet], Progress]:

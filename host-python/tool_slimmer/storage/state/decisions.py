@@ -54,7 +54,11 @@ def append(home: Home, decision: Json) -> threading.Thread | None:
 
 
 def _count(home: Home) -> None:
-    # The reports build on this package, and a request should not wait for their import.
-    from ...reports.daily import catch_up
+    try:
+        # The reports build on this package, and a request should not wait for their import.
+        from ...reports.daily import catch_up
 
-    catch_up(home)
+        catch_up(home)
+    except Exception as error:
+        # A traceback would land on the agent's screen, and the next attempt counts the same lines.
+        logger.warning("tool-slimmer: the daily totals were not brought up to date: %s", describe(error))
