@@ -7,7 +7,7 @@ INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
 # Installs Rust for WebAssembly and wasm-tools where they are missing, and puts them on PATH.
 WITH_RUST := folders="$$($(BIN)/python guest/component.py toolchain)" && PATH="$$folders:$$PATH"
 
-.PHONY: demo check test lint scan test-guest test-python test-clients test-hermes component scenarios packages bench bench-proxy load fuzz clean
+.PHONY: demo check test lint scan test-guest test-python test-clients test-hermes component scenarios packages bench bench-interfaces bench-proxy load fuzz clean
 
 ## demo: show what a short conversation sends. Needs only Python.
 demo: .venv-demo/ready
@@ -88,6 +88,10 @@ bench: .venv/ready
 	@test -d "$(DATA)" || { echo "Name the folder of benchmark sets: make bench DATA=path" >&2; exit 2; }
 	$(INSTALL) --python $(BIN)/python --requirements requirements/bench.txt
 	PYTHONPATH=tests $(BIN)/python -m bench "$(DATA)" $(ARGS)
+
+## bench-interfaces: time each command, route and library call. ARGS names words of the rows to time.
+bench-interfaces: .venv/ready host-js/dist/index.js
+	PYTHONPATH=tests $(OFFLINE) $(BIN)/python -m bench.interfaces $(ARGS)
 
 ## bench-proxy: judge the proxy's first byte, and its memory over many streams and keys. LITELLM=1 adds LiteLLM's.
 bench-proxy: .venv/ready $(if $(LITELLM),.venv-bench-proxy/ready)

@@ -44,10 +44,10 @@ ASKS = [
 ]
 
 
-def history():
+def history(count=MESSAGES):
     """All but the last message: turns of a question, a call, its result and an answer."""
     messages = [{"role": "system", "content": "You are a careful assistant. " * 100}]
-    for turn in range((MESSAGES - 4) // 4):
+    for turn in range((count - 4) // 4):
         call = {"name": "get_forecast", "arguments": json.dumps({"region": "north", "city": f"Town {turn}"})}
         messages += [
             f"What is the forecast for town {turn}? I plan to walk there and would like to stay dry.",
