@@ -5,12 +5,14 @@ import os
 import sys
 from pathlib import Path
 
+import httpx
 import pytest
 import wasmtime
 from wasmtime.component import Component
 
-from tool_slimmer import ComponentError, Selector
-from tool_slimmer.binding import engine
+from tool_slimmer import ComponentError, Selector, Transport
+from tool_slimmer.binding import builds, engine, exchange
+from tool_slimmer.files import locked
 
 
 class Cache:
@@ -27,7 +29,8 @@ class Cache:
         """Load as a new process would, and say whether that took a compilation."""
         engine._loaded.clear()
         before = self.compilations
-        assert isinstance(engine.load()[1], Component)
+        assert isinstance(engine.load().component, Component)
+        engine.optimize()
         return self.compilations > before
 
     @property
@@ -56,10 +59,43 @@ def test_a_component_is_compiled_once_and_kept_private(cache):
     assert [path.stat().st_mode & 0o777 for path in (file, file.parent)] == [0o600, 0o700]
 
 
-def test_the_real_component_works_from_the_cache(cache, monkeypatch):
+@pytest.mark.skipif(not engine._has_baseline(), reason="wasmtime has no baseline compiler here")
+def test_no_request_waits_for_the_optimiser_and_its_build_takes_over_with_the_same_results(
+    cache, monkeypatch
+):
     monkeypatch.delenv("TOOL_SLIMMER_COMPONENT")
-    assert [cache.load(), cache.load()] == [True, False]
-    assert Selector([{"name": "a"}, {"name": "b"}]).select("use `b`").names == ["b"]
+    monkeypatch.setattr(exchange, "_shared", exchange._Shared())
+    tools = [{"name": f"shelf_{n}", "description": f"Tidies shelf {n}. " * 60} for n in range(60)]
+    sent = []
+
+    def provider(request):
+        sent.append(request.content)
+        return httpx.Response(200, json={"choices": [{"message": {"role": "assistant", "content": "Done."}}]})
+
+    def work():
+        body = {"model": "m", "messages": [{"role": "user", "content": "Tidy shelf 7"}]}
+        body["tools"] = [{"type": "function", "function": tool} for tool in tools]
+        with httpx.Client(transport=Transport(transport=httpx.MockTransport(provider))) as client:
+            client.post("http://provider.test/v1/chat/completions", json=body)
+        return selector.explain("tidy shelf 7"), sent[-1]
+
+    # The optimiser cannot begin while this is held.
+    with locked(builds.folder()):
+        selector = Selector(tools)
+        early = work()
+    assert b"find_tools" in early[1] and not engine.is_compiled()
+    engine.optimize()
+    assert work() == early and cache.compilations == 1
+    assert selector._catalog._instance.build is exchange._shared.instance.build is engine.load()
+    assert not engine.load().optimizer and not cache.load()
+
+
+@pytest.mark.parametrize("executable", [sys.executable, "/opt/frozen-app"])
+def test_without_a_baseline_compiler_whoever_waits_is_told_why(cache, monkeypatch, caplog, executable):
+    monkeypatch.setattr(engine, "_has_baseline", lambda: False)
+    monkeypatch.setattr(sys, "executable", executable)
+    engine.load()
+    assert "a few seconds, once" in caplog.text and engine.is_compiled()
 
 
 def test_a_new_build_is_compiled_and_only_a_few_are_kept(cache):
@@ -83,8 +119,8 @@ def test_damaged_code_is_replaced(cache, damage):
     cache.load()
     (file,) = cache.files
     file.write_bytes(spoilt := damage(file.read_bytes()))
-    assert engine.damaged_builds() == ([] if b"another" in spoilt else [file])
-    assert [cache.load(), cache.load(), engine.damaged_builds()] == [True, False, []]
+    assert builds.damaged() == ([] if b"another" in spoilt else [file])
+    assert [cache.load(), cache.load(), builds.damaged()] == [True, False, []]
 
 
 def test_code_that_others_could_have_written_is_not_run(cache, monkeypatch):

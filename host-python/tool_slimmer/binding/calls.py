@@ -76,13 +76,13 @@ class Instance:
     """An instance with at most one catalog in it. It is not safe across threads, nor usable after a trap."""
 
     def __init__(self) -> None:
-        wasm_engine, component = engine.load(compact=len(_living) >= FAST_INSTANCES)
+        self.build = engine.load(compact=len(_living) >= FAST_INSTANCES)
         _living.add(self)
         try:
-            self._store = engine.left_at_exit(Store)(wasm_engine)
+            self._store = engine.left_at_exit(Store)(self.build.engine)
             self._store.set_limits(memory_size=MEMORY_BYTES)
             self._store.set_fuel(FUEL)
-            self._instance = Linker(wasm_engine).instantiate(self._store, component)
+            self._instance = Linker(self.build.engine).instantiate(self._store, self.build.component)
         except WasmtimeError as error:
             cause = _cause(error)
             fix = "give the process more memory" if "allocate" in cause else "reinstall tool-slimmer"

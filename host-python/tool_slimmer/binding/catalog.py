@@ -122,7 +122,10 @@ class Catalog:
         with self._lock:
             self._busy = True
             try:
-                return (self._instance or self._start()).call(name, *texts)
+                instance = self._instance
+                if instance is None or instance.build.is_outdated():
+                    instance = self._start()
+                return instance.call(name, *texts)
             except ComponentError:
                 self._instance = None
                 raise

@@ -1,28 +1,57 @@
-"""Compiles the component once a process, through a private cache on disk."""
+"""Gives this process the compiled component.
+
+Optimising it takes seconds. So until the cache has that build, a process of its own makes it, and this one
+runs the slower code of wasmtime's baseline compiler, which takes a tenth of the time to make.
+"""
 
 from __future__ import annotations
 
-import hashlib
+import logging
 import os
+import platform
+import subprocess
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..errors import ComponentError
-from ..files import cache_folder, write_atomically
+from ..files import locked, private_folder
 from ..locks import ForkSafeLock
 from ..packages import wasmtime_fault
+from . import builds
 
 if TYPE_CHECKING:
     from wasmtime import Engine
     from wasmtime.component import Component
 
-_KEPT_BUILDS = 4
+#: Winch's number in wasmtime's C API.
+_BASELINE = 2
+_OPTIMIZER = f"""
+import sys
+_, wasm, compact, *sys.path = sys.argv
+from {__name__} import fill_cache
+fill_cache(wasm, bool(compact))
+"""
+
+
+@dataclass(frozen=True)
+class Build:
+    engine: Engine
+    component: Component
+    #: The process that is making a faster one.
+    optimizer: subprocess.Popen[bytes] | None = None
+
+    def is_outdated(self) -> bool:
+        """Whether `load` would now give another."""
+        return self.optimizer is not None and self.optimizer.poll() is not None
+
+
 _lock = ForkSafeLock()
-_loaded: dict[tuple[Path, bool], tuple[Engine, Component]] = {}
+_loaded: dict[tuple[Path, bool], Build] = {}
 
 
 def component_path() -> Path:
@@ -30,8 +59,8 @@ def component_path() -> Path:
     return Path(os.environ.get("TOOL_SLIMMER_COMPONENT") or Path(__file__).with_name("selector.wasm"))
 
 
-def load(*, compact: bool = False) -> tuple[Engine, Component]:
-    """The compiled component and its engine.
+def load(*, compact: bool = False) -> Build:
+    """The fastest build that is at hand.
 
     An instance reserves 4 GiB of address space. One that is `compact` takes only what it uses, but checks
     every access and so is slower.
@@ -39,68 +68,123 @@ def load(*, compact: bool = False) -> tuple[Engine, Component]:
     key = (component_path(), compact or _address_space_is_capped())
     with _lock:
         if key not in _loaded:
-            _loaded[key] = _compile(*key)
+            _loaded[key] = _first_build(*key)
+        elif _loaded[key].is_outdated():
+            _loaded[key] = _cached(*key) or replace(_loaded[key], optimizer=None)
         return _loaded[key]
 
 
+def optimize() -> None:
+    """Wait until the cache has the optimised build, if it can have one."""
+    if optimizer := load().optimizer:
+        optimizer.wait()
+
+
 def is_compiled() -> bool:
-    """Whether a new process would find the component compiled."""
+    """Whether a new process would find the optimised build."""
     with suppress(OSError):
-        return _read_trusted(_build_of(component_path().read_bytes(), _address_space_is_capped())) is not None
+        return (
+            builds.read(builds.path_of(component_path().read_bytes(), _address_space_is_capped())) is not None
+        )
     return False
 
 
-def damaged_builds() -> list[Path]:
-    """The cached builds that will not be run, and are replaced when next needed."""
-    damaged = []
-    for path in sorted(_builds().glob("*.cwasm")):
-        with suppress(OSError):
-            if _read_trusted(path) is None:
-                damaged.append(path)
-    return damaged
+def fill_cache(wasm: str, compact: bool) -> None:
+    """All that the optimiser's process does. Of several, one compiles and the others wait for it."""
+    if builds.folder().is_dir():
+        with locked(builds.folder(), 600):
+            if not _cached(Path(wasm), compact):
+                _optimized(Path(wasm), compact, in_parallel=True)
 
 
-def _builds() -> Path:
-    return cache_folder() / "compiled"
-
-
-def _build_of(wasm: bytes, compact: bool) -> Path:
-    # The interpreter is part of the key because each has its own wasmtime, whose code others refuse.
-    key = hashlib.sha256(wasm + f"{sys.prefix} {compact}".encode()).hexdigest()
-    return _builds() / f"{key[:32]}.cwasm"
-
-
-def _compile(path: Path, compact: bool) -> tuple[Engine, Component]:
+def _first_build(path: Path, compact: bool) -> Build:
     if fault := wasmtime_fault():
         raise ComponentError(fault)
-    from wasmtime import Config, Engine, WasmtimeError, _ffi
-    from wasmtime.component import Component
+    from wasmtime import WasmtimeError
 
-    config = Config()
-    # Fuel caps time without a timer thread, and stops at the same point on every machine.
-    config.consume_fuel = True
-    # A forked child hangs on the thread pool that parallel compilation leaves behind.
-    config.parallel_compilation = False
-    if compact:
-        # Older releases of `Config` have no properties for these.
-        _ffi.wasmtime_config_memory_reservation_set(config.ptr(), 0)
-        _ffi.wasmtime_config_memory_reservation_for_growth_set(config.ptr(), 32 << 20)
-    engine = left_at_exit(Engine)(config)
     try:
-        wasm = path.read_bytes()
-        cached = _build_of(wasm, compact)
-        with suppress(OSError, WasmtimeError):
-            if code := _read_trusted(cached):
-                return engine, left_at_exit(Component).deserialize(engine, code)
-        component = left_at_exit(Component)(engine, wasm)
+        if build := _cached(path, compact):
+            return build
+        if _has_baseline():
+            # It refuses a processor without AVX.
+            with suppress(WasmtimeError):
+                build = _compiled(path.read_bytes(), _engine(compact, is_baseline=True))
+                return replace(build, optimizer=_start_optimizer(path, compact))
+        logging.getLogger("tool_slimmer").warning(
+            "tool-slimmer: compiling the selector for this machine, which takes a few seconds, once"
+        )
+        if optimizer := _start_optimizer(path, compact):
+            optimizer.wait()
+        return _cached(path, compact) or _optimized(path, compact)
     except (OSError, WasmtimeError) as error:
         cause = " ".join(str(error).split())[:200]
         raise ComponentError(
             f"the component {path} cannot be loaded ({cause}); reinstall tool-slimmer"
         ) from error
+
+
+def _has_baseline() -> bool:
+    """wasmtime offers it from release 45, and it knows SIMD only on x86-64."""
+    from wasmtime import _ffi
+
+    is_offered = hasattr(getattr(_ffi, "wasmtime_strategy_enum", None), "WASMTIME_STRATEGY_WINCH")
+    return is_offered and platform.machine().lower() in ("x86_64", "amd64")
+
+
+def _start_optimizer(path: Path, compact: bool) -> subprocess.Popen[bytes] | None:
+    """It outlives a short command. A thread would not, and such commands would never get the faster build."""
+    # In a frozen program or under some servers, this is no Python.
+    is_python = Path(sys.executable or "").name.lower().startswith("python")
+    places = [str(Path(__file__).parents[2]), *map(str, sys.path)]
+    command = [sys.executable, "-c", _OPTIMIZER, str(path), "yes" * compact, *places]
+    null = subprocess.DEVNULL
     with suppress(OSError):
-        _save(cached, bytes(component.serialize()))
-    return engine, component
+        if os.access(private_folder(builds.folder()), os.W_OK) and is_python:
+            return subprocess.Popen(command, stdin=null, stdout=null, stderr=null, start_new_session=True)
+    return None
+
+
+def _engine(compact: bool, *, is_baseline: bool = False, in_parallel: bool = False) -> Engine:
+    from wasmtime import Config, Engine, _ffi
+
+    config = Config()
+    # Fuel caps time without a timer thread, and stops at the same point on every machine.
+    config.consume_fuel = True
+    # A forked child hangs on the thread pool that this leaves behind.
+    config.parallel_compilation = in_parallel
+    # `Config` has no properties for these, or not in every release.
+    if is_baseline:
+        _ffi.wasmtime_config_strategy_set(config.ptr(), _BASELINE)
+    if compact:
+        _ffi.wasmtime_config_memory_reservation_set(config.ptr(), 0)
+        _ffi.wasmtime_config_memory_reservation_for_growth_set(config.ptr(), 32 << 20)
+    engine: Engine = left_at_exit(Engine)(config)
+    return engine
+
+
+def _cached(path: Path, compact: bool) -> Build | None:
+    from wasmtime import WasmtimeError
+    from wasmtime.component import Component
+
+    with suppress(OSError, WasmtimeError):
+        if code := builds.read(builds.path_of(path.read_bytes(), compact)):
+            return Build(engine := _engine(compact), left_at_exit(Component).deserialize(engine, code))
+    return None
+
+
+def _compiled(wasm: bytes, engine: Engine) -> Build:
+    from wasmtime.component import Component
+
+    return Build(engine, left_at_exit(Component)(engine, wasm))
+
+
+def _optimized(path: Path, compact: bool, *, in_parallel: bool = False) -> Build:
+    build = _compiled(wasm := path.read_bytes(), _engine(compact, in_parallel=in_parallel))
+    with suppress(OSError):
+        # A folder that was deleted meanwhile, with a temporary home for instance, stays deleted.
+        if builds.folder().is_dir():
+            builds.save(builds.path_of(wasm, compact), bytes(build.component.serialize()))
+    return build
 
 
 @cache
@@ -121,19 +205,3 @@ def _address_space_is_capped() -> bool:
     import resource
 
     return resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY
-
-
-def _read_trusted(path: Path) -> bytes | None:
-    """The cached code, if it is whole and nobody else could have written it. It runs unchecked."""
-    with path.open("rb") as file:
-        status = os.fstat(file.fileno())
-        if sys.platform != "win32" and (status.st_uid != os.getuid() or status.st_mode & 0o022):
-            return None
-        checksum, code = file.read(32), file.read()
-    return code if hashlib.sha256(code).digest() == checksum else None
-
-
-def _save(path: Path, code: bytes) -> None:
-    write_atomically(path, hashlib.sha256(code).digest() + code)
-    for old in sorted(path.parent.glob("*.cwasm"), key=lambda build: build.stat().st_mtime)[:-_KEPT_BUILDS]:
-        old.unlink()

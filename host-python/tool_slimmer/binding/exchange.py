@@ -22,12 +22,15 @@ class _Shared:
     def __init__(self) -> None:
         self.instance: Instance | None = None
         self.lock = ForkSafeLock(self.discard)
+        #: The exchanges that have begun in it and not ended.
+        self.open = 0
 
     def discard(self) -> None:
-        self.instance = None
+        self.instance, self.open = None, 0
 
     def call(self, handle: Any, export: str, *texts: str) -> Any:
-        self.instance = self.instance or new_instance()
+        if self.instance is None or (not self.open and self.instance.build.is_outdated()):
+            self.instance = new_instance()
         try:
             return self.instance.call_on(handle, export, *texts)
         except ComponentError:
@@ -65,6 +68,7 @@ class HttpExchange:
     def close(self) -> None:
         with _shared.lock, suppress(ComponentError):
             if self._instance and self._instance is _shared.instance:
+                _shared.open -= 1
                 self._instance.drop(self._handle)
             self._instance = None
 
@@ -77,6 +81,7 @@ class HttpExchange:
                     )
                 self._handle = _shared.call(None, "[constructor]exchange", self._settings)
                 self._instance = _shared.instance
+                _shared.open += 1
                 for earlier, *given in self._calls:
                     _shared.call(self._handle, f"[method]exchange.{earlier}", *given)
             return _shared.call(self._handle, f"[method]exchange.{method}", *texts)

@@ -26,7 +26,7 @@ def setup_steps(home: Home, dry_run: bool) -> Iterator[Step]:
         yield Step(f"Install {missing} with `{shlex.join(command)}`", partial(packages.run, command), True)
         invalidate_caches()
     if not engine.is_compiled():
-        yield Step("Compile the component, so that no first message waits for it", engine.load)
+        yield Step("Compile the component for this machine, which takes a few seconds", engine.optimize)
     for rival in rivals:
         action = f"Move {rival.label} to {home.backups}" if rival.folder else f"Uninstall {rival.label}"
         yield Step(action, partial(older.retire, home, rival), needs_consent=True)

@@ -11,7 +11,7 @@ from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
-from ..binding import Catalog, component_path, engine
+from ..binding import Catalog, builds, component_path
 from ..errors import ToolSlimmerError
 from ..packages import wasmtime_fault
 from ..storage.config import read_aliases
@@ -42,7 +42,7 @@ def component() -> Json:
 
 
 def compiled_cache() -> Json:
-    if damaged := engine.damaged_builds():
+    if damaged := builds.damaged():
         message = f"{damaged[0]} is damaged, or others may write it; it is never run, and is compiled again"
         return result("warn", f"{message} when needed. If this stays, delete it")
     return result("pass", "no compiled code is damaged")
