@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -244,9 +245,9 @@ class _Places:
                     return number
             except (ValueError, RecursionError):
                 continue
-        for as_text in (False, True):
+        for compiled, as_text in product((True, False), (False, True)):
             try:
-                yaml = yaml_reader(self.text, as_text=as_text)
+                yaml = yaml_reader(self.text, as_text=as_text, compiled=compiled)
                 nodes = list(yaml.compose_all(self.text))
                 # The list is the document, or within two levels of it.
                 for _ in range(3):

@@ -4,6 +4,7 @@ import io
 import json
 import re
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -63,9 +64,13 @@ def parse_yaml_stream(text: str, path: Path, *, as_text: bool = False) -> list[A
     """The documents in `text`. The error quotes none of it, as it may hold keys."""
     from ruamel.yaml.error import YAMLError
 
-    yaml = yaml_reader(text, as_text=as_text)
+    documents = None
+    # The compiled parser refuses some valid text, such as `[http://host]`, so the pure one has the last word.
+    with suppress(YAMLError, ValueError, RecursionError):
+        documents = list(yaml_reader(text, as_text=as_text, compiled=True).load_all(text))
     try:
-        documents = list(yaml.load_all(text))
+        if documents is None:
+            documents = list((yaml := yaml_reader(text, as_text=as_text)).load_all(text))
         size = _expanded_size(documents, {}) if "&" in text else 0
     except (YAMLError, ValueError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
@@ -80,9 +85,9 @@ def parse_yaml_stream(text: str, path: Path, *, as_text: bool = False) -> list[A
     return documents
 
 
-def yaml_reader(text: str, *, as_text: bool = False) -> Any:
-    """A safe YAML 1.1 loader for `text`. It is the pure one, since the C one refuses `[http://host]`."""
-    from ruamel.yaml import YAML
+def yaml_reader(text: str, *, as_text: bool = False, compiled: bool = False) -> Any:
+    """A safe YAML 1.1 loader for `text`. If `compiled`, it parses in C wherever ruamel comes with that."""
+    from ruamel.yaml.main import YAML, CParser
     from ruamel.yaml.nodes import SequenceNode
     from ruamel.yaml.reader import Reader
     from ruamel.yaml.resolver import VersionedResolver
@@ -103,12 +108,16 @@ def yaml_reader(text: str, *, as_text: bool = False) -> Any:
             node.value = [(merges[0][0], joined), *(pair for pair in node.value if pair not in merges)]
         type(yaml.constructor).flatten_mapping(yaml.constructor, node)
 
-    # The scanner peeks to find its way, and takes the values from the real text.
-    spaced = _TABS.sub(lambda found: found[1] or " ", text) + "\0"
     yaml: Any = YAML(typ="base" if as_text else "safe", pure=True)
-    yaml.Reader = type("Reader", (Reader,), {"peek": lambda self, index=0: spaced[self.pointer + index]})
+    if compiled and CParser:
+        # Only its parser: the whole compiled loader crashes the process on text that is nested too deeply.
+        yaml.Parser = lambda loader: CParser(text)
+    else:
+        # The scanner peeks to find its way, and takes the values from the real text.
+        spaced = _TABS.sub(lambda found: found[1] or " ", text) + "\0"
+        yaml.Reader = type("Reader", (Reader,), {"peek": lambda self, index=0: spaced[self.pointer + index]})
+        yaml.Scanner = type("Scanner", (Scanner,), {"scanner_processing_version": (1, 2)})  # Admits `[a?b]`.
     yaml.Resolver = Resolver
-    yaml.Scanner = type("Scanner", (Scanner,), {"scanner_processing_version": (1, 2)})  # Admits `[a?b]`.
     yaml.constructor.check_mapping_key = lambda *_: True  # Of repeated keys the last counts.
     yaml.constructor.flatten_mapping = flatten
     yaml.composer.warn_double_anchors = False  # The warning would print lines of the file.

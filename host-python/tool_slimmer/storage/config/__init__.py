@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import os
 from contextlib import suppress
+from copy import deepcopy
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -22,10 +23,13 @@ __all__ = ["SECTION", "canonical", "key_in", "section_of"]
 
 logger = logging.getLogger("tool_slimmer")
 
+#: A report asks for the config a dozen times.
+_parsed = lru_cache(maxsize=8)(parse_yaml)
+
 
 def parse_config(text: str, path: Path) -> dict[str, Any]:
     """The whole config in `text`, which came from `path`."""
-    config = parse_yaml(text, path)
+    config = deepcopy(_parsed(text, path))
     if config is not None and not isinstance(config, dict):
         raise InputError(f"{path}, line 1: the config must be a mapping of keys to values")
     return config or {}
