@@ -59,14 +59,14 @@ class PromptCache:
 
     def usage(self, parts: list[object], reply: Json, at: float, prices: Prices) -> dict[str, int]:
         """For a request of the tools and then each message."""
-        kept = self._last if at - self._time < prices.cache_seconds else []
+        kept, is_warm = self._last, at - self._time < prices.cache_seconds
         same = (old is new or old == new for (old, _), new in zip(kept, parts, strict=False))
         shared = next(
             (place for place, is_same in enumerate(same) if not is_same), min(len(kept), len(parts))
         )
         self._last, self._time = kept[:shared] + [(part, _tokens(part)) for part in parts[shared:]], at
         read, total = (sum(size for _, size in sizes) for sizes in (kept[:shared], self._last))
-        read = read if read >= prices.smallest_prefix else 0
+        read = read if is_warm and read >= prices.smallest_prefix else 0
         counts = (0, read, total - read) if total >= prices.smallest_prefix else (total, 0, 0)
         return dict(zip(USAGE, (*counts, _tokens(reply)), strict=True))
 
