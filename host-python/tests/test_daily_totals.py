@@ -153,7 +153,7 @@ def test_a_process_that_holds_the_file_stops_no_report(home):
 
 WRITER = """
 import json, pathlib, sys, time
-from tool_slimmer.reports import savings
+from tool_slimmer.reports.savings import savings
 from tool_slimmer.storage.home import Home
 from tool_slimmer.storage.state import decisions, log
 

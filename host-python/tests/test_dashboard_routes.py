@@ -15,8 +15,9 @@ from tool_slimmer import dashboard
 from tool_slimmer.hermes_api import mcp, sightings
 from tool_slimmer.install import tab
 from tool_slimmer.live import runtime, servers
-from tool_slimmer.reports import index, select
+from tool_slimmer.reports import index
 from tool_slimmer.reports.common import settings_of
+from tool_slimmer.reports.selection import select
 from tool_slimmer.storage.home import Home
 from tool_slimmer.storage.inputs import Tools
 from tool_slimmer.storage.state import log, snapshots

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from tool_slimmer.reports import find_tools
+from tool_slimmer.reports.index import find_tools
 from tool_slimmer.storage.inputs import Tools
 from tool_slimmer.storage.state import snapshots
 

@@ -1,15 +1,17 @@
 """`setup` and `uninstall` in a Hermes home, and the search for Hermes's Python."""
 
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 import yaml
 
-from tool_slimmer import InputError, reports
+from tool_slimmer import InputError
 from tool_slimmer.cli import terminal
 from tool_slimmer.install import tab, uninstall
 from tool_slimmer.install.launcher import Hermes, find_hermes
+from tool_slimmer.reports import doctor
 
 CONFIG = "# Mine.\nplugins:\n  enabled:\n    - other  # needed\n    - mcp-manager\n"
 
@@ -17,8 +19,7 @@ CONFIG = "# Mine.\nplugins:\n  enabled:\n    - other  # needed\n    - mcp-manage
 @pytest.fixture(autouse=True)
 def quick_doctor(monkeypatch):
     """tests/e2e/test_install.py has setup send its request through Hermes."""
-    doctor = reports.doctor
-    monkeypatch.setattr(reports, "doctor", lambda home: doctor(home, prove=False))
+    monkeypatch.setattr(doctor, "doctor", partial(doctor.doctor, prove=False))
 
 
 @pytest.fixture

@@ -7,8 +7,6 @@ import json
 import logging
 import os
 import threading
-import urllib.error
-import urllib.request
 from collections.abc import Callable
 
 from .errors import SettingsError, describe
@@ -45,6 +43,8 @@ def ask(question: Json, settings: Json, otherwise: Classifier | None) -> Json:
 
 
 def _ask_endpoint(question: Json, settings: Json) -> str:
+    from urllib.error import HTTPError
+
     body = {
         "model": settings["model"],
         "messages": question["messages"],
@@ -54,7 +54,7 @@ def _ask_endpoint(question: Json, settings: Json) -> str:
     schema = {"name": "route", "strict": True, "schema": question["schema"]}
     try:
         return _post({**body, "response_format": {"type": "json_schema", "json_schema": schema}}, settings)
-    except urllib.error.HTTPError as error:
+    except HTTPError as error:
         if error.code not in (400, 422):
             raise
     # Not every server takes a schema.
@@ -62,6 +62,9 @@ def _ask_endpoint(question: Json, settings: Json) -> str:
 
 
 def _post(body: Json, settings: Json) -> str:
+    # It is slow to import, and only this mode needs it.
+    import urllib.request
+
     base = expand(settings["base_url"]).rstrip("/").removesuffix("/chat/completions")
     if not base.startswith(("http://", "https://")):
         raise SettingsError("set router.base_url to the http:// or https:// address of a chat endpoint")

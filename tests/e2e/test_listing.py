@@ -20,9 +20,9 @@ def register(ctx):
 
 IN_A_LIVE_PROCESS = """
 import runpy, sys
-from tool_slimmer import reports
+from tool_slimmer.reports.index import find_tools
 from tool_slimmer.storage.home import Home
-assert "wanting" in reports.find_tools(Home.find()).toolsets
+assert "wanting" in find_tools(Home.find()).toolsets
 runpy.run_path(sys.argv[1])["check"]()
 """
 

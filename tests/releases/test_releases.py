@@ -13,9 +13,13 @@ from harness.agent import Agent
 from harness.request import compact
 from harness.slimmer import readable
 
-from tool_slimmer import Rewriter, SqliteStore, __version__, reports, resolve_settings
+from tool_slimmer import Rewriter, SqliteStore, __version__, resolve_settings
 from tool_slimmer.binding import component_path
 from tool_slimmer.live import servers
+from tool_slimmer.reports.decisions import summary
+from tool_slimmer.reports.learned import learned
+from tool_slimmer.reports.savings import savings
+from tool_slimmer.reports.selection import select
 from tool_slimmer.storage.config import read_settings
 from tool_slimmer.storage.home import Home
 
@@ -91,7 +95,7 @@ def test_a_stored_conversation_goes_on_with_its_tools_reveals_and_calls(home, pr
 
 
 def test_what_was_learned_and_switched_still_holds(home):
-    assert "mcp__house__feed_llama" in json.dumps(reports.learned(home))
+    assert "mcp__house__feed_llama" in json.dumps(learned(home))
     assert [(each.name, each.state) for each in servers.list_servers(home)] == [
         ("house", "active"),
         ("shed", "off"),
@@ -100,13 +104,13 @@ def test_what_was_learned_and_switched_still_holds(home):
 
 def test_the_logs_give_the_same_totals(home):
     usage = [json.loads(line) for line in home.usage.read_text().splitlines()]
-    savings, summary = reports.savings(home), reports.summary(home)
-    assert savings["requests"] == summary["totals"]["events"] == len(usage) == 6
-    assert savings["reported"]["cache_read_tokens"] == sum(line["cache_read_tokens"] for line in usage) > 0
-    assert savings["reported"]["recovery_calls"] == 1 and summary["totals"]["approx_tokens_saved"] > 0
-    assert [miss["tool"] for miss in savings["misses"]] == ["mcp__house__feed_llama", "mcp__house__wax_skis"]
+    bill, logged = savings(home), summary(home)
+    assert bill["requests"] == logged["totals"]["events"] == len(usage) == 6
+    assert bill["reported"]["cache_read_tokens"] == sum(line["cache_read_tokens"] for line in usage) > 0
+    assert bill["reported"]["recovery_calls"] == 1 and logged["totals"]["approx_tokens_saved"] > 0
+    assert [miss["tool"] for miss in bill["misses"]] == ["mcp__house__feed_llama", "mcp__house__wax_skis"]
 
 
 def test_the_index_is_still_selected_from(home):
-    selection = reports.select(home, "wax my skis")
+    selection = select(home, "wax my skis")
     assert selection["schema_source"] == "index" and "mcp__house__wax_skis" in selection["selected"]

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from .. import __version__, reports
+from .. import __version__
 from ..binding import Catalog
 from ..binding.documents import dumps
 from ..errors import InputError, ToolSlimmerError, describe
@@ -16,7 +16,10 @@ from ..hermes_api import agent
 from ..hermes_api.registry import toolset_of
 from ..live import runtime, servers
 from ..live.runtime import Session
+from ..reports.index import find_tools, index_info
+from ..reports.savings import savings as savings_report
 from ..reports.selection import NO_SELECTION
+from ..reports.selection import select as selection_report
 from ..storage.inputs import Tools, tools_in
 from ..tool_lists import name_in, names_of
 from ..values import Json
@@ -52,7 +55,7 @@ def to_model(name: str, arguments: Any = None, session_id: str = "", task_id: st
 def status(platform: str) -> Json:
     """The main settings as they apply on `platform`. It names no tool, since some may be forbidden."""
     current = runtime.current()
-    settings, index = current.rewriter(platform).settings, reports.index_info(current.home, 0)
+    settings, index = current.rewriter(platform).settings, index_info(current.home, 0)
     return {
         "ok": True,
         "version": __version__,
@@ -63,7 +66,7 @@ def status(platform: str) -> Json:
 
 def savings() -> Json:
     """The last month's saving or loss, in few enough words for a chat."""
-    report = reports.savings(runtime.current().home, _SAVINGS_DAYS)
+    report = savings_report(runtime.current().home, _SAVINGS_DAYS)
     words = [report["summary"], *report["caveats"], *([report["loss"]["message"]] if report["loss"] else ())]
     return {
         "ok": True,
@@ -85,7 +88,7 @@ def select(arguments: Json, platform: str, offered: Sequence[Any]) -> Json:
     if not isinstance(query, str) or not query.strip():
         raise InputError("give the text to select tools for, as `query` or after /tool-slimmer select")
 
-    saved = reports.find_tools(current.home, platform, ask_hermes=False)
+    saved = find_tools(current.home, platform, ask_hermes=False)
     if arguments.get("schemas"):
         tools = tools_in([arguments["schemas"]], "provided")
     elif offered:
@@ -97,7 +100,7 @@ def select(arguments: Json, platform: str, offered: Sequence[Any]) -> Json:
         message = "No permitted tools are known yet. Send one message first, or give `schemas`."
         return {"ok": False, "error": "no_schemas_available", "message": message, **NO_SELECTION}
     profile = str(arguments.get("profile") or arguments.get("platform") or platform)
-    report = reports.select(current.home, query, tools, platform=profile, mode=mode)
+    report = selection_report(current.home, query, tools, platform=profile, mode=mode)
     # The forbidden tools were taken out above, so each exclusion would be named as matching nothing.
     return {**report, "warnings": [each for each in report["warnings"] if not each.startswith("disabled_")]}
 

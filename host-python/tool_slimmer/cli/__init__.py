@@ -31,7 +31,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def run(arguments: Namespace, root: Path | None = None) -> int:
     """Run a parsed command. `root` is the home that Hermes chose, if Hermes is the program."""
     # Hermes builds our parser for other plugins' commands too, so the rest is not imported until now.
-    from .commands import execute
+    from .execution import execute
 
     try:
         status = execute(arguments, root)

@@ -1,4 +1,7 @@
-"""Everything that is drawn: text, tables, progress bars and questions."""
+"""Everything that is drawn: text, tables, progress bars and questions.
+
+rich is slow to import and JSON needs none of it, so each function imports its part.
+"""
 
 from __future__ import annotations
 
@@ -9,21 +12,18 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-
-from rich import box
-from rich.console import Console, RenderableType
-from rich.padding import Padding
-from rich.progress import BarColumn, SpinnerColumn, TaskProgressColumn, TextColumn
-from rich.progress import Progress as Bar
-from rich.prompt import Confirm
-from rich.table import Table
-from rich.text import Text
+from typing import TYPE_CHECKING
 
 from ..escaping import printable
-from ..reports.common import Progress
+from ..reports.common import Progress, silent
+
+if TYPE_CHECKING:
+    from rich.console import Console, RenderableType
+    from rich.table import Table
+    from rich.text import Text
 
 #: A view turns a report into the parts to print, with a blank line between them.
-Parts = Iterator[RenderableType]
+Parts = Iterator["RenderableType"]
 
 _MARKS = {
     "pass": ("✓", "green"),
@@ -34,6 +34,8 @@ _MARKS = {
 
 
 def console(*, stderr: bool = False) -> Console:
+    from rich.console import Console
+
     stream = sys.stderr if stderr else sys.stdout
     if hasattr(stream, "reconfigure"):
         stream.reconfigure(errors="replace")
@@ -56,6 +58,8 @@ def show(parts: Iterable[RenderableType]) -> None:
 
 def text(value: object, style: str = "") -> Text:
     """A value for people: yes or no, 12,345, lists with commas, `~` for home, commands in colour."""
+    from rich.text import Text
+
     if isinstance(value, Text):
         return value
     if isinstance(value, bool):
@@ -73,7 +77,7 @@ def text(value: object, style: str = "") -> Text:
 
 
 def mark(status: str) -> Text:
-    return Text(*_MARKS[status])
+    return text(*_MARKS[status])
 
 
 def counted(count: float, noun: str) -> str:
@@ -82,6 +86,9 @@ def counted(count: float, noun: str) -> str:
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
     """A header that starts with `>` stands over figures. Only the last column is wrapped, if that will do."""
+    from rich import box
+    from rich.table import Table
+
     drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     cells = [[text(cell) for cell in row] for row in rows]
     room = shutil.get_terminal_size().columns // 2
@@ -100,6 +107,8 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
 
 def grid(rows: Iterable[Sequence[object]]) -> Table:
     """Columns without a header, of which the last is wrapped."""
+    from rich.table import Table
+
     cells = [[text(cell) for cell in row] for row in rows]
     drawn = Table.grid(padding=(0, 1))
     for place in range(width := max(map(len, cells), default=0)):
@@ -122,28 +131,32 @@ def remarks(status: str, messages: Sequence[object], style: str = "") -> Parts:
 
 def snippet(source: str) -> RenderableType:
     """Lines of YAML, or of a diff."""
+    from rich.padding import Padding
+
     styles = {"+": "green", "-": "red", "@": "dim"}
     lines = (text(line, styles.get(line[:1], "")) for line in source.splitlines())
-    return Padding(Text("\n").join(lines), (0, 0, 0, 2), expand=False)
+    return Padding(text("\n").join(lines), (0, 0, 0, 2), expand=False)
 
 
 @contextmanager
 def progress(task: str) -> Iterator[Progress]:
     """A bar on standard error, if that is a terminal. It pulses until it is told a total, and then goes."""
+    if not sys.stderr.isatty():
+        yield silent
+        return
+    from rich.progress import BarColumn, SpinnerColumn, TaskProgressColumn, TextColumn
+    from rich.progress import Progress as Bar
+
     columns = (SpinnerColumn(), TextColumn("{task.description}"), BarColumn(), TaskProgressColumn())
-    with Bar(
-        *columns,
-        console=console(stderr=True),
-        transient=True,
-        redirect_stdout=False,
-        disable=not sys.stderr.isatty(),
-    ) as bar:
+    with Bar(*columns, console=console(stderr=True), transient=True, redirect_stdout=False) as bar:
         line = bar.add_task(task, total=None)
         yield lambda doing, done, total: bar.update(line, description=doing, completed=done, total=total)
 
 
 def confirm(question: str, *, default: bool = True) -> bool:
     """Ask, if someone is there to answer; else the answer is no."""
+    from rich.prompt import Confirm
+
     if not (sys.stdin.isatty() and sys.stderr.isatty()):
         return False
     try:
@@ -154,4 +167,4 @@ def confirm(question: str, *, default: bool = True) -> bool:
 
 def complain(message: str) -> None:
     """An error, on standard error and unwrapped, so that a command in it can be copied."""
-    console(stderr=True).print(Text("error: ", "bold red") + text(message), soft_wrap=True)
+    console(stderr=True).print(text("error: ", "bold red") + text(message), soft_wrap=True)

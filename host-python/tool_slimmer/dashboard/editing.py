@@ -9,9 +9,8 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Body
 
-from .. import reports
 from ..live import servers
-from ..reports import tuning
+from ..reports import edits, index, tuning
 from ..storage.home import Home
 from ..storage.text import read_bytes
 from ..values import Json
@@ -53,17 +52,17 @@ def switch_server(home: CurrentHome, name: Text, on: Flag, platform: Text = "") 
 def rebuild_index(home: CurrentHome, payload: Values = None) -> Json:
     body = payload or {}
     is_given = any(body.get(key) is not None for key in ("schemas", "tools"))
-    return reports.rebuild_index(home, body if is_given else None, connect=body.get("connect") is True)
+    return index.rebuild_index(home, body if is_given else None, connect=body.get("connect") is True)
 
 
 @router.post("/advisor/apply")
 def apply_advice(home: CurrentHome, recommended_config: Values = None, dry_run: Flag = False) -> Json:
-    return _with_revision(home, reports.apply_advice(home, recommended_config, dry_run=dry_run))
+    return _with_revision(home, edits.apply_advice(home, recommended_config, dry_run=dry_run))
 
 
 @router.post("/advisor/tool-preference")
 def prefer_tool(home: CurrentHome, tool: Text, action: Text, profile: Text = "default") -> Json:
-    return _with_revision(home, reports.prefer_tool(home, tool, action, profile))
+    return _with_revision(home, edits.prefer_tool(home, tool, action, profile))
 
 
 @router.post("/advisor/rollback")
@@ -72,4 +71,4 @@ def rollback(home: CurrentHome, backup_path: Text, revision: Text = "") -> Json:
     if revision and revision != _revision(home.config):
         message = f"{home.config} was edited again since, so nothing was undone; the copy is {backup_path}"
         raise refusal(409, "edited_since", message)
-    return reports.rollback(home, backup_path)
+    return edits.rollback(home, backup_path)

@@ -10,14 +10,21 @@ from typing import Annotated
 from fastapi import APIRouter, Body, Query, Response
 from fastapi.responses import FileResponse
 
-from .. import reports
 from ..binding import component_path
 from ..binding.documents import dumps, encode
 from ..errors import ToolSlimmerError
 from ..live import servers
 from ..reports import activity, platforms, preview, selection
+from ..reports.advisor import advisor
 from ..reports.daily import first_day, totals_since
+from ..reports.decisions import events, summary
+from ..reports.diagnostics import diagnostics
+from ..reports.doctor import doctor
+from ..reports.evaluation import benchmark, evaluation, evaluation_markdown
+from ..reports.index import find_tools, index_info
+from ..reports.privacy import privacy
 from ..reports.savings import savings_in
+from ..reports.status import status
 from ..storage.inputs import read_prompts
 from ..tool_lists import name_in
 from ..values import Json
@@ -41,11 +48,11 @@ def component() -> Response:
 
 
 @router.get("/status")
-def status(home: CurrentHome) -> Response:
+def get_status(home: CurrentHome) -> Response:
     """It answers even where the settings are broken, and then says why."""
-    found = {"index": reports.index_info(home, 0), "doctor": reports.doctor(home, prove=False)}
+    found = {"index": index_info(home, 0), "doctor": doctor(home, prove=False)}
     try:
-        return _ok({**reports.status(home), **found, "error": None})
+        return _ok({**status(home), **found, "error": None})
     except ToolSlimmerError as error:
         return _ok({**found, "ok": False, "config": None, "error": str(error)})
 
@@ -56,13 +63,13 @@ def list_platforms(home: CurrentHome) -> Response:
 
 
 @router.get("/summary")
-def summary(home: CurrentHome, limit: Limit = 1_000) -> Response:
-    everything = reports.summary(home, limit, require_session=False)
-    return _ok({"summary": reports.summary(home, limit), "all_summary": everything})
+def get_summary(home: CurrentHome, limit: Limit = 1_000) -> Response:
+    everything = summary(home, limit, require_session=False)
+    return _ok({"summary": summary(home, limit), "all_summary": everything})
 
 
 @router.get("/savings")
-def savings(home: CurrentHome, days: Annotated[int, Query(ge=1, le=3_650)] = 30) -> Response:
+def get_savings(home: CurrentHome, days: Annotated[int, Query(ge=1, le=3_650)] = 30) -> Response:
     since = time.time() - days * 86_400
     logged, gaps = totals_since(home, first_day(days))
     seen = {"recent": activity.recent_requests(home, since), "misses": activity.most_missed(home, logged)}
@@ -71,8 +78,8 @@ def savings(home: CurrentHome, days: Annotated[int, Query(ge=1, le=3_650)] = 30)
 
 
 @router.get("/events")
-def events(home: CurrentHome, limit: Annotated[int, Query(ge=1, le=1_000)] = 100) -> Response:
-    return _ok({"events": reports.events(home, limit)})
+def get_events(home: CurrentHome, limit: Annotated[int, Query(ge=1, le=1_000)] = 100) -> Response:
+    return _ok({"events": events(home, limit)})
 
 
 @router.get("/conversations")
@@ -82,7 +89,7 @@ def conversations(home: CurrentHome, limit: Limit = 1_000) -> Response:
 
 @router.get("/index")
 def index(home: CurrentHome) -> Response:
-    return _ok({"index": reports.index_info(home)})
+    return _ok({"index": index_info(home)})
 
 
 @router.get("/tools")
@@ -118,28 +125,28 @@ def skills(
 
 
 @router.get("/advisor")
-def advisor(home: CurrentHome, limit: Limit = 1_000) -> Response:
-    return _ok({"advisor": reports.advisor(home, limit)})
+def get_advisor(home: CurrentHome, limit: Limit = 1_000) -> Response:
+    return _ok({"advisor": advisor(home, limit)})
 
 
 @router.get("/privacy")
-def privacy(home: CurrentHome) -> Response:
-    return _ok({"privacy": reports.privacy(home)})
+def get_privacy(home: CurrentHome) -> Response:
+    return _ok({"privacy": privacy(home)})
 
 
 @router.get("/diagnostics")
-def diagnostics(home: CurrentHome, limit: Limit = 200) -> Response:
-    return _ok({"diagnostics": reports.diagnostics(home, limit, prove=False)})
+def get_diagnostics(home: CurrentHome, limit: Limit = 200) -> Response:
+    return _ok({"diagnostics": diagnostics(home, limit, prove=False)})
 
 
 @router.get("/eval-report")
 def eval_report(home: CurrentHome) -> Response:
     """The sample prompts on this home's tools. One that expects none of those is not scored."""
-    known = reports.find_tools(home)
+    known = find_tools(home)
     offered = set(map(name_in, known.schemas))
     samples = [
         replace(prompt, expected_any=[name for name in prompt.expected_any if name in offered])
         for prompt in read_prompts(Path(__file__).with_name("sample_prompts.yaml"))
     ]
-    report = reports.evaluation(reports.benchmark(home, samples, known))
-    return _ok({"report": report, "markdown": reports.evaluation_markdown(report)})
+    report = evaluation(benchmark(home, samples, known))
+    return _ok({"report": report, "markdown": evaluation_markdown(report)})

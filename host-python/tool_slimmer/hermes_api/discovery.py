@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from contextlib import suppress
 from functools import cache
-from importlib import metadata
 
 from . import parts, seams
 
@@ -18,6 +17,8 @@ def version() -> str | None:
         from hermes_cli.version_info import get_version_info
 
         return str(get_version_info().display_version)
+    from importlib import metadata  # Slow to import.
+
     try:
         return metadata.version("hermes-agent")
     except metadata.PackageNotFoundError:

@@ -16,6 +16,8 @@ from typing import Any
 #: The place of an attribute of a live agent.
 AGENT = "AIAgent"
 
+PRICING = "agent.usage_pricing"
+
 
 @dataclass(frozen=True)
 class Part:
@@ -65,9 +67,7 @@ PARTS = (
     Part(("load_hermes_dotenv",), ("hermes_cli.env_loader",), "listing the tools that need a key"),
     Part(("resolve_runtime_provider",), ("hermes_cli.runtime_provider",), "eval --live"),
     Part(("normalize_model_for_provider",), ("hermes_cli.model_normalize",), "eval --live"),
-    Part(
-        ("resolve_billing_route", "_lookup_official_docs_pricing"), ("agent.usage_pricing",), "showing money"
-    ),
+    Part(("resolve_billing_route", "_lookup_official_docs_pricing"), (PRICING,), "showing money"),
     Part(("resolve_toolset",), ("toolsets",), "telling a chat with narrowed toolsets"),
     Part(("TOOLSETS",), ("toolsets",), "telling a server from a built-in toolset"),
     Part(("is_deferrable_tool_name",), (_SEARCH,), _HIDDEN, _SEARCH),

@@ -62,7 +62,8 @@ def _namesakes(home: Home) -> list[older.Older]:
 
 def _caches() -> list[Path]:
     """Our own folders in the cache. TOOL_SLIMMER_CACHE may name one that holds the user's files too."""
-    return [folder for name in ("compiled", "vectors") if (folder := cache_folder() / name).is_dir()]
+    folders = (cache_folder() / name for name in ("compiled", "prices", "vectors"))
+    return [folder for folder in folders if folder.is_dir()]
 
 
 def _clear_cache() -> None:

@@ -87,8 +87,9 @@ def parse_yaml_stream(text: str, path: Path, *, as_text: bool = False) -> list[A
 
 def yaml_reader(text: str, *, as_text: bool = False, compiled: bool = False) -> Any:
     """A safe YAML 1.1 loader for `text`. If `compiled`, it parses in C wherever ruamel comes with that."""
-    from ruamel.yaml.main import YAML, CParser
+    from ruamel.yaml import YAML
     from ruamel.yaml.nodes import SequenceNode
+    from ruamel.yaml.parser import Parser
     from ruamel.yaml.reader import Reader
     from ruamel.yaml.resolver import VersionedResolver
     from ruamel.yaml.scanner import Scanner
@@ -108,10 +109,10 @@ def yaml_reader(text: str, *, as_text: bool = False, compiled: bool = False) -> 
             node.value = [(merges[0][0], joined), *(pair for pair in node.value if pair not in merges)]
         type(yaml.constructor).flatten_mapping(yaml.constructor, node)
 
-    yaml: Any = YAML(typ="base" if as_text else "safe", pure=True)
-    if compiled and CParser:
+    yaml: Any = YAML(typ="base" if as_text else "safe", pure=not compiled)
+    if (parser := yaml.Parser) is not Parser:
         # Only its parser: the whole compiled loader crashes the process on text that is nested too deeply.
-        yaml.Parser = lambda loader: CParser(text)
+        yaml.Parser = lambda loader: parser(text)
     else:
         # The scanner peeks to find its way, and takes the values from the real text.
         spaced = _TABS.sub(lambda found: found[1] or " ", text) + "\0"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from rich.text import Text
+from typing import TYPE_CHECKING
 
 from ...reports.prices import dollars
 from ...reports.verdict import HERMES
@@ -10,6 +10,9 @@ from ...storage.config import SECTION
 from ...storage.text import to_yaml
 from ...values import Json
 from ..terminal import Parts, counted, facts, remarks, snippet, table, text
+
+if TYPE_CHECKING:
+    from rich.text import Text
 
 _LEFT_OUT = {
     "dry_run": "in a dry run",
@@ -23,7 +26,7 @@ _MOST_ROWS = 14
 
 def _verdict(report: Json, scope: str) -> Parts:
     style = "bold red" if report["loss"] else "bold green"
-    yield Text.assemble(text(report["summary"].removesuffix("."), style), f", over {scope}.")
+    yield text("") + text(report["summary"].removesuffix("."), style) + f", over {scope}."
     yield from remarks("info", report["caveats"])
     if report["loss"]:
         yield from remarks("warn", [report["loss"]["message"]])

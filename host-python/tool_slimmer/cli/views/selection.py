@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from statistics import median
-
-from rich.text import Text
+from typing import TYPE_CHECKING
 
 from ...tool_lists import BRIDGE_TOOLS
 from ...values import Json
 from ..terminal import Parts, counted, facts, mark, remarks, table, text
+
+if TYPE_CHECKING:
+    from rich.text import Text
 
 _SOURCES = {
     "file": "the file",
@@ -72,7 +74,7 @@ def explain(report: Json) -> Parts:
         if verdict not in ("pinned", "excluded") and (parts := _parts(tool["parts"])):
             words = f"\nmatches: {', '.join(tool['matches'])}" if tool["matches"] else ""
             grounds += text(f"\n{parts}{words}", "dim")
-        name = (mark("pass") if tool["sent"] else Text(" ")) + text(f" {tool['name']}")
+        name = (mark("pass") if tool["sent"] else text(" ")) + text(f" {tool['name']}")
         return name, f"{tool['score']:.2f}", tool["tokens"], grounds
 
     yield table(("  Tool", ">Score", ">Tokens", "Why"), map(row, report["tools"]))
@@ -81,7 +83,7 @@ def explain(report: Json) -> Parts:
 
 def _scored(row: Json) -> Text:
     sign = (
-        Text(" ")
+        text(" ")
         if row["expected_included"] is None
         else mark("pass" if row["expected_included"] else "fail")
     )
