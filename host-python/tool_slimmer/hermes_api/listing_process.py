@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import sys
@@ -45,4 +46,6 @@ def main(answer: Path, platform: str, connect: bool) -> None:
 
 
 if __name__ == "__main__":
+    gc.disable()  # This short process has no garbage worth looking for.
     main(Path(sys.argv[1]), sys.argv[2], "--connect" in sys.argv[3:])
+    gc.freeze()  # Python would still look once as it ends.

@@ -5,6 +5,7 @@ It imports nothing of ours, so the plugin is there only if Hermes itself finds i
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import runpy
@@ -77,5 +78,6 @@ def main(answer: Path) -> None:
 
 
 if __name__ == "__main__":
+    gc.disable()  # This short process has no garbage worth looking for.
     main(Path(sys.argv[1]))
     os._exit(0)  # Hermes's exit hooks have nothing to save, and take seconds.
