@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import json
 import os
 import sqlite3
@@ -119,7 +120,7 @@ def decision_log(home: Home) -> Json:
     if not home.decisions.exists():
         return result("pass", "nothing is logged yet")
     try:
-        lines = read_bytes(home.decisions).splitlines()
+        lines = io.BytesIO(read_bytes(home.decisions)).readlines()
     except ToolSlimmerError as error:
         return result("warn", str(error))
     recent = list(enumerate(lines, 1))[-_RECENT_EVENTS:]
