@@ -29,7 +29,7 @@ export function Overview({ status, platforms, onPreview }: Props) {
   return (
     <>
       {status && <Problems status={status} />}
-      <Loaded from={loading} what="the savings">
+      <Loaded from={loading} what="the savings" note="A long log takes a while to count, but only once.">
         {(savings) => (
           <>
             <div className="ts-line ts-spread">

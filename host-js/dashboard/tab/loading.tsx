@@ -71,12 +71,14 @@ interface Props<T> {
   from: Loading<T>;
   /** Ends the sentence "Loading …". */
   what: string;
+  /** Says why the wait may be long. */
+  note?: string;
   children: (value: T) => ReactNode;
 }
 
-export function Loaded<T>({ from: { value, error }, what, children }: Props<T>) {
+export function Loaded<T>({ from: { value, error }, what, note = "", children }: Props<T>) {
   const { refresh } = useFreshness();
-  if (!value && !error) return <Waiting>{`Loading ${what}…`}</Waiting>;
+  if (!value && !error) return <Waiting>{`Loading ${what}… ${note}`}</Waiting>;
   return (
     <>
       {error && (
