@@ -195,3 +195,14 @@ def test_any_write_removes_abandoned_drafts_but_not_one_in_use(tmp_path):
     os.utime(old, (0, 0))
     write_atomically(tmp_path / "other", b"")
     assert (old.exists(), new.exists()) == (False, True)
+
+
+def test_yaml_that_only_the_pure_parser_takes_has_the_same_values(read):
+    tool = "- {name: a, enum: [no, n, 1e3, 010%s]}"
+    assert read("tools", tool % "")[0]["enum"] == [False, "n", "1e3", 8]
+    assert read("tools", tool % ", http://host")[0]["enum"] == [False, "n", "1e3", 8, "http://host"]
+
+
+def test_yaml_that_is_nested_without_end_is_an_error_and_no_crash(read):
+    with pytest.raises(InputError, match="not valid YAML"):
+        read("tools", "- " * 100_000 + "a")

@@ -1,10 +1,13 @@
 """`savings` counts what Tool Slimmer costs as well as what it saves."""
 
 import json
+import subprocess
+import sys
 import time
 
 import pytest
 
+from tool_slimmer.hermes_api import pricing
 from tool_slimmer.storage.inputs import Tools
 from tool_slimmer.storage.state import log, snapshots
 
@@ -120,6 +123,23 @@ def test_hermes_knows_list_prices_and_the_users_own_beat_them(
     request_of(0, 0, model=model, on={"provider": provider}, usage=usage)
     money = run("savings").json["money"]
     assert (money and money["cost"]) == cost
+
+
+def test_hermes_is_asked_for_a_price_once_and_again_if_the_kept_one_is_outdated(
+    run, request_of, monkeypatch, tmp_path
+):
+    request_of(1_000_000, 0, model="gpt-4o", on={"provider": "openai"})
+    command = [sys.executable, "-X", "importtime", "-m", "tool_slimmer", "savings"]
+    money = run("savings").json["money"]
+    again = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert money["cost"] and json.loads(again.stdout)["money"] == money
+    assert not {"agent.model_metadata", "httpx", "rich"} & set(again.stderr.split())
+
+    monkeypatch.setattr(pricing, "cache_folder", lambda: tmp_path)
+    run("savings")
+    [kept] = tmp_path.glob("prices/*.json")
+    kept.write_text("[[0, 0], 99, {}]")
+    assert run("savings").json["money"] == money
 
 
 def test_prices_follow_the_model_and_the_config(run, request_of, home):
