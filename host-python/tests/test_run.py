@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 import pytest
 from harness import Provider, assert_each_extends
 
+from tool_slimmer.files import cache_folder
 from tool_slimmer.running import process
 from tool_slimmer.storage import home as homes
 
@@ -34,11 +35,20 @@ print(urllib.request.urlopen(urllib.request.Request(url, json.dumps(body).encode
 """
 
 
+@pytest.fixture(autouse=True)
+def interruptible():
+    """A shell's background job ignores SIGINT, and so would every process that it starts."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 @pytest.fixture
 def start(home, tmp_path):
     def start(*command, **env):
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        env = {"PATH": os.environ["PATH"], "HERMES_HOME": str(home.root), **env}
+        places = {"HERMES_HOME": str(home.root), "TOOL_SLIMMER_CACHE": str(cache_folder())}
+        env = {"PATH": os.environ["PATH"], **places, **env}
         return subprocess.Popen(
             [*RUN, *command], env=env, cwd=tmp_path, text=True, start_new_session=True, **pipes
         )

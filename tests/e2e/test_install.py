@@ -13,7 +13,7 @@ from unittest.mock import Mock
 import pytest
 import tomllib
 import yaml
-from harness import Call
+from harness import Call, compiled
 from harness.install import REPOSITORY
 from harness.programs import git
 from harness.slimmer import BARE_HEAD, BRIDGE, TODO
@@ -30,9 +30,10 @@ def borrow(python, wanted):
     """Give `python` this one's packages, as links, and without the records by which they are uninstalled."""
     site = next(python.parents[1].glob("lib/*/site-packages"))
     for entry in SITE.iterdir():
-        if not wanted(entry.name.lower()) or entry.name == "__pycache__":
+        if not wanted(entry.name.lower()):
             continue
-        if entry.suffix == ".dist-info":
+        # The bytecode of Hermes's largest modules is copied, so that what is written there stays there.
+        if entry.suffix == ".dist-info" or entry.name == "__pycache__":
             shutil.copytree(entry, site / entry.name, ignore=shutil.ignore_patterns("RECORD"))
         else:
             (site / entry.name).symlink_to(entry)
@@ -51,7 +52,7 @@ def new_python(folder, without=()):
 
 @pytest.fixture
 def offline(tmp_path):
-    """No installer reaches for an index, and a new Python's compiled code stays out of the shared cache."""
+    """No installer reaches for an index, and uninstalling clears no shared cache."""
     switches = dict.fromkeys(("UV_OFFLINE", "UV_NO_BUILD_ISOLATION", "PIP_NO_INDEX"), "1")
     return {**switches, "TOOL_SLIMMER_CACHE": str(tmp_path / "cache")}
 
@@ -129,6 +130,7 @@ def test_pip_installs_from_a_git_url(bare_hermes, repository):
 
 def test_the_wheel_works_without_hermes(hermes, repository, offline, tmp_path):
     python, env = new_python(tmp_path / "venv", without=("hermes",)), hermes.env | offline
+    compiled.share(python, env["TOOL_SLIMMER_CACHE"])
     call(UV, "build", "--python", python, "--out-dir", tmp_path, repository, env=env)
     call(UV, "pip", "install", "--python", python, *tmp_path.glob("*.whl"), env=env)
     program, tools = python.with_name("tool-slimmer"), repository / "examples" / "tools.yaml"

@@ -23,7 +23,6 @@ finish, planner.Planner.finish = planner.Planner.finish, lambda *arguments: {}[r
 
 #: What `/steer` does, while each tool runs. Hermes adds the text to the tool's result.
 STEER = f"""
-agent.tool_delay = 0
 agent.tool_progress_callback = lambda *_, agent=agent, **__: agent.steer("{MARKER}, be brief")
 """
 

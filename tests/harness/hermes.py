@@ -69,6 +69,8 @@ class Hermes:
         env: dict[str, str] | None = None,
         install: str | Path | None = None,
     ) -> None:
+        from . import compiled  # imported late, so that the provider runs on a bare Python
+
         self.root = root
         self.provider = provider
         self.mode = mode
@@ -84,6 +86,7 @@ class Hermes:
         if mode == "bedrock_converse":
             self.env.update(settings.bedrock_environment(provider.url))
         self.env.update(env or {})
+        compiled.share(self.install.python, self.env["TOOL_SLIMMER_CACHE"])
         settings.prefill_caches(self.home, self.install)
         settings.write_short_ca_bundle(self.home, self.install)
         defaults = settings.offline_config(provider.url, mode, context_length)
@@ -98,7 +101,7 @@ class Hermes:
     @property
     def config(self) -> dict[str, Any]:
         """config.yaml as it is on disk now."""
-        import yaml  # imported late, so that the provider runs on a bare Python
+        import yaml
 
         return yaml.safe_load(self.config_path.read_bytes()) if self.config_path.exists() else {}
 

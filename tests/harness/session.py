@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from .files import INSIDE
+from .forks import start_driver
 from .provider import Provider
 from .request import Request
 
@@ -46,10 +46,14 @@ def plain(output: bytes) -> str:
     return _ESCAPES.sub("", output.decode(errors="replace"))
 
 
+def _kill(group: int) -> None:
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(group, signal.SIGKILL)
+
+
 def kill_group(process: subprocess.Popen[bytes]) -> None:
     """End a process that was started in a session of its own, along with its children."""
-    with contextlib.suppress(ProcessLookupError, PermissionError):
-        os.killpg(process.pid, signal.SIGKILL)
+    _kill(process.pid)
     process.wait()
 
 
@@ -62,16 +66,7 @@ class DriverProcess:
         self._answers = self._channel.makefile("rb")
         self._log = log
         with theirs, log.open("wb") as output:
-            self._process = subprocess.Popen(
-                [str(python), str(INSIDE / "session_driver.py"), str(theirs.fileno()), *options],
-                env=env,
-                cwd=cwd,
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=subprocess.STDOUT,
-                pass_fds=[theirs.fileno()],
-                start_new_session=True,
-            )
+            self._group = start_driver(python, options, env, cwd, theirs.fileno(), output.fileno())
 
     def send(self, command: str, conversation: int, /, **arguments: Any) -> tuple[Any, str]:
         """Run a command; return its value and what was printed meanwhile."""
@@ -88,14 +83,15 @@ class DriverProcess:
 
     def close(self, *, gracefully: bool) -> None:
         """End the process, first letting Hermes run its exit hooks if asked to."""
-        self._answers.close()
-        self._channel.close()
-        if self._process.returncode is None:
+        if self._answers.closed:
+            return
+        with self._channel, self._answers:
             try:
                 if gracefully:
-                    self._process.wait(TIMEOUT)
+                    self._channel.shutdown(socket.SHUT_WR)
+                    self._answers.read()
             finally:
-                kill_group(self._process)
+                _kill(self._group)
 
 
 class Session:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from .files import INSIDE, replace_text
-from .install import Install
+from .install import REPOSITORY, Install
 
 MODELS = {
     "chat_completions": "stand-in-model",
@@ -111,8 +111,8 @@ def clean_environment(root: Path, home: Path, install: Install) -> dict[str, str
         "COLUMNS": "200",
         "AWS_EC2_METADATA_DISABLED": "true",
         "SSL_CERT_FILE": str(home / "ca.pem"),
-        # Shared, so that the component is compiled once and not by every test.
-        "TOOL_SLIMMER_CACHE": str(Path(__file__).parents[2] / "build" / "cache"),
+        # One for each Python, because a cache keeps only a few builds.
+        "TOOL_SLIMMER_CACHE": str(REPOSITORY / "build" / "cache" / install.python.parents[1].name),
         "HARNESS_BLOCKED_LOG": str(root / "blocked.jsonl"),
     }
 

@@ -49,6 +49,7 @@ class Driver:
     def say(self, cli, text, approve):
         """Run one user turn."""
         self.approvals, self.approval_answer = [], approve
+        _never_pause_between_tools()
         return {"text": cli.chat(text) or "", "approvals": self.approvals, "session_id": cli.session_id}
 
     def slash(self, cli, command):
@@ -95,6 +96,13 @@ class Driver:
 
 def _plain(value):
     return sorted(value) if isinstance(value, set | frozenset) else repr(value)
+
+
+def _never_pause_between_tools():
+    """An agent otherwise waits a second between the calls of one reply."""
+    from run_agent import AIAgent
+
+    AIAgent.tool_delay = property(lambda _: 0, lambda *_: None)
 
 
 def _sleep_unless_repainting(seconds):

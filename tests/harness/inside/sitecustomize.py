@@ -4,6 +4,7 @@ This wraps the socket module because an audit hook also runs for each `id()`, wh
 copies slow and would distort timings.
 """
 
+import atexit
 import functools
 import gc
 import ipaddress
@@ -52,3 +53,5 @@ for _name in ("connect", "connect_ex", "sendto"):
 
 # Start-up makes a great many long-lived objects, and collecting them at the usual rate frees nothing.
 gc.set_threshold(200_000, 20, 20)
+# Nor is it worth collecting them as the process ends.
+atexit.register(gc.freeze)
