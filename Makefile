@@ -3,50 +3,77 @@ BIN := .venv/bin
 COMPONENT := host-python/tool_slimmer/binding/selector.wasm
 OLDER_HERMES := 0.14.0 0.17.0
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode
+PYTEST := $(BIN)/pytest -q -n auto --dist worksteal
+JS_PACKAGE := host-js/dist/index.js
+OLDER_HERMES_READY := $(OLDER_HERMES:%=.venv-hermes-%/ready)
+CLIENTS_READY := .venv-examples/ready .venv-node/ready $(JS_PACKAGE) $(addsuffix /node_modules/.package-lock.json,examples/node tests/clients/agent)
+# pytest and cargo use every core, but not all of the time. What the outer make prepared is not done again.
+TWO_AT_A_TIME := --no-print-directory --jobs 2 --old-file rust --old-file test-deps $(if $(filter output-sync,$(.FEATURES)),--output-sync)
+
+# With this set, each process that a test starts would compile our modules again.
+unexport PYTHONDONTWRITEBYTECODE
 
 # Installs Rust for WebAssembly and wasm-tools where they are missing, and puts them on PATH.
-WITH_RUST := folders="$$($(BIN)/python guest/component.py toolchain)" && PATH="$$folders:$$PATH"
+# Cargo would try to join make's job server, which is closed to it.
+WITH_RUST := folders="$$($(BIN)/python guest/component.py toolchain)" && MAKEFLAGS= PATH="$$folders:$$PATH"
 
-.PHONY: demo check test lint scan test-guest test-python test-clients test-hermes component scenarios packages bench bench-interfaces bench-proxy load fuzz clean
+.PHONY: demo check test test-all lint lint-python lint-rust rust scan test-rust test-guest test-host test-python test-clients test-hermes component scenarios packages bench bench-interfaces bench-proxy load fuzz clean
 
 ## demo: show what a short conversation sends. Needs only Python.
 demo: .venv-demo/ready
 	@.venv-demo/bin/python examples/demo.py
 
-## test: install what is needed, lint, type-check, build the component and run every test.
-test: lint scan test-guest test-python test-clients
+## test: install what is needed, lint, type-check, build the component and test each feature.
+## test-all: the same, with every combination of format, choice and Hermes version.
+# Installers take turns. Then the longest step starts first, and the others run beside it.
+test: CASES := --sample
+test test-all: test-deps $(OLDER_HERMES_READY) $(CLIENTS_READY) .venv-scan/ready
+	@$(MAKE) $(TWO_AT_A_TIME) CASES=$(CASES) test-python lint lint-examples test-guest test-js test-preview scan test-clients
 
 ## check: lint and run the unit tests, without Hermes end to end.
-check: lint test-js
-	$(WITH_RUST) cargo test --locked -p tool-slimmer-guest
-	$(BIN)/pytest -q -n auto host-python/tests
+check: rust $(JS_PACKAGE)
+	@$(MAKE) $(TWO_AT_A_TIME) test-host lint test-rust test-js
 
-lint: .venv/ready
+lint: lint-python lint-rust
+
+lint-python: .venv/ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+lint-rust: rust
 	$(WITH_RUST) cargo fmt --all --check
 	$(WITH_RUST) cargo fmt --manifest-path guest/fuzz/Cargo.toml --check
 	$(WITH_RUST) cargo clippy --locked --all-targets --all-features -- -D warnings
 	$(WITH_RUST) cargo clippy --locked -p tool-slimmer-guest --target wasm32-unknown-unknown -- -D warnings
 
+rust: .venv/ready
+	@$(WITH_RUST) true
+
 ## scan: fail unless the scan that Hermes makes before it installs a plugin finds this repository safe.
 scan: .venv-scan/ready
 	$(BIN)/python -I -S tests/install_scan.py .venv-scan
 
-test-guest: .venv/ready
-	$(BIN)/python guest/component.py check $(COMPONENT)
-	$(WITH_RUST) cargo test --locked -p tool-slimmer-guest
-	$(BIN)/python guest/component.py build build/selector.wasm
-	TOOL_SLIMMER_COMPONENT=$(CURDIR)/build/selector.wasm $(BIN)/pytest -q host-python/tests/test_selector.py
+test-rust: rust
+	$(WITH_RUST) cargo test --quiet --locked -p tool-slimmer-guest
 
-test-python: .venv/ready $(OLDER_HERMES:%=.venv-hermes-%/ready)
-	$(BIN)/pytest -q -n auto --ignore tests/clients
+# A build that equals the committed one is tested as that.
+test-guest: test-rust
+	$(BIN)/python guest/component.py check $(COMPONENT)
+	$(WITH_RUST) $(BIN)/python guest/component.py build build/selector.wasm
+	cmp -s build/selector.wasm $(COMPONENT) \
+		|| TOOL_SLIMMER_COMPONENT=$(CURDIR)/build/selector.wasm $(BIN)/pytest -q host-python/tests/test_selector.py
+
+test-host: .venv/ready
+	$(PYTEST) --sample host-python/tests
+
+test-python: test-deps $(OLDER_HERMES_READY)
+	$(PYTEST) $(CASES) --ignore tests/clients
 
 ## test-hermes: run the end-to-end tests on another Hermes. HERMES is what pip would install, such as
 ## hermes-agent==0.18.2 or "--editable path". HERMES_PYTHON picks its Python, and TESTS the tests.
 HERMES_PYTHON ?= $(BIN)/python
-TESTS ?= -n auto tests/e2e
+TESTS ?= -n auto --dist worksteal tests/e2e
 # Where the system allows it, the tests get a network with nothing but loopback.
 OFFLINE = $(if $(shell unshare -rn ip link set lo up 2>/dev/null && echo yes),unshare -rn sh -c 'ip link set lo up && exec "$$@"' sh)
 test-hermes: .venv/ready host-js/node_modules/.package-lock.json chromium
@@ -57,8 +84,8 @@ test-hermes: .venv/ready host-js/node_modules/.package-lock.json chromium
 	HARNESS_HERMES=$(CURDIR)/.venv-hermes-other $(OFFLINE) $(BIN)/pytest -q $(TESTS)
 
 ## test-clients: run the example agents and six coding agents against the stand-in provider.
-test-clients: .venv-examples/ready .venv-node/ready host-js/dist/index.js $(addsuffix /node_modules/.package-lock.json,examples/node tests/clients/agent)
-	$(OFFLINE) $(BIN)/pytest -q -n auto tests/clients
+test-clients: $(CLIENTS_READY)
+	$(OFFLINE) $(PYTEST) $(CASES) tests/clients
 	PYTHONPATH=$$(echo .venv-examples/lib/*/site-packages) $(OFFLINE) $(BIN)/pytest -q host-python/tests/test_interactions.py
 
 ## test-newest-agents: run the coding agents' tests on their newest releases, which go to build/agents.

@@ -6,7 +6,6 @@ BUILD_DASHBOARD := node host-js/dashboard/build.js
 .PHONY: dashboard preview lint-dashboard test-preview
 
 lint: lint-dashboard
-test: test-preview
 
 ## dashboard: rebuild the committed bundle of the dashboard's tab.
 dashboard: $(JS_PACKAGE)
@@ -18,7 +17,6 @@ preview: $(JS_PACKAGE)
 	@echo "Open build/preview.html in a browser."
 
 lint-dashboard: $(JS_PACKAGE)
-	host-js/node_modules/.bin/tsc --project host-js/dashboard
 	$(BUILD_DASHBOARD) tab build/dashboard
 	@diff -rq build/dashboard $(DASHBOARD_BUNDLE) || { echo "The bundle is stale: run make dashboard" >&2; exit 1; }
 

@@ -2,22 +2,27 @@
 
 NPM := npm --prefix host-js
 JS_SOURCES := $(shell find host-js/src -type f) host-js/scripts/generate.js host-js/tsconfig.json
-JS_PACKAGE := host-js/dist/index.js
+# All that the linters and tsc read. The folders are listed so that a deleted file counts too.
+JS_LINTED := $(shell find host-js examples tests \( -name node_modules -o -name dist -o -name generated -o -name target \) -prune \
+	-o \( -name '*.js' -o -name '*.ts' -o -name '*.tsx' -o -name 'tsconfig.json' -o -name package.json \) -print)
+JS_LINTED += $(sort $(dir $(filter host-js/%,$(JS_LINTED))))
 NODE_EXAMPLE := examples/node/node_modules/.package-lock.json
 RUST_HOST := --manifest-path examples/rust/Cargo.toml
 
 .PHONY: lint-js lint-examples test-js test-deps chromium redis-server rust-host
 
 lint: lint-js
-test: test-js
-test-python: test-deps
-# Checking the examples needs the clients that they use, which make check does without.
-test-clients: lint-examples
 
-lint-js: $(JS_PACKAGE)
+lint-js: build/linted-js
+
+build/linted-js: $(JS_PACKAGE) $(JS_LINTED)
+	@mkdir -p $(@D) && touch $@.begun
 	$(NPM) run --silent lint
+	host-js/node_modules/.bin/tsc --project host-js/dashboard
+	@mv $@.begun $@
 
-lint-examples: $(JS_PACKAGE) $(NODE_EXAMPLE) .venv-examples/ready
+# Checking the examples needs the clients that they use, which make check does without.
+lint-examples: rust $(JS_PACKAGE) $(NODE_EXAMPLE) .venv-examples/ready
 	host-js/node_modules/.bin/tsc --project examples
 	$(BIN)/mypy --python-executable .venv-examples/bin/python --cache-dir .venv-examples/mypy examples/python
 	$(WITH_RUST) cargo fmt $(RUST_HOST) --check
@@ -36,7 +41,7 @@ redis-server:
 
 # Clippy runs as part of the build, which spares a second pass over wasmtime. Running no scenario
 # leaves the component compiled for all four programs.
-rust-host: .venv/ready
+rust-host: rust
 	$(WITH_RUST) RUSTC_WORKSPACE_WRAPPER=clippy-driver cargo build --locked $(RUST_HOST) --target-dir examples/rust/target
 	echo [] | examples/rust/target/debug/scenarios $(COMPONENT) >/dev/null
 

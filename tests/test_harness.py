@@ -287,6 +287,7 @@ def test_catalogs_have_distinct_tools_of_a_realistic_size(size):
     assert 600 < len(json.dumps(tools)) / size < 800
 
 
+@pytest.mark.sample("anthropic_messages")
 def test_plain_hermes_completes_parallel_tool_calls(make_hermes, api_mode):
     hermes = make_hermes(plugins=[])
     server = hermes.add_mcp("demo", flat_catalog(7), {"get_forecast": "sunny"})
@@ -310,6 +311,13 @@ def test_plain_hermes_completes_parallel_tool_calls(make_hermes, api_mode):
     assert {host.split(".")[0] for host in hermes.blocked_hosts} <= {"bedrock-runtime"}
 
 
+@pytest.mark.parametrize("install", [None, "0.14.0", "0.17.0"])
+def test_each_hermes_finds_the_component_compiled(make_hermes, install):
+    source = "from tool_slimmer.binding import engine; print(engine.load().optimizer)"
+    assert make_hermes(install=install).run("-c", source, program="python").stdout == "None\n"
+
+
+@pytest.mark.sample("None")
 @pytest.mark.parametrize("install", [None, "0.14.0", "0.17.0"])
 def test_a_session_goes_through_hermes_own_commands(make_hermes, provider, install):
     hermes = make_hermes(plugins=[], install=install)

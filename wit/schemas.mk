@@ -21,7 +21,7 @@ lint-schemas: fresh-schemas
 
 # The feature has its own target folder, or it and the guest's tests would each rebuild the other's library.
 # Ruff moves `typing_extensions` under TYPE_CHECKING, so that Python 3.10 does not need it at run time.
-fresh-schemas: .venv/ready host-js/node_modules/.package-lock.json
+fresh-schemas: rust host-js/node_modules/.package-lock.json
 	rm -rf $(FRESH) && mkdir -p $(FRESH)/schemas
 	$(WITH_RUST) cargo run --quiet --locked --target-dir target/schemas -p tool-slimmer-guest \
 		--features schemars --example schemas $(FRESH)/schemas > $(FRESH)/all.json

@@ -5,12 +5,15 @@ on:
     branches: [main]
     tags: ["v*"]
   pull_request:
+  schedule:
+    - cron: "23 3 * * 1,4"
+  workflow_dispatch:
 
 permissions:
   contents: read
 
 concurrency:
-  group: ${{ github.workflow }}-${{ github.ref }}
+  group: ${{ github.workflow }}-${{ github.event_name }}-${{ github.ref }}
   cancel-in-progress: ${{ github.event_name == 'pull_request' }}
 
 env:
@@ -42,7 +45,7 @@ jobs:
           key: ${{ runner.os }}-${{ hashFiles('**/Cargo.lock', 'guest/component.py') }}
       - run: rustup toolchain install --profile minimal "$RUSTUP_TOOLCHAIN"
       - run: sudo apt-get update -qq && sudo apt-get install -qqy redis-server
-      - run: make test
+      - run: make ${{ (github.event_name == 'push' || github.event_name == 'pull_request') && 'test' || 'test-all' }}
         env:
           CHROMIUM: /usr/bin/google-chrome
 

@@ -13,7 +13,6 @@ from harness.agent import Agent
 from harness.processes import holds_in_a_fork
 
 from tool_slimmer import Rewriter, Selector, ToolSlimmerError
-from tool_slimmer.binding import engine
 from tool_slimmer.semantic import embedder, encoders
 
 TOOLS = [
@@ -28,7 +27,6 @@ MODEL = "Xenova/all-MiniLM-L6-v2"
 
 @pytest.fixture(autouse=True)
 def cache(tmp_path, monkeypatch):
-    engine.load()  # From the usual cache, which saves compiling it.
     monkeypatch.setenv("TOOL_SLIMMER_CACHE", str(tmp_path / "cache"))
     restart()
     yield tmp_path / "cache"

@@ -5,6 +5,7 @@ import json
 import pytest
 
 
+@pytest.mark.sample("1h-expected1")
 @pytest.mark.parametrize(("ttl", "expected"), [("5m", (1.25, 300)), ("1h", (2, 3600))])
 def test_savings_keep_the_cache_that_was_used_and_replay_takes_the_setting(make_hermes, ttl, expected):
     hermes = make_hermes("anthropic_messages", config={"prompt_caching.cache_ttl": ttl})

@@ -21,6 +21,12 @@ def arguments_for(request, name):
     return dict.fromkeys(re.findall(r"^ (\w+): ", shown[name], re.MULTILINE), "x")
 
 
+@pytest.mark.sample(
+    "chat_completions-plain",
+    "anthropic_messages-hermes-search",
+    "codex_responses-plain",
+    "bedrock_converse-hermes-search",
+)
 def test_ten_turns_on_changing_topics_only_ever_extend_the_request(make_hermes, provider, api_mode, search):
     hermes = make_hermes(config=search)
     servers = hermes.add_catalog(40)
@@ -79,6 +85,7 @@ def test_ten_turns_on_changing_topics_only_ever_extend_the_request(make_hermes, 
     )
 
 
+@pytest.mark.sample("codex_responses-hermes-search")
 def test_the_prefix_survives_retries_interleaving_and_a_restart(make_hermes, provider, api_mode, search):
     hermes = make_hermes(config=search)
     hermes.add_catalog(40)
@@ -102,6 +109,12 @@ def test_the_prefix_survives_retries_interleaving_and_a_restart(make_hermes, pro
     assert FORECAST in schemas_in(resumed.last_user_text)
 
 
+@pytest.mark.sample(
+    "chat_completions-hermes-search",
+    "anthropic_messages-plain",
+    "codex_responses-hermes-search",
+    "bedrock_converse-plain",
+)
 def test_every_kind_of_tool_runs_through_the_bridge_under_its_real_name(
     make_hermes, provider, api_mode, search
 ):
@@ -148,6 +161,7 @@ def test_every_kind_of_tool_runs_through_the_bridge_under_its_real_name(
     assert_each_extends(provider.requests)
 
 
+@pytest.mark.sample("bedrock_converse-hermes-search")
 def test_descriptions_stay_data_and_only_skills_reveal(make_hermes, provider, api_mode, search):
     hermes = make_hermes(config=search)
     hermes.add_catalog(40)
@@ -194,6 +208,7 @@ def test_a_skill_that_is_preloaded_reveals_its_tools_too(hermes):
     assert set(schemas_in(request.last_user_text)) == {CRONJOB}
 
 
+@pytest.mark.sample("chat_completions-hermes-search", "codex_responses-plain")
 def test_the_request_for_all_tools_stays_within_the_cap(make_hermes, api_mode, search):
     hermes = make_hermes(config={**search, "tool_slimmer.max_chat_tools": 128})
     hermes.add_catalog(200)
@@ -206,6 +221,7 @@ def test_the_request_for_all_tools_stays_within_the_cap(make_hermes, api_mode, s
     assert session.say("and now?", "Still there.").requests[0].extends(after)
 
 
+@pytest.mark.sample("hermes-search")
 def test_signed_thinking_is_replayed_only_under_its_own_prefix(make_hermes, provider, search):
     hermes = make_hermes("anthropic_messages", config=search)
     servers = hermes.add_catalog(40)
@@ -229,6 +245,7 @@ def test_signed_thinking_is_replayed_only_under_its_own_prefix(make_hermes, prov
     assert not servers["github"].calls
 
 
+@pytest.mark.sample("hermes-search")
 def test_anthropics_oauth_names_are_understood(make_hermes, provider, search):
     hermes = make_hermes("anthropic_messages", config={**search, "tool_slimmer.disabled_tools": ["patch"]})
     github = hermes.add_catalog(40)["github"]
@@ -248,6 +265,7 @@ def test_anthropics_oauth_names_are_understood(make_hermes, provider, search):
     assert_each_extends(turn.requests)
 
 
+@pytest.mark.sample("bedrock_converse-grow", "codex_responses-per_turn")
 @pytest.mark.parametrize("delivery", ["grow", "per_turn"])
 def test_the_other_deliveries_change_the_list_instead(make_hermes, api_mode, delivery):
     hermes = make_hermes(config={**NO_SEARCH, "tool_slimmer": {"delivery": delivery, "top_k": 2}})

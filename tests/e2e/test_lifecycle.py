@@ -3,6 +3,7 @@
 import json
 import sqlite3
 
+import pytest
 from harness import Call, HttpError, Provider, assert_each_extends, mcp_tool
 from harness.slimmer import (
     BRIDGE,
@@ -29,6 +30,7 @@ def assert_reachable(session, server, name=ISSUE):
     return turn.requests
 
 
+@pytest.mark.sample("anthropic_messages-hermes-search")
 def test_undo_retry_and_compaction(make_hermes, provider, api_mode, search):
     hermes = make_hermes(config={**search, "compression": {"protect_first_n": 0, "protect_last_n": 2}})
     github = hermes.add_catalog(40)["github"]
@@ -56,6 +58,7 @@ def test_undo_retry_and_compaction(make_hermes, provider, api_mode, search):
     assert_each_extends([*requests, *session.say("thanks", "Welcome.").requests])
 
 
+@pytest.mark.sample("chat_completions-hermes-search")
 def test_subagents_cron_and_the_background_review(make_hermes, provider, api_mode, search):
     hermes = make_hermes(config=search)
     github = hermes.add_catalog(100)["github"]
@@ -93,6 +96,7 @@ def test_subagents_cron_and_the_background_review(make_hermes, provider, api_mod
     assert later.extends(parent) and "skill_manage" not in readable(later)
 
 
+@pytest.mark.sample("chat_completions-hermes-search", "codex_responses-plain")
 def test_a_provider_fallback_carries_the_conversation_into_another_format(make_hermes, api_mode, search):
     hermes = make_hermes(config=search)
     github = hermes.add_catalog(40)["github"]
@@ -112,6 +116,7 @@ def test_a_provider_fallback_carries_the_conversation_into_another_format(make_h
         assert len(github.calls) == 2
 
 
+@pytest.mark.sample("anthropic_messages-plain", "chat_completions-hermes-search")
 def test_mcp_tools_that_join_change_and_leave(make_hermes, provider, api_mode, search):
     hermes = make_hermes(config={**search, **PICKS_LISTED})
     hermes.add_catalog(40)
@@ -154,6 +159,7 @@ def test_mcp_tools_that_join_change_and_leave(make_hermes, provider, api_mode, s
     assert_reachable(session, house, "mcp__house__open_door")
 
 
+@pytest.mark.sample("chat_completions")
 def test_600_tools_on_a_128k_model_trigger_no_compaction(make_hermes, provider, api_mode):
     hermes = make_hermes(context_length=128_000)
     github = hermes.add_catalog(600)["github"]

@@ -30,6 +30,7 @@ def betas(request):
     return request.headers["anthropic-beta"].split(",")
 
 
+@pytest.mark.sample("hermes-search")
 def test_server_side_searches_are_replayed_with_thinking_and_after_a_resume(make_hermes, provider, search):
     hermes = make_hermes("anthropic_messages", config={**search, **OPTED_IN})
     github = hermes.add_catalog(40)["github"]
@@ -56,6 +57,7 @@ def test_server_side_searches_are_replayed_with_thinking_and_after_a_resume(make
     assert f"engaged, with {len(first.deferred_names)} tools deferred" in hermes.log
 
 
+@pytest.mark.sample("hermes-search")
 def test_the_local_variant_the_servers_keys_and_oauth(make_hermes, provider, search):
     hermes = make_hermes("anthropic_messages", config={**search, **OPTED_IN})
     github = hermes.add_catalog(40)["github"]
@@ -113,6 +115,7 @@ def prediction(*toolsets, confidence=0.9):
     return json.dumps({"toolsets": toolsets, "confidence": confidence})
 
 
+@pytest.mark.sample("hermes-search")
 def test_the_router_asks_hermess_auxiliary_model_and_recovers_from_a_wrong_guess(
     make_hermes, provider, search
 ):
@@ -173,6 +176,7 @@ def test_the_router_never_sends_more_than_hermes_alone(make_hermes, provider, tm
     assert ISSUE in readable(routed) and not any("github" in name for name in routed.tool_names)
 
 
+@pytest.mark.sample("hermes-search-anthropic_messages-stable", "plain-chat_completions-grow")
 @pytest.mark.parametrize(
     ("mode", "delivery"), [("anthropic_messages", "stable"), ("chat_completions", "grow")]
 )

@@ -12,6 +12,7 @@ MESSAGE = "search this repo for MCP registration code"
 STARVE = "from tool_slimmer.binding import calls; calls.FUEL, calls.FUEL_A_BYTE = 2000, 0"
 
 
+@pytest.mark.sample("codex_responses")
 def test_a_request_shrinks_and_keeps_the_pins(make_hermes, api_mode):
     plain, slimmed = make_hermes(config=NO_SEARCH, plugins=[]), make_hermes(config=NO_SEARCH)
     plain.add_catalog(40)
@@ -38,6 +39,7 @@ def test_a_request_shrinks_and_keeps_the_pins(make_hermes, api_mode):
     assert "registration" not in json.dumps(event)
 
 
+@pytest.mark.sample("codex_responses-0.17.0", "bedrock_converse-None")
 @pytest.mark.parametrize("install", ["0.17.0", None])
 def test_a_hidden_tool_runs_and_approvals_still_apply(make_hermes, api_mode, install):
     hermes = make_hermes(
@@ -124,6 +126,7 @@ def test_a_corrupt_component_fails_open_without_the_excluded_tools(make_hermes, 
     assert "selector.wasm cannot be loaded" in decisions(hermes)[0]["metrics"]["error"]
 
 
+@pytest.mark.sample("anthropic_messages-hermes-search", "bedrock_converse-plain")
 def test_a_trap_costs_no_turn_and_a_fresh_instance_follows(make_hermes, api_mode, search):
     hermes = make_hermes(config={**search, "tool_slimmer.disabled_tools": ["write_file"]})
     session = hermes.session()

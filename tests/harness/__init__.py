@@ -13,6 +13,8 @@ Fixtures (tests/conftest.py)
     `config` is merged into config.yaml, and its top-level keys may be dotted: {"tool_slimmer.top_k": 3}.
     `install="0.17.0"` uses .venv-hermes-0.17.0 or skips the test; $HARNESS_HERMES changes the default.
     For a wider scope: `with Provider() as provider, Hermes(directory, provider) as hermes`.
+    `@pytest.mark.sample("codex_responses-plain")` names the cases that `make test` runs, and leaves the
+    others to `make test-all`. Leave out only what another case or a test of the library covers.
 
 Replies
     "text", Call(name, object or raw string), Thinking(), Search(query, [names]), Hosted(), HttpError(status),
@@ -43,7 +45,7 @@ Hermes
     add_plugin(name, source), add_skill(name, body), add_fallback(other_provider, mode), env.
     chat(prompt, *replies, resume=, toolsets=) is one `hermes chat -Q -q` process and returns a Turn.
     run(*args) is any subcommand. home, workdir, config, log and blocked_hosts are there to inspect.
-    session(resume=, toolsets=) is a lasting `hermes chat`, where a further turn costs next to nothing:
+    session(resume=, toolsets=) is a lasting `hermes chat`, which starts in a third of the time:
     say(text, *replies, approve=), slash("/undo"), another(), cron(prompt, *replies), eval(source),
     wait_until(source), close(). Prefer it, and prefer one test with many turns to many processes.
     Background reviews are off; {"memory.nudge_interval": 1} starts one after each turn.
