@@ -13,7 +13,7 @@ from harness.server import Server, json_response
 
 from .. import table
 from .inputs import World
-from .rows import CHIEF, OURS, ROWS
+from .rows import CHIEF, ROWS
 
 HEAD = ["Interface", "Cold, ms", "At 10×", "Warm, ms", "At 10×", "Against", "Ratio"]
 
@@ -38,7 +38,7 @@ def main() -> None:
     @cache
     def world(scale: int) -> World:
         made = World(Path(folder, f"{scale}"), provider, scale)
-        made.run(*OURS, "status")  # Fills the compile cache.
+        made.compile()
         return made
 
     @cache

@@ -32,10 +32,11 @@ const setUps = {
 
 let started = performance.now();
 const [call, times] = [await setUps[name](), []];
-while (times.length < 16) {
+// V8 goes on compiling during the first twenty calls or so.
+while (times.length < 60) {
   await call(`Post that on Slack, take ${times.length}`);
   times.push(performance.now() - started);
   started = performance.now();
 }
 const [cold, ...warm] = times;
-console.log(JSON.stringify([cold, warm.sort((a, b) => a - b)[7]]));
+console.log(JSON.stringify([cold, warm.sort((a, b) => a - b)[warm.length >> 1]]));

@@ -73,6 +73,10 @@ class World:
         assert done.returncode == 0, (words, done.stdout[-2000:], done.stderr[-2000:])
         return done.stdout
 
+    def compile(self, **env: str) -> None:
+        """Wait for the optimised build, whose making would slow the next rows."""
+        self.run(sys.executable, "-c", "from tool_slimmer.binding import engine; engine.optimize()", **env)
+
     @cached_property
     def first_count(self) -> float:
         """Writes the log, and gives the milliseconds of the report that has to count all of it."""

@@ -95,8 +95,11 @@ def opencode(*before: object) -> Timer:
     return time
 
 
-def _empty_cache(world: World) -> dict[str, str]:
-    return {"TOOL_SLIMMER_CACHE": mkdtemp(dir=world.folder)}
+def uncompiled(world: World) -> tuple[float, None]:
+    empty = {"TOOL_SLIMMER_CACHE": mkdtemp(dir=world.folder)}
+    taken = world.time(*OURS, "select", "hello", **empty)
+    world.compile(**empty)
+    return taken, None
 
 
 def _new_home(world: World) -> dict[str, str]:
@@ -139,11 +142,12 @@ _READING = (
     "status platforms summary savings?days=365 events conversations index tools servers preview advisor"
 )
 _READING += " privacy diagnostics eval-report component.wasm"
+#: `/vectors` is left out, since its time is the embedding model's.
 _POSTED = {
     "skills": {"message": "post it on Slack"},
     "settings": {"values": {"always_include": ["TOOL"]}},
     "tools/standing": {"tool": "TOOL", "standing": "pinned"},
-    "servers/switch": {"name": "music", "on": False},
+    "servers/switch": {"name": "docs", "on": False},
     "advisor/apply": {"dry_run": True},
     "advisor/tool-preference": {"tool": "TOOL", "action": "always_include"},
     "index/rebuild": {},
@@ -164,7 +168,7 @@ ROWS = {
     "JS Rewriter": Row(node("rewriter"), "JSON.stringify"),
     "createFetch": Row(node("createFetch"), "fetch"),
     "run python": Row(program(*OURS, "run", *PYTHON, "-c", ""), "bare Python"),
-    "select, empty compile cache": Row(program(*OURS, "select", "hello", env=_empty_cache), "select", False),
+    "select, empty compile cache": Row(uncompiled, "select", False),
     "select, asking Hermes": Row(program(*OURS, "select", "hello", env=_new_home), "select", False),
     "index rebuild, asking Hermes": Row(program(*OURS, "index", "rebuild", env=_new_home), grows=False),
     "savings, first count": Row(lambda world: (world.first_count, None), "savings"),
@@ -180,7 +184,4 @@ if (INSTALLED / "node_modules").is_dir():
     ROWS["run opencode"] = Row(opencode(*OURS, "run"), "opencode", grows=False)
 
 #: The rows that docs/benchmarks.md shows.
-CHIEF = (
-    *("Selector", "Transport", "proxy", "createFetch", "run python", "select", "savings", "replay", "doctor"),
-    "GET /status",
-)
+CHIEF = ("Transport", "proxy", "createFetch", "run python", "select", "savings", "doctor", "GET /status")
