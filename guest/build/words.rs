@@ -28,7 +28,8 @@ pub fn write_classes(out: &mut Output) {
         };
         for member in members.split_whitespace() {
             let key = member.split('_').map(text::hash).reduce(text::pair).unwrap();
-            entries.0.entry(key).or_insert(vec![0])[0] |= class as u16;
+            let term = [48, 32, 16, 0].map(|shift| (text::term(member) >> shift) as u16);
+            entries.0.entry(key).or_insert([&[0][..], &term].concat())[0] |= class as u16;
         }
     }
     out.table("CLASSES", &entries);

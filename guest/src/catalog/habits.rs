@@ -33,7 +33,7 @@ const MOST_FREQUENT: usize = 60;
 pub struct Habits {
     conversations: u32,
     /// The conversations in which each tool was called.
-    counts: Counts,
+    pub counts: Counts,
     last_turn: f64,
     concluded: Option<Conclusions>,
 }
@@ -77,7 +77,7 @@ impl Habits {
     }
 
     /// The number of conversations that called the tool `name`.
-    pub fn conversations_with(&self, name: &str) -> f32 {
+    fn conversations_with(&self, name: &str) -> f32 {
         self.counts.get(name).copied().unwrap_or_default() as f32
     }
 

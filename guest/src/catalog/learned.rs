@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::habits::Habits;
-use crate::catalog::{Catalog, Tool, ToolId};
+use crate::catalog::{Catalog, ToolId};
 use crate::error::{Error, ErrorKind};
 use crate::json;
 use crate::lexicon::Classes;
@@ -208,8 +208,9 @@ impl Catalog {
         habitual.retain(|&id| record.habits.is_habit(&self.tools[id].name));
         let mut learned = Learned { usual, frequent, habitual, ..Learned::default() };
         let w = &self.model;
-        let used = |tool: &Tool| uses(&tool.name) + super::policy::other_name(&tool.name).map_or(0.0, uses);
-        let used: Vec<f32> = self.tools.iter().map(used).collect();
+        let used = self.by_tool(record.uses.iter().flat_map(|(name, &count)| {
+            [&**name].into_iter().chain(super::policy::other_name(name)).map(move |name| (name, count))
+        }));
         for id in self.permitted() {
             let prior =
                 (self.hints.priors[id] * SHIPPED_TURNS + used[id]) / (SHIPPED_TURNS + record.turns as f32);
@@ -227,11 +228,11 @@ impl Catalog {
                     + w.popularity * (share * self.subject_prior(id) / w.prior_floor).ln_1p();
             }
         }
-        let conversations = |id: ToolId| record.habits.conversations_with(&self.tools[id].name);
+        let conversations = self.by_tool(record.habits.counts.iter().map(|(name, &count)| (&**name, count)));
         for members in &self.toolsets {
-            let served = members.iter().map(|&id| conversations(id)).fold(0.0, f32::max);
+            let served = members.iter().map(|&id| conversations[id]).fold(0.0, f32::max);
             for &id in members {
-                learned.shares[id] = (self.shipped_share(id) * SHIPPED_CONVERSATIONS + conversations(id))
+                learned.shares[id] = (self.shipped_share(id) * SHIPPED_CONVERSATIONS + conversations[id])
                     / (SHIPPED_CONVERSATIONS + served);
             }
         }
@@ -246,6 +247,15 @@ impl Catalog {
         }
         self.learned = learned;
         Ok(())
+    }
+
+    /// For each tool, the sum of the `counts` under its name.
+    fn by_tool<'a>(&self, counts: impl Iterator<Item = (&'a str, u32)>) -> Vec<f32> {
+        let mut sums = vec![0.0; self.tools.len()];
+        counts
+            .filter_map(|(name, count)| self.find(name).zip(Some(count)))
+            .for_each(|(id, count)| sums[id] += count as f32);
+        sums
     }
 }
 

@@ -25,6 +25,8 @@ mod vectors;
 
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashMap;
+
 pub use conventions::Conventions;
 pub use demand::Direction;
 pub use hints::Hints;
@@ -55,6 +57,10 @@ pub struct Catalog {
     pub(crate) unmatched: Vec<String>,
     /// The tools of each toolset, sorted by toolset; those without one come first.
     pub(crate) toolsets: Vec<Vec<ToolId>>,
+    /// For each tool that has a toolset, its place in `toolsets`.
+    toolset_places: Vec<Option<usize>>,
+    /// Each tool by its name. A binary search compares names a byte at a time, which is slow in WebAssembly.
+    ids: FxHashMap<Box<str>, ToolId>,
     /// The tools that are permitted and may be chosen by score.
     pub(crate) rankable: Vec<bool>,
     /// The permitted tools that are pinned whatever the message is.
@@ -162,7 +168,15 @@ impl Catalog {
             // They mean the agent's own tools, and not a server's with the same short names.
             pins.retain(|&(id, _)| !tools[id].mcp || tools[id].opaque);
         }
+        let mut toolset_places = vec![None; tools.len()];
+        for (place, members) in toolsets.iter().enumerate() {
+            members
+                .iter()
+                .for_each(|&id| toolset_places[id] = (!tools[id].toolset.is_empty()).then_some(place));
+        }
         let mut catalog = Self {
+            toolset_places,
+            ids: tools.iter().enumerate().map(|(id, tool)| (tool.name.as_str().into(), id)).collect(),
             knowledge: Knowledge::new(&hints, &roles, &model),
             roles,
             toolsets,
@@ -241,7 +255,7 @@ impl Catalog {
     }
 
     pub(crate) fn find(&self, name: &str) -> Option<ToolId> {
-        find(&self.tools, name)
+        self.ids.get(name).copied()
     }
 
     /// The name of the tool that a model means by `name`: a function of a namespace, or a bridge tool.
@@ -277,9 +291,7 @@ impl Catalog {
 
     /// The tools in the toolset of `id`; only itself if it has none.
     pub(crate) fn toolset_of<'a>(&'a self, id: &'a ToolId) -> &'a [ToolId] {
-        let toolset = &self.tools[*id].toolset;
-        let found = self.toolsets.binary_search_by(|members| self.tools[members[0]].toolset.cmp(toolset));
-        found.ok().filter(|_| !toolset.is_empty()).map_or(std::slice::from_ref(id), |at| &self.toolsets[at])
+        self.toolset_places[*id].map_or(std::slice::from_ref(id), |place| &self.toolsets[place])
     }
 
     pub(crate) fn names_of(&self, ids: impl IntoIterator<Item = ToolId>) -> Vec<String> {

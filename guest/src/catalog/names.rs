@@ -33,6 +33,11 @@ impl Names {
     /// Calls `each` with the permitted tools that `text` names. A name that is an ordinary word, such as
     /// `memory`, counts only when it is set off as a name: in back quotes, as a call, or before "tool".
     pub fn mentioned(&self, text: &str, mut each: impl FnMut(ToolId)) {
+        self.mentioned_at(text, |id, _| each(id));
+    }
+
+    /// As `mentioned`, with the place where each name begins.
+    pub fn mentioned_at(&self, text: &str, mut each: impl FnMut(ToolId, usize)) {
         let bytes = text.as_bytes();
         let mut at = 0;
         while at < bytes.len() {
@@ -51,7 +56,7 @@ impl Names {
             let (before, after) = (&bytes[..start], &bytes[at..]);
             let set_off = || before.ends_with(b"`") || after.starts_with(b"(") || after.starts_with(b" tool");
             if at > start && (is_identifier || set_off()) {
-                self.get(&text[start..at]).iter().copied().for_each(&mut each);
+                self.get(&text[start..at]).iter().for_each(|&id| each(id, start));
             }
             at += 1;
         }

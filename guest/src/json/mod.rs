@@ -48,6 +48,14 @@ pub fn digest(bytes: &[u8]) -> u64 {
     xxhash_rust::xxh64::xxh64(bytes, 0)
 }
 
+/// For long documents, since in WebAssembly `==` compares one byte at a time.
+pub fn is_same(a: &str, b: &str) -> bool {
+    let ((a, a_rest), (b, b_rest)) = (a.as_bytes().as_chunks(), b.as_bytes().as_chunks());
+    a.len() == b.len()
+        && a_rest == b_rest
+        && a.iter().zip(b).all(|(a, b)| u128::from_ne_bytes(*a) == u128::from_ne_bytes(*b))
+}
+
 /// Extends a digest with more bytes.
 pub fn chain(digest: u64, bytes: &[u8]) -> u64 {
     xxhash_rust::xxh64::xxh64(bytes, digest)

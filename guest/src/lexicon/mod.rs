@@ -40,6 +40,9 @@ pub type Target = (Term, &'static str);
 
 include!(concat!(env!("OUT_DIR"), "/lexicon.rs"));
 
+/// As many documents as an entry can number. Indexing an array of this size needs no check.
+pub const MOST_DOCUMENTS: usize = 1 << (u16::BITS - WEIGHT_BITS);
+
 /// The word lists that a word is in.
 #[derive(Clone, Copy, Default)]
 pub struct Classes(u16);
@@ -48,6 +51,13 @@ impl Classes {
     /// Looks an English word up by `text::hash`.
     pub fn of(hash: u64) -> Self {
         Self(CLASSES.get(hash).next().unwrap_or_default())
+    }
+
+    /// The same, with the word's term if it is in a list. That spares the commonest words the stemmer.
+    pub fn with_term(hash: u64) -> (Self, Option<Term>) {
+        let mut numbers = CLASSES.get(hash);
+        let classes = Self(numbers.next().unwrap_or_default());
+        (classes, (numbers.len() > 0).then(|| numbers.fold(0, |term, part| term << 16 | Term::from(part))))
     }
 
     pub fn has(self, class: Class) -> bool {
@@ -72,7 +82,7 @@ impl Classes {
 
 /// `(document, weight)` for the documents that use `term`. There are `DOCUMENTS`: the phrasings of each hint
 /// and role, and those of each toolset and subject taken together.
-pub fn phrasings(term: Term) -> impl ExactSizeIterator<Item = (usize, f32)> {
+pub fn phrasings(term: Term) -> impl ExactSizeIterator<Item = (usize, f32)> + Clone {
     let weight = |entry: u16| f32::from(entry % (1 << WEIGHT_BITS)) * WEIGHT_STEP;
     PHRASINGS.get(term).map(move |entry| (usize::from(entry >> WEIGHT_BITS), weight(entry)))
 }

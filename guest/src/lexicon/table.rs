@@ -53,6 +53,7 @@ pub fn place(key: &u64, seed: &u64) -> u64 {
 }
 
 impl Table {
+    #[inline(always)]
     pub fn get(&self, key: u64) -> impl ExactSizeIterator<Item = u16> + Clone + use<> {
         let rows: &[[u8; 6]] = self.rows.as_chunks().0;
         let hash = place(&key, &self.seed);

@@ -1,7 +1,7 @@
 //! From a score to the chance that the message needs the tool.
 
 use super::scores::Scores;
-use super::{Context, rank};
+use super::{Context, Detail, rank};
 use crate::catalog::{Catalog, ToolId};
 use crate::error::Error;
 use crate::settings::{Model, POINTS};
@@ -35,7 +35,7 @@ pub fn by_clause(catalog: &Catalog, message: &str) -> Result<Vec<(ToolId, f32)>,
     let clauses: Vec<&str> = text::clauses(message).take(MOST_CLAUSES + 1).collect();
     let mut leaders = Vec::new();
     for clause in clauses.iter().filter(|_| (2..=MOST_CLAUSES).contains(&clauses.len())) {
-        let (scores, _) = rank(catalog, clause, &Context::default(), false)?;
+        let (scores, _) = rank(catalog, clause, &Context::default(), Detail::None)?;
         let chance = Chances::new(&catalog.model, &scores).of(scores.best());
         leaders.extend(scores.leaders(1, |_| true).into_iter().map(|id| (id, chance)));
     }

@@ -94,7 +94,7 @@ pub fn score(catalog: &Catalog, exchanges: &[Exchange<'_>], lean: f32, assents: 
         if let Some(found) = Some(Match::new(catalog, &terms)).filter(|found| found.is_telling) {
             let channels = [w.context_text, w.context_phrasing, w.context_phrasing];
             for (values, channel) in found.points(catalog).0.iter().zip(channels) {
-                scores.add_all(Part::Context, values, |value| value * channel * weight * lean);
+                scores.add_all(Part::Context, values, |_| channel * weight * lean);
             }
         }
     }
@@ -113,6 +113,6 @@ pub fn score(catalog: &Catalog, exchanges: &[Exchange<'_>], lean: f32, assents: 
             }
         }
     }
-    scores.add_all(Part::Used, &related, |recency| w.used_toolset * recency);
-    scores.add_all(Part::Companion, &next, |recency| w.used_before * recency);
+    scores.add_all(Part::Used, &related, |_| w.used_toolset);
+    scores.add_all(Part::Companion, &next, |_| w.used_before);
 }

@@ -3,6 +3,7 @@
 use crate::catalog::{Catalog, ToolId};
 use crate::error::Error;
 use crate::lexicon::ROLES;
+use crate::rank::Detail;
 use crate::rank::select::{Choice, Reason, Selection, parse_context};
 
 /// What became of a tool. `wit/api.wit` describes each case.
@@ -53,7 +54,7 @@ impl Catalog {
     /// Runs `select` and reports on each tool.
     pub fn explain(&self, message: &str, context: &str) -> Result<Explanation, Error> {
         let context = parse_context(context)?;
-        let choice = self.choose_guarded(message, &context, true)?;
+        let choice = self.choose_guarded(message, &context, Detail::Words)?;
         let required =
             self.required_by(&choice.ids().take(choice.pins.len() + choice.picks.len()).collect::<Vec<_>>());
         let mut tools = Vec::new();

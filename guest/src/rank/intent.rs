@@ -4,14 +4,18 @@ use super::message::{Gloss, Kind, Message, Token};
 use super::scores::{Part, Scores};
 use crate::catalog::{Catalog, ToolId};
 use crate::lexicon::roles::{Clue, Role};
-use crate::lexicon::{CREATE, Class, DELETE, SEND, UPDATE};
-use crate::text::Term;
+use crate::lexicon::{CREATE, Class, Classes, DELETE, SEND, UPDATE};
+use crate::text::{self, Term};
 
 /// How many of the leading tools are judged. The rest are too far behind to matter.
 const JUDGED: usize = 16;
 
 /// A message with more refusals than this is a list of rules, of which the first few are heeded.
 const MOST_REFUSALS: usize = 8;
+
+/// The words that may stand between a refusal and a tool's name, and the most room that all of them take.
+const USING: [&str; 9] = ["use", "using", "call", "calling", "run", "running", "to", "the", "tool"];
+const REFUSAL_CHARACTERS: usize = 48;
 
 /// Lowers the tools that only write, if the message is a question, and those that it says not to use.
 pub fn lower_unwanted(catalog: &Catalog, message: &Message, scores: &mut Scores) {
@@ -40,6 +44,18 @@ pub fn lower_unwanted(catalog: &Catalog, message: &Message, scores: &mut Scores)
         unwanted.dedup();
         unwanted.into_iter().for_each(|id| scores.lower(id, f32::INFINITY));
     }
+}
+
+/// Whether the text `before` a tool's name ends as "do not call" or "instead of" does.
+pub fn refuses_next(before: &str) -> bool {
+    let mut words = Vec::new();
+    let clause = text::ends(before, REFUSAL_CHARACTERS);
+    let clause = if clause.1.is_empty() { clause.0 } else { clause.1 };
+    text::words(clause.rsplit([',', '.', ';', ':', '?', '!', '\n']).next().unwrap_or_default(), |word| {
+        words.extend((!USING.contains(&word)).then(|| text::hash(word)));
+    });
+    let pair = words.last_chunk().map(|&[first, second]| text::pair(first, second));
+    words.last().copied().into_iter().chain(pair).any(|hash| Classes::of(hash).has(Class::Refusing))
 }
 
 /// The word after each "do not" that opens a clause, with its object if it has one; then all the other words.

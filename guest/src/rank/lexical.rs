@@ -1,9 +1,9 @@
 //! Scores the tools by the words that a text shares with their definitions and with their phrasings.
 
 use super::query::QueryTerm;
-use super::scores::{Part, Scores, highest};
+use super::scores::{Detail, Part, Scores, highest, larger};
 use crate::catalog::Catalog;
-use crate::lexicon::{self, DOCUMENTS};
+use crate::lexicon::{self, MOST_DOCUMENTS};
 
 /// What some terms are worth to each tool.
 pub struct Match {
@@ -19,23 +19,23 @@ pub struct Match {
 
 impl Match {
     pub fn new<'a>(catalog: &Catalog, terms: impl IntoIterator<Item = &'a QueryTerm<'a>>) -> Self {
-        let [mut text, mut own, mut phrasing, mut subject] =
-            [(); 4].map(|()| vec![0.0f32; catalog.tools.len()]);
-        let (mut documents, mut is_telling) = ([0.0f32; DOCUMENTS], false);
+        let [mut text, mut phrasing, mut subject] = [(); 3].map(|()| vec![0.0f32; catalog.tools.len()]);
+        let mut own = Vec::new();
+        let (mut documents, mut is_telling) = ([0.0f32; MOST_DOCUMENTS], false);
         for term in terms {
             let mut matched = term.text > 0.0 && !term.found.text.is_empty();
             term.found.text.iter().for_each(|&(id, weight)| text[id as usize] += weight * term.text);
             if term.phrasing > 0.0 {
-                for (document, weight) in lexicon::phrasings(term.term) {
-                    documents[document] += weight * term.phrasing;
-                    matched |= catalog.knowledge.documents[document];
-                }
+                let mut uses = lexicon::phrasings(term.term);
+                uses.clone().for_each(|(document, weight)| documents[document] += weight * term.phrasing);
+                let is_open = term.telling && !is_telling && !matched;
+                matched |= is_open && uses.any(|(document, _)| catalog.knowledge.documents[document]);
                 let given = catalog.hints.phrasings.get(&term.term).into_iter().flatten();
                 for (id, weight) in given
                     .map(|&(id, weight)| (id as usize, weight))
                     .chain(catalog.learned.associated(term.term).iter().copied())
                 {
-                    own[id] += weight * term.phrasing;
+                    own.push((id, weight * term.phrasing));
                     matched = true;
                 }
             }
@@ -43,10 +43,9 @@ impl Match {
         }
         for &(id, ties) in &catalog.knowledge.ties {
             let [narrow, broad] = ties.map(|(document, fit)| fit * documents[usize::from(document)]);
-            phrasing[id] = if narrow > phrasing[id] { narrow } else { phrasing[id] };
-            subject[id] = if broad > subject[id] { broad } else { subject[id] };
+            (phrasing[id], subject[id]) = (larger(phrasing[id], narrow), larger(subject[id], broad));
         }
-        phrasing.iter_mut().zip(own).for_each(|(phrasing, own)| *phrasing += own);
+        own.into_iter().for_each(|(id, worth)| phrasing[id] += worth);
         Self { text, phrasing, subject, is_telling }
     }
 
@@ -80,7 +79,7 @@ pub fn score(catalog: &Catalog, terms: &[QueryTerm<'_>], factor: f32, scores: &m
     }
     let (points, strength) = found.points(catalog);
     for (part, points) in [Part::Text, Part::Phrasing, Part::Subject].into_iter().zip(&points) {
-        scores.add_all(part, points, |points| factor * points);
+        scores.add_all(part, points, |_| factor);
     }
     for term in terms.iter().filter(|term| term.origin == Part::Text) {
         let named = catalog.roles.brands.get(&term.term).into_iter().flatten();
@@ -90,13 +89,16 @@ pub fn score(catalog: &Catalog, terms: &[QueryTerm<'_>], factor: f32, scores: &m
         let named = catalog.roles.namesakes.get(&term.term).into_iter().flatten();
         named.for_each(|&id| scores.add(id, Part::Server, w.namesake * term.text));
     }
-    if scores.is_explaining() {
+    if scores.detail >= Detail::Parts {
         attribute(catalog, terms, scores);
+    }
+    if scores.detail == Detail::Words {
+        note_words(catalog, terms, scores);
     }
     strength
 }
 
-/// Notes the words that count for each tool, and labels what is owed to words that were not typed.
+/// Labels what is owed to words that were not typed.
 fn attribute(catalog: &Catalog, terms: &[QueryTerm<'_>], scores: &mut Scores) {
     let Match { mut text, mut phrasing, .. } = Match::new(catalog, terms);
     let mut relabel = |id: usize, to: Part, by_text: f32, by_phrasing: f32| {
@@ -120,6 +122,10 @@ fn attribute(catalog: &Catalog, terms: &[QueryTerm<'_>], scores: &mut Scores) {
     for cast in catalog.roles.main.iter().flatten().filter(|cast| !catalog.hints.is_phrased(cast.tool)) {
         scores.relabel(cast.tool, Part::Phrasing, Part::Role, 1.0);
     }
+}
+
+/// Notes the words that count for each tool.
+fn note_words(catalog: &Catalog, terms: &[QueryTerm<'_>], scores: &mut Scores) {
     // "In" and "on" do count a little, but naming them explains nothing.
     for term in terms
         .iter()

@@ -88,6 +88,6 @@ pub fn score(
             }
         }
     }
-    scores.add_all(Part::Meaning, &in_a_sentence, |above| w.meaning_sentence * above);
+    scores.add_all(Part::Meaning, &in_a_sentence, |_| w.meaning_sentence);
     Ok(())
 }

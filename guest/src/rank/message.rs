@@ -68,17 +68,17 @@ impl Message {
                     sentence += 1;
                     openings.push(message.tokens.len());
                 }
-                Segment::Signal(signal) => message.push(Kind::Signal, signal, sentence),
+                Segment::Signal(signal) => message.push(index, Kind::Signal, signal, sentence),
                 Segment::Text(chunk) => {
                     for part in chunk.split_inclusive(BREAKS) {
-                        message.scan(part, sentence);
+                        message.scan(index, part, sentence);
                         openings
                             .extend((part.ends_with(BREAKS) || part == "-").then_some(message.tokens.len()));
                     }
                 }
                 Segment::Payload(chunk) => {
                     let from = message.tokens.len();
-                    message.scan(chunk, sentence);
+                    message.scan(index, chunk, sentence);
                     message.tokens[from..].iter_mut().for_each(|token| token.is_payload = true);
                 }
             });
@@ -94,7 +94,6 @@ impl Message {
             }
         }
         for token in message.tokens.iter_mut().filter(|token| token.kind == Kind::Word) {
-            token.term = index.term(&message.letters[token.span.clone()], token.hash);
             token.is_known = token.classes.is_listed()
                 || index.written(token.hash).is_some()
                 || lexicon::phrasings(token.term).len() > 0
@@ -105,26 +104,28 @@ impl Message {
         message
     }
 
-    fn scan(&mut self, chunk: &str, sentence: u32) {
+    fn scan(&mut self, index: &Index, chunk: &str, sentence: u32) {
         text::scan(chunk, |piece| match piece {
-            Piece::Word(word) | Piece::Joined(word) => self.push(Kind::Word, word, sentence),
+            Piece::Word(word) | Piece::Joined(word) => self.push(index, Kind::Word, word, sentence),
             Piece::Unspaced(run) => {
-                self.push(Kind::Run, run, sentence);
-                text::pairs_or_whole(run, |gram| self.push(Kind::Gram, gram, sentence));
+                self.push(index, Kind::Run, run, sentence);
+                text::pairs_or_whole(run, |gram| self.push(index, Kind::Gram, gram, sentence));
             }
         });
     }
 
-    fn push(&mut self, kind: Kind, word: &str, sentence: u32) {
+    fn push(&mut self, index: &Index, kind: Kind, word: &str, sentence: u32) {
         let span = self.letters.len()..self.letters.len() + word.len();
         self.letters.push_str(word);
         let hash = text::hash(word);
+        let (classes, listed) = Classes::with_term(hash);
+        let term = if kind == Kind::Word { listed.unwrap_or_else(|| index.term(word, hash)) } else { hash };
         self.tokens.push(Token {
             kind,
             span,
             hash,
-            term: hash,
-            classes: Classes::of(hash),
+            term,
+            classes,
             sentence,
             opens_clause: false,
             is_payload: false,

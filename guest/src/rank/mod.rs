@@ -18,7 +18,7 @@ pub mod skills;
 
 pub use chance::{Chances, by_clause};
 pub use context::{Context, Earlier, RECENT_TURNS};
-pub use scores::Scores;
+pub use scores::{Detail, Scores};
 pub use search::{Hits, search};
 
 use self::message::Message;
@@ -46,9 +46,9 @@ pub fn rank(
     catalog: &Catalog,
     text: &str,
     context: &Context,
-    explaining: bool,
+    detail: Detail,
 ) -> Result<(Scores, Reading), Error> {
-    let mut scores = Scores::new(catalog.tools.len(), explaining);
+    let mut scores = Scores::new(catalog.tools.len(), detail);
     let message = Message::read(&catalog.index, text, READ_CHARACTERS);
     let exchanges = context.exchanges();
 
@@ -77,9 +77,7 @@ pub fn rank(
     }
     context::score(catalog, &exchanges, lean, message.has(Class::Assent), &mut scores);
     // How a tool stands among those of its server matters once something points to it or to them.
-    for (id, &standing) in catalog.learned.standings.iter().enumerate() {
-        scores.add(id, Part::Prior, standing * scores.values[id].min(1.0));
-    }
+    scores.add_all(Part::Prior, &catalog.learned.standings, |score| if 1.0 < score { 1.0 } else { score });
     catalog.learned.priors.iter().for_each(|&(id, prior)| scores.add(id, Part::Prior, prior));
     if !is_chat {
         intent::lower_unwanted(catalog, &message, &mut scores);

@@ -228,14 +228,15 @@ impl<'a> Query<'a> {
     /// unknown word need not be neighbours there.
     fn part(&mut self, word: &'a str, is_known: bool) {
         let (index, w) = (&self.catalog.index, &self.catalog.model);
-        let written = |half: &str| {
-            index.written(text::hash(half)).or_else(|| index.written(text::hash(half.strip_suffix('s')?)))
+        let written = |half: &str, hash| {
+            index.written(hash).or_else(|| index.written(text::hash(half.strip_suffix('s')?)))
         };
         let cuts = if word.is_ascii() { 2..word.len().saturating_sub(1) } else { 0..0 };
-        for (first, second) in cuts.map(|at| word.split_at(at)) {
-            let Some((one, two)) = written(first).and_then(|one| Some((one, written(second)?))) else {
-                continue;
-            };
+        for ((first, second), hash) in
+            cuts.map(|at| word.split_at(at)).zip(text::opening_hashes(word).skip(1))
+        {
+            let Some(one) = written(first, hash) else { continue };
+            let Some(two) = written(second, text::hash(second)) else { continue };
             let pair = text::pair(one, two);
             let is_compound = !is_known && word.len() > 6 && first.len().min(second.len()) > 2;
             if is_compound || !index.find(pair).text.is_empty() {

@@ -1,5 +1,7 @@
 //! The scores of all tools. `select` and `explain` fill it by the same code; only `explain` keeps the parts.
 
+use std::collections::BinaryHeap;
+
 use crate::catalog::ToolId;
 
 /// Where a share of a score comes from.
@@ -51,8 +53,18 @@ pub struct ScoreBreakdown {
     pub matches: Vec<String>,
 }
 
+/// How much is kept of the grounds of the scores.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Detail {
+    None,
+    Parts,
+    /// The parts, and the words that count for each tool.
+    Words,
+}
+
 #[derive(Clone)]
 pub struct Scores {
+    pub detail: Detail,
     pub values: Vec<f32>,
     /// Empty unless explaining.
     pub breakdowns: Vec<ScoreBreakdown>,
@@ -61,10 +73,11 @@ pub struct Scores {
 }
 
 impl Scores {
-    pub fn new(tools: usize, explaining: bool) -> Self {
+    pub fn new(tools: usize, detail: Detail) -> Self {
         Self {
+            detail,
             values: vec![0.0; tools],
-            breakdowns: vec![ScoreBreakdown::default(); if explaining { tools } else { 0 }],
+            breakdowns: vec![ScoreBreakdown::default(); if detail == Detail::None { 0 } else { tools }],
             terms: 0,
         }
     }
@@ -77,14 +90,13 @@ impl Scores {
         }
     }
 
-    /// Adds `value` of each of `values` to the tool in the same place.
+    /// Adds each of `values` to the tool in the same place, times the `weight` for its score so far.
     #[inline]
-    pub fn add_all(&mut self, part: Part, values: &[f32], value: impl Fn(f32) -> f32) {
-        self.values.iter_mut().zip(values).for_each(|(score, &raw)| *score += value(raw));
-        self.breakdowns
-            .iter_mut()
-            .zip(values)
-            .for_each(|(breakdown, &raw)| breakdown.parts[part as usize] += value(raw));
+    pub fn add_all(&mut self, part: Part, values: &[f32], weight: impl Fn(f32) -> f32) {
+        for ((breakdown, &score), value) in self.breakdowns.iter_mut().zip(&self.values).zip(values) {
+            breakdown.parts[part as usize] += weight(score) * value;
+        }
+        self.values.iter_mut().zip(values).for_each(|(score, value)| *score += weight(*score) * value);
     }
 
     /// Takes `points`, but at most half, from a tool's score, and from each of its parts in proportion.
@@ -94,6 +106,12 @@ impl Scores {
         if let Some(breakdown) = self.breakdowns.get_mut(tool) {
             breakdown.parts.iter_mut().for_each(|part| *part *= factor);
         }
+    }
+
+    /// Takes a tool's whole score away.
+    pub fn clear(&mut self, tool: ToolId) {
+        self.values[tool] = 0.0;
+        self.breakdowns.get_mut(tool).map(std::mem::take);
     }
 
     /// Gives `share` of one part of a tool's score another label.
@@ -119,10 +137,6 @@ impl Scores {
         LABELS.into_iter().zip(self.breakdowns[tool].parts).filter(|&(_, value)| value > 0.0)
     }
 
-    pub fn is_explaining(&self) -> bool {
-        !self.breakdowns.is_empty()
-    }
-
     pub fn best(&self) -> f32 {
         highest(&self.values)
     }
@@ -130,7 +144,7 @@ impl Scores {
     /// Up to `count` tools that have a score and that `admit` accepts, best first, ties by name.
     pub fn leaders(&self, count: usize, admit: impl Fn(ToolId) -> bool) -> Vec<ToolId> {
         // The complement of the score's bits, then the id: whole numbers that sort in the order wanted.
-        let mut keys: Vec<u64> = Vec::with_capacity(count.min(self.values.len()) * 2);
+        let mut keys: BinaryHeap<u64> = BinaryHeap::with_capacity(count.min(self.values.len()));
         let mut bar = 0.0;
         for (chunk, scores) in self.values.chunks(CHUNK).enumerate() {
             // Most chunks hold no leader, and a whole one is tested with a few vector instructions.
@@ -141,17 +155,27 @@ impl Scores {
             }
             for (id, &score) in (chunk * CHUNK..).zip(scores) {
                 if score > bar && admit(id) {
-                    keys.push(u64::from(!score.to_bits()) << 32 | id as u64);
-                    if keys.len() == count * 2 {
-                        bar = f32::from_bits(!(*keys.select_nth_unstable(count - 1).1 >> 32) as u32);
-                        keys.truncate(count);
+                    let key = u64::from(!score.to_bits()) << 32 | id as u64;
+                    if keys.len() < count {
+                        keys.push(key);
+                    } else if let Some(mut last) = keys.peek_mut() {
+                        *last = key;
+                    }
+                    if let Some(last) = keys.peek().filter(|_| keys.len() == count) {
+                        bar = f32::from_bits(!(last >> 32) as u32);
                     }
                 }
             }
         }
+        let mut keys = keys.into_vec();
         keys.sort_unstable();
-        keys.into_iter().take(count).map(|key| key as u32 as ToolId).collect()
+        keys.into_iter().map(|key| key as u32 as ToolId).collect()
     }
+}
+
+/// The larger of two numbers. `f32::max` minds NaN, which WebAssembly cannot do in one instruction.
+pub fn larger(a: f32, b: f32) -> f32 {
+    if a < b { b } else { a }
 }
 
 /// The highest of `values`, which are never negative, so that their bits compare as they do, and faster.

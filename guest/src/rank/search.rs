@@ -3,7 +3,7 @@
 use super::context::Context;
 use super::message::Message;
 use super::need::{self, Fit};
-use super::scores::{Part, Scores};
+use super::scores::{Detail, Part, Scores};
 use super::{lexical, meaning, query};
 use crate::catalog::{Catalog, ToolId};
 use crate::error::Error;
@@ -64,7 +64,7 @@ struct Hit {
 
 /// The permitted tools that do what `text` describes.
 pub fn search(catalog: &Catalog, text: &str, context: &Context) -> Result<Hits, Error> {
-    let mut meant = Scores::new(catalog.tools.len(), false);
+    let mut meant = Scores::new(catalog.tools.len(), Detail::None);
     if catalog.settings.mode == Mode::Semantic {
         meaning::score(catalog, text, (context, &[]), 1.0, &mut meant)?;
     }
@@ -130,7 +130,7 @@ fn needs(text: &str) -> Vec<String> {
 fn judge(catalog: &Catalog, text: &str, meant: &[f32], for_whole: &[f32]) -> (Vec<Hit>, Vec<f32>) {
     let message = Message::read(&catalog.index, text, READ_CHARACTERS);
     let words = need::words(catalog, text, &message);
-    let mut scores = Scores::new(catalog.tools.len(), false);
+    let mut scores = Scores::new(catalog.tools.len(), Detail::None);
     lexical::score(catalog, &query::terms(catalog, &message), 1.0, &mut scores);
     meant.iter().enumerate().for_each(|(id, &score)| scores.add(id, Part::Meaning, score));
     let best = scores.best().max(f32::EPSILON);

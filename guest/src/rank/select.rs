@@ -6,7 +6,7 @@ use crate::catalog::own_tools;
 use crate::catalog::{Catalog, ToolId};
 use crate::error::Error;
 use crate::json;
-use crate::rank::{self, Chances, Context, Reading, Scores};
+use crate::rank::{self, Chances, Context, Detail, Reading, Scores};
 use crate::settings::Mode;
 use crate::text::{self, READ_CHARACTERS};
 
@@ -67,13 +67,13 @@ impl Choice {
 impl Catalog {
     /// Chooses the tools for `message`.
     pub fn select(&self, message: &str, context: &str) -> Result<Selection, Error> {
-        let choice = self.choose_guarded(message, &parse_context(context)?, false)?;
+        let choice = self.choose_guarded(message, &parse_context(context)?, Detail::None)?;
         Ok(Selection { names: self.names_of(choice.ids()), reason: choice.reason })
     }
 
     /// Every tool's score for `message`, in the order of `tools`, for fitting the model.
     pub fn scores(&self, message: &str, context: &str) -> Result<Vec<f32>, Error> {
-        Ok(rank::rank(self, message, &parse_context(context)?, false)?.0.values)
+        Ok(rank::rank(self, message, &parse_context(context)?, Detail::None)?.0.values)
     }
 
     /// The texts whose vectors `select` would use.
@@ -82,7 +82,7 @@ impl Catalog {
     }
 
     /// The pins and the best tools for `message`, before any guardrail.
-    pub(crate) fn choose(&self, message: &str, context: &Context, explaining: bool) -> Result<Choice, Error> {
+    pub(crate) fn choose(&self, message: &str, context: &Context, detail: Detail) -> Result<Choice, Error> {
         let mut taken = vec![false; self.tools.len()];
         let mut pins = Vec::new();
         let mut pin = |id: ToolId, cause| {
@@ -97,11 +97,15 @@ impl Catalog {
             .filter_map(|name| self.find_permitted(name))
             .for_each(|id| pin(id, "tool_choice"));
         let (head, tail) = text::ends(message, READ_CHARACTERS);
+        let mut refused = Vec::new();
         for part in [head, tail] {
-            self.names.mentioned(part, |id| pin(id, "named"));
+            self.names.mentioned_at(part, |id, at| {
+                if rank::intent::refuses_next(&part[..at]) { refused.push(id) } else { pin(id, "named") }
+            });
         }
 
-        let (scores, reading) = rank::rank(self, message, context, explaining)?;
+        let (mut scores, reading) = rank::rank(self, message, context, detail)?;
+        refused.into_iter().filter(|&id| !taken[id]).for_each(|id| scores.clear(id));
         let mut picks = scores.leaders(self.settings.top_k, |id| self.rankable[id] && !taken[id]);
         let matched = !picks.is_empty();
         picks.retain(|&id| scores.values[id] >= self.settings.min_score);
@@ -137,9 +141,9 @@ impl Catalog {
         &self,
         message: &str,
         context: &Context,
-        explaining: bool,
+        detail: Detail,
     ) -> Result<Choice, Error> {
-        let mut choice = self.choose(message, context, explaining)?;
+        let mut choice = self.choose(message, context, detail)?;
         let is_lost =
             choice.reason == Reason::UnreadableQuery && self.find_permitted(own_tools::FULL_TOOLS).is_none();
         let widening = self.reason_to_keep_all().or(is_lost.then_some(Reason::UnreadableQuery));

@@ -4,7 +4,7 @@
 use super::lexical::Match;
 use super::message::Message;
 use super::query;
-use super::scores::{Part, Scores};
+use super::scores::{Detail, Part, Scores};
 use crate::catalog::{Catalog, ToolId};
 use crate::text::READ_CHARACTERS;
 
@@ -31,7 +31,7 @@ pub fn rank(catalog: &Catalog, text: &str) -> Vec<Ranked> {
     // Pairs of words tell skills apart no better than the words do.
     let scores = Scores {
         values: Match::new(catalog, terms.iter().filter(|term| !term.word.is_empty())).text,
-        ..Scores::new(0, false)
+        ..Scores::new(0, Detail::None)
     };
     let leaders = scores.leaders(CANDIDATES, |_| true);
     let field = leaders.iter().map(|&id| scores.values[id]).sum::<f32>() / CANDIDATES as f32;

@@ -82,8 +82,10 @@ impl Catalog {
             };
         let whole_messages = ticket.anchor.as_ref().and(history.entries.last()).map(|last| last.message + 1);
         let excluded = self.names_of((0..self.tools.len()).filter(|&id| !self.tools[id].is_permitted()));
+        let written = json::write(&state);
+        state.keep(&written);
         Ok(Progress::Done(Rewritten {
-            state: json::write(&state),
+            state: written,
             calls,
             plan: json::write(&Plan { edits: patch, excluded, applies: actions.apply, whole_messages }),
             report: if self.settings.enabled { actions.report.get() } else { "{}" }.to_owned(),
@@ -96,7 +98,7 @@ impl Catalog {
     /// Rewrites a request that has been read: a skeleton, or in an exchange the whole of it.
     pub(crate) fn rewrite(
         &self,
-        state: &str,
+        stored: &str,
         calls: &str,
         request: &Request,
         history: &History,
@@ -113,14 +115,17 @@ impl Catalog {
             items.iter().zip(&history.entries).filter(|(item, _)| facts.filtered.contains(&item.name));
         let answers: Vec<_> =
             filtered.filter_map(|(_, entry)| Answer::read(entry.content, &mut texts)).collect();
-        let parsed = State::parse(state);
-        let is_damaged = parsed.is_err() && json::object(state).is_none();
+        let parsed = State::parse(stored);
+        let is_damaged = parsed.is_err() && json::object(stored).is_none();
         let mut state = if is_damaged { State::parse("") } else { parsed }?;
         let system = SystemPrompt::read(request, history, &state, &mut texts);
         if !self.list.conventions.sets_aside {
             facts.betas = betas::read(request, &mut texts).or(facts.betas);
         }
         if let Some(wants) = texts.wants() {
+            if !is_damaged {
+                state.keep(stored);
+            }
             return Ok(Err(wants));
         }
         let mentioned: BTreeSet<_> = answers.iter().flat_map(Answer::names).cloned().collect();

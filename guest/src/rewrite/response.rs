@@ -152,7 +152,10 @@ impl Catalog {
             longest_result: ticket.longest_result,
             vectors: facts.vectors,
         };
-        let outcomes = match calls::plan(self, &State::parse(state)?, event)? {
+        let parsed = State::parse(state)?;
+        let planned = calls::plan(self, &parsed, event)?;
+        parsed.keep(state);
+        let outcomes = match planned {
             Ok(outcomes) => outcomes,
             Err(planning) => return Ok(Wants { planning, ..Wants::default() }.ask()),
         };

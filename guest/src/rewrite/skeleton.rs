@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use crate::error::Error;
 use crate::formats::{History, Request};
-use crate::json::Node;
+use crate::json::{Node, is_same};
 
 /// All that the reading depends on.
 pub struct Source {
@@ -48,14 +48,6 @@ impl Skeleton {
     pub fn keep(self) {
         KEPT.set(Some(self));
     }
-}
-
-/// In WebAssembly `==` compares one byte at a time.
-fn is_same(a: &str, b: &str) -> bool {
-    let ((a, a_rest), (b, b_rest)) = (a.as_bytes().as_chunks(), b.as_bytes().as_chunks());
-    a.len() == b.len()
-        && a_rest == b_rest
-        && a.iter().zip(b).all(|(a, b)| u128::from_ne_bytes(*a) == u128::from_ne_bytes(*b))
 }
 
 #[cfg(test)]

@@ -8,7 +8,7 @@ mod term;
 pub use scan::{Piece, grams, scan};
 pub use signal::{Segment, segments};
 pub use speller::Speller;
-pub use term::{Term, hash, pair, term};
+pub use term::{Term, hash, opening_hashes, pair, term};
 
 /// Of a long message, this many characters at each end are read.
 pub const READ_CHARACTERS: usize = 8_000;

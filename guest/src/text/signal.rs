@@ -29,9 +29,13 @@ pub fn segments<'a>(message: &'a str, mut emit: impl FnMut(Segment<'a>)) {
         let (mut previous, mut saves, mut quoted) = ("", false, false);
         for chunk in line.split_ascii_whitespace().flat_map(by_script) {
             quoted |= chunk.starts_with(OPENING_QUOTES);
-            let is_plain = chunk.bytes().all(|byte| byte.is_ascii_alphabetic());
-            let bare = || chunk.trim_matches(is_wrapping).trim_end_matches('.');
-            let signal = if is_plain { None } else { signal(bare(), previous) };
+            if chunk.bytes().all(|byte| byte.is_ascii_alphabetic()) {
+                emit(if quoted { Segment::Payload(chunk) } else { Segment::Text(chunk) });
+                previous = chunk;
+                saves |= SAVING.iter().any(|verb| chunk.eq_ignore_ascii_case(verb));
+                continue;
+            }
+            let signal = signal(chunk.trim_matches(is_wrapping).trim_end_matches('.'), previous);
             let is_path = signal == Some("<path>");
             signal.into_iter().for_each(|signal| emit(Segment::Signal(signal)));
             if is_path && saves && ["to", "at", "in", "into", "as", "under"].contains(&previous) {
@@ -56,7 +60,6 @@ pub fn segments<'a>(message: &'a str, mut emit: impl FnMut(Segment<'a>)) {
             }
             quoted &= !chunk.trim_end_matches(['.', ',', '?', '!', ')', ';', ':']).ends_with(CLOSING_QUOTES);
             previous = chunk;
-            saves |= SAVING.iter().any(|verb| chunk.eq_ignore_ascii_case(verb));
         }
         emit(Segment::Stop);
     }
@@ -85,6 +88,9 @@ fn is_wrapping(c: char) -> bool {
 }
 
 fn signal(chunk: &str, previous: &str) -> Option<&'static str> {
+    if chunk.bytes().all(|byte| byte.is_ascii_alphabetic()) {
+        return None;
+    }
     let suffix = |text| Some(str::rsplit_once(text, '.').filter(|(stem, _)| !stem.is_empty())?.1);
     let host = chunk.split('/').next().unwrap_or_default();
     let is_extension = |end: &str| {

@@ -8,11 +8,23 @@ pub type Term = u64;
 /// Cyrillic words are cut to this many letters, which removes most of their endings.
 const CYRILLIC_STEM: usize = 5;
 
+const FNV_START: u64 = 0xcbf2_9ce4_8422_2325;
+
 /// The hash of a word as it is written (FNV-1a, then mixed so that every bit is usable).
 pub fn hash(word: &str) -> u64 {
-    mix(word
-        .bytes()
-        .fold(0xcbf2_9ce4_8422_2325, |h, byte| (h ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)))
+    mix(word.bytes().fold(FNV_START, fnv_step))
+}
+
+/// The hashes of the first byte of `word`, of its first two, and so on.
+pub fn opening_hashes(word: &str) -> impl Iterator<Item = u64> {
+    word.bytes().scan(FNV_START, |state, byte| {
+        *state = fnv_step(*state, byte);
+        Some(mix(*state))
+    })
+}
+
+fn fnv_step(state: u64, byte: u8) -> u64 {
+    (state ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
 }
 
 /// The term of a folded word.

@@ -74,6 +74,8 @@ fn what_the_user_says_not_to_do_is_not_picked() {
         "write an email to Ines without sending anything",
         "Write an email to Ines. No need to send the email.",
         "给小林写封邮件，先不要发",
+        "Write an email to Ines. Do not call `send_email`.",
+        "reply to Ines by email without using the send_email tool",
     ] {
         assert!(!sends(message), "{message}");
     }
@@ -82,6 +84,8 @@ fn what_the_user_says_not_to_do_is_not_picked() {
         "don't send it to Omar, send the email to Ines",
         "send Ines an email, but don't post in the channel",
         "why don't you send Ines an email",
+        "don't forget to call send_email",
+        "if there is no answer, never. Use send_email",
         "email Ines \"do not send the kiln\"",
     ] {
         assert!(sends(message), "{message}");

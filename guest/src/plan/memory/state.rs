@@ -1,8 +1,10 @@
 //! What is remembered about a conversation: tool names and digests, never a message's text.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 
 use super::branches::Branch;
 use super::costs::RevealCosts;
@@ -24,8 +26,9 @@ pub struct State {
     pub shape: String,
     /// The checksum of the catalog at the last request.
     pub checksum: u64,
-    /// The number of permitted tools in each toolset then, and a digest of their names.
-    pub toolsets: BTreeMap<String, (usize, u32)>,
+    /// The `census` of the toolsets then. It stays text, since it is read only when the catalog has changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub toolsets: Option<Box<RawValue>>,
     /// The user message that tools were last picked for.
     pub turn: String,
     /// Why the head holds what it does, or why nothing is hidden.
@@ -141,8 +144,19 @@ pub struct Route {
     pub revealed: Vec<String>,
 }
 
+thread_local!(static KEPT: Cell<Option<(String, State)>> = const { Cell::new(None) });
+
 impl State {
+    /// Spares the next `parse` its work, if that is of this state's `document`. It usually is.
+    pub fn keep(self, document: &str) {
+        KEPT.set(Some((document.to_owned(), self)));
+    }
+
     pub fn parse(document: &str) -> Result<Self, Error> {
+        if let Some((_, state)) = KEPT.take().filter(|(kept, _)| json::is_same(kept, document)) {
+            debug_assert_eq!(json::write(&state), json::write(&Self::parse(document)?));
+            return Ok(state);
+        }
         let state: Self = json::parse(document, "state", "what plan last returned, or an empty string")?;
         if state.version > VERSION {
             let message = "the conversation's state is from a newer release; upgrade Tool Slimmer";

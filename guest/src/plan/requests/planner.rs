@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::reveal::{self, Delivered, Revealer};
+use super::reveal::{self, Census, Delivered, Revealer};
 use crate::catalog::{Catalog, ToolId};
 use crate::json;
 use crate::plan::history::message_parts;
@@ -203,7 +203,10 @@ impl Planner<'_> {
         state.leads.clear();
         let forbidden: Vec<_> = catalog.tools.iter().filter(|tool| !tool.is_permitted()).collect();
         state.answers.retain(|answer| !forbidden.iter().any(|tool| answer.text.contains(&tool.name)));
-        let before = std::mem::replace(&mut state.toolsets, reveal::census(catalog));
+        let census = reveal::census(catalog);
+        let before = state.toolsets.replace(json::raw(&census));
+        let before: Census =
+            before.and_then(|text| serde_json::from_str(text.get()).ok()).unwrap_or_default();
         for reveal in &mut state.reveals {
             reveal.tools.retain(|name| catalog.find_permitted(name).is_some());
         }
@@ -223,7 +226,7 @@ impl Planner<'_> {
         let gained = |name: &String, now: &(usize, u32)| {
             before.get(name).is_none_or(|then| now != then && now.0 >= then.0)
         };
-        state.toolsets.iter().filter(|(name, now)| gained(name, now)).map(|(name, _)| name.clone()).collect()
+        census.iter().filter(|(name, now)| gained(name, now)).map(|(name, _)| name.clone()).collect()
     }
 
     /// Delivers the tools that this request calls for beyond the head, and returns them.

@@ -29,7 +29,7 @@ use crate::plan::texts::bridge;
 use crate::plan::texts::bridge::Schemas;
 use crate::plan::{Planned, Wants};
 use crate::rank::select::Choice;
-use crate::rank::{self, Context};
+use crate::rank::{self, Context, Detail};
 use crate::settings::{CacheTtl, Delivery, Mode, Prices, Variant};
 
 /// A request that allows only so many tools is taken to need them.
@@ -195,7 +195,8 @@ pub fn plan(catalog: &Catalog, state: &mut State, request: Request) -> Result<Pl
             None if !passages.is_empty() => return Ok(Err(Wants { vectors: passages, route: None })),
             vectors => vectors.unwrap_or_default(),
         };
-        let choice = catalog.choose(message, &context, true)?;
+        let detail = if request.explain.is_some() { Detail::Words } else { Detail::Parts };
+        let choice = catalog.choose(message, &context, detail)?;
         planner.choice = Some(Choice { by_clause: rank::by_clause(catalog, message)?, ..choice });
     }
 

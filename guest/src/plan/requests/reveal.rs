@@ -20,6 +20,8 @@ const LISTING_BUDGET: usize = 300;
 /// The chances are halved once this many reveals have gone unused, and none was used.
 const PATIENCE: usize = 6;
 
+pub type Census = BTreeMap<String, (usize, u32)>;
+
 /// What one request delivers beyond the head.
 #[derive(Default)]
 pub struct Delivered {
@@ -288,8 +290,8 @@ fn found(catalog: &Catalog, transcript: &Transcript, from: usize) -> Vec<ToolId>
 }
 
 /// The number of permitted tools in each toolset, and a digest of their names.
-pub fn census(catalog: &Catalog) -> BTreeMap<String, (usize, u32)> {
-    let mut census: BTreeMap<String, (usize, u32)> = BTreeMap::new();
+pub fn census(catalog: &Catalog) -> Census {
+    let mut census = Census::new();
     for members in &catalog.toolsets {
         let names = members.iter().map(|&id| &catalog.tools[id]).filter(|tool| tool.is_permitted());
         let (count, digest) =
