@@ -8,6 +8,7 @@ strings and one handle, and the C API tags what they return, so values are conve
 from __future__ import annotations
 
 import ctypes
+import struct
 from typing import Any
 from weakref import WeakSet
 
@@ -42,6 +43,7 @@ _living: WeakSet[Instance] = WeakSet()
 
 _ERRORS = {"invalid_settings": SettingsError, "limit_exceeded": LimitError}
 
+_set_fuel, _call = ffi.dll.wasmtime_context_set_fuel, ffi.dll.wasmtime_component_func_call
 _Value = ffi.wasmtime_component_val_t
 _BOOL = ffi.WASMTIME_COMPONENT_BOOL.value
 _U32 = ffi.WASMTIME_COMPONENT_U32.value
@@ -55,21 +57,26 @@ _RESULT = ffi.WASMTIME_COMPONENT_RESULT.value
 _RESOURCE = ffi.WASMTIME_COMPONENT_RESOURCE.value
 
 
-class _Text(ctypes.Structure):
-    """A value that holds a string or an enum case, seen without the layers of its union."""
+#: A value in 64-bit memory: its kind, then the three words of its union. Reading those through ctypes's
+#: layers of structures would take a sixth of a selection's time.
+_LAYOUT = "B7xQQQ"
+_VALUE = struct.Struct(_LAYOUT)
+_FIELD = struct.Struct(f"{ffi.wasmtime_component_valrecord_entry_t.val.offset}x{_LAYOUT}")
+_FLOAT = struct.Struct("f4x")
+
+#: The process's memory from address 1 on, since ctypes refuses a null pointer.
+_MEMORY: Any = ctypes.cast(1, ctypes.POINTER(ctypes.c_char))
+
+
+class _Argument(ctypes.Structure):
+    """A string that points into a Python bytes object. wasmtime copies arguments and does not free them."""
 
     _fields_ = (
         ("kind", ctypes.c_uint8),
         ("size", ctypes.c_size_t),
-        ("data", ctypes.POINTER(ctypes.c_char)),
-        ("unused", ctypes.c_uint8 * (ctypes.sizeof(_Value) - 3 * ctypes.sizeof(ctypes.c_size_t))),
+        ("data", ctypes.c_char_p),
+        ("unused", ctypes.c_size_t),
     )
-
-
-class _Argument(ctypes.Structure):
-    """As `_Text`, pointing into a Python bytes object. wasmtime copies arguments and does not free them."""
-
-    _fields_ = (*_Text._fields_[:2], ("data", ctypes.c_char_p), _Text._fields_[3])
 
 
 class Instance:
@@ -92,8 +99,9 @@ class Instance:
         self._values = (_Value * _MOST_ARGUMENTS)()
         self._arguments = list((_Argument * _MOST_ARGUMENTS).from_buffer(self._values))
         self._result = _Value()
+        self._to_values, self._to_result = ctypes.pointer(self._values[0]), ctypes.pointer(self._result)
         self._catalog: _Value | None = None
-        self._release = ffi.wasmtime_component_val_delete
+        self._release = ffi.dll.wasmtime_component_val_delete
 
     def __del__(self) -> None:
         if getattr(self, "_catalog", None):
@@ -111,7 +119,7 @@ class Instance:
 
     def drop(self, handle: Any) -> None:
         """Free a resource that a call returned."""
-        ffi.wasmtime_context_set_fuel(self._context, FUEL)
+        _set_fuel(self._context, FUEL)
         trap = ffi.wasmtime_component_resource_any_drop(self._context, handle.of.resource)
         self._release(handle)
         if trap:
@@ -128,8 +136,8 @@ class Instance:
             argument.kind, argument.size, argument.data = _STRING, len(data), data
             count += 1
             size += len(data)
-        ffi.wasmtime_context_set_fuel(self._context, FUEL + FUEL_A_BYTE * size)
-        trap = ffi.wasmtime_component_func_call(function, self._context, self._values, count, self._result, 1)
+        _set_fuel(self._context, FUEL + FUEL_A_BYTE * size)
+        trap = _call(function, self._context, self._to_values, count, self._to_result, 1)
         if size > 1 << 16:
             for argument in self._arguments[count - len(texts) : count]:
                 argument.data = b""
@@ -137,9 +145,9 @@ class Instance:
             cause = _cause(WasmtimeError._from_ptr(trap))
             raise ComponentError(f"the component stopped in {name} ({cause}); a fresh instance will be used")
         try:
-            return self._lift(self._result)
+            return _lift(*_VALUE.unpack(self._result))
         finally:
-            self._release(self._result)
+            self._release(self._to_result)
             self._result.kind = _BOOL
 
     def _find(self, name: str) -> Any:
@@ -159,35 +167,41 @@ class Instance:
         self._functions[name] = ctypes.pointer(function._func)
         return self._functions[name]
 
-    def _lift(self, value: Any) -> Any:
-        kind, of = value.kind, value.of
-        if kind == _RESULT:
-            result = of.result
-            payload = self._lift(result.val[0]) if result.val else None
-            if result.is_ok:
-                return payload
-            assert payload is not None
-            raise _ERRORS.get(payload[0], InputError)(payload[1])
-        if kind == _VARIANT:
-            return self._lift(of.variant.val[0])
-        if kind == _RECORD:
-            record = of.record
-            return [self._lift(field.val) for field in record.data[: record.size]]
-        if kind == _LIST:
-            items = of.list
-            if items.size and (first := items.data[0]).kind == _STRING:
-                texts = (_Text * items.size).from_address(ctypes.addressof(first))
-                return [text.data[: text.size].decode() for text in texts]
-            return [self._lift(item) for item in items.data[: items.size]]
-        if kind in (_STRING, _ENUM):
-            text = _Text.from_address(ctypes.addressof(value))
-            decoded = text.data[: text.size].decode()
-            return decoded if kind == _STRING else decoded.replace("-", "_")
-        if kind == _RESOURCE:
-            handle = _Value(kind=_RESOURCE)
-            handle.of.resource = ffi.wasmtime_component_resource_any_clone(of.resource)
-            return handle
-        return {_F32: of.f32, _U32: of.u32, _BOOL: of.boolean}[kind]
+
+def _lift(kind: int, first: int, second: int, third: int) -> Any:
+    """A value as `_VALUE` unpacks it. Most kinds have a size `first`, and an address `second`."""
+    if kind == _STRING:
+        return _MEMORY[second - 1 : second - 1 + first].decode()
+    if kind in (_LIST, _RECORD):
+        item = _VALUE if kind == _LIST else _FIELD
+        return [
+            _MEMORY[at - 1 : at - 1 + size].decode() if inner == _STRING else _lift(inner, size, at, last)
+            for inner, size, at, last in item.iter_unpack(
+                _MEMORY[second - 1 : second - 1 + first * item.size]
+            )
+        ]
+    if kind == _RESULT:
+        payload = _lift(*_value_at(second)) if second else None
+        if first & 1:
+            return payload
+        assert payload is not None
+        raise _ERRORS.get(payload[0], InputError)(payload[1])
+    if kind == _ENUM:
+        return _lift(_STRING, first, second, third).replace("-", "_")
+    if kind == _VARIANT:
+        return _lift(*_value_at(third))
+    if kind == _RESOURCE:
+        handle = _Value(kind=_RESOURCE)
+        resource = ctypes.cast(first, ctypes.POINTER(ffi.wasmtime_component_resource_any_t))
+        handle.of.resource = ffi.wasmtime_component_resource_any_clone(resource)
+        return handle
+    if kind == _F32:
+        return _FLOAT.unpack(first.to_bytes(8, "little"))[0]
+    return {_U32: first & 0xFFFF_FFFF, _BOOL: bool(first & 1)}[kind]
+
+
+def _value_at(address: int) -> tuple[int, ...]:
+    return _VALUE.unpack(_MEMORY[address - 1 : address - 1 + _VALUE.size])
 
 
 def _cause(error: WasmtimeError) -> str:

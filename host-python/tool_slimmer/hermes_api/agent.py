@@ -6,7 +6,8 @@ import json
 import logging
 import sys
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from copy import deepcopy
 from types import FrameType
 from typing import Any
@@ -19,12 +20,15 @@ logger = logging.getLogger("tool_slimmer")
 
 _converted: LruCache[object, tuple[list[Any], list[Any]]] = LruCache(8)
 _warned: set[str] = set()
+_thread = threading.local()
 #: The URLs and models whose server could not make a grammar of a schema's `pattern` or `format`.
 _patternless: set[tuple[str, str]] = set()
 
 
 def calling_agent() -> Any:
     """The agent whose request is passing through on this thread, or `None`."""
+    if hasattr(_thread, "agent"):
+        return _thread.agent
     frame: FrameType | None = sys._getframe(1)
     while frame:
         for name in {"agent", "self"}.intersection((*frame.f_code.co_varnames, *frame.f_code.co_cellvars)):
@@ -32,6 +36,16 @@ def calling_agent() -> Any:
                 return found
         frame = frame.f_back
     return None
+
+
+@contextmanager
+def same_agent() -> Iterator[None]:
+    """Search the stack for it once, and not again until the block ends."""
+    _thread.agent = calling_agent()
+    try:
+        yield
+    finally:
+        del _thread.agent
 
 
 def default_betas() -> list[str] | None:

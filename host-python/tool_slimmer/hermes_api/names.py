@@ -26,7 +26,8 @@ def has_connectors(names: Container[str | None]) -> bool:
 
 def unknown_search(names: Iterable[str | None]) -> str | None:
     """A warning, if a request with these tools has a tool search of Hermes's that is not the one we know."""
-    signs = [name for name in names if name and name.endswith(HERMES_BRIDGE) and not name.startswith("mcp_")]
+    signs = [name for name in names if name and "tool_" in name and name.endswith(HERMES_BRIDGE)]
+    signs = [name for name in signs if not name.startswith("mcp_")]
     if len(signs) < 2 or set(HERMES_BRIDGE) <= set(signs):
         return None
     return (

@@ -166,8 +166,8 @@ class Runtime:
 
     def server_refusal(self, name: str) -> str | None:
         """What the model is told of a tool whose server is switched off."""
-        off = self.configured().off
-        toolset = toolset_of(name) if off else None
+        toolset = toolset_of(name) or ""
+        off = self.configured().off if toolset.startswith("mcp-") else ()
         server = next((server for server in off if toolset == f"mcp-{server}"), None)
         return (
             server

@@ -160,11 +160,10 @@ def restore(platform: str) -> None:
         mcp.restore(restored.keys() - configured.off, platform)
 
 
-def for_map(platform: str) -> Json | None:
+def for_map(current: Runtime, platform: str) -> Json | None:
     """The servers and their states, with no room where the model gets no map."""
     has_map = platform != "subagent" and as_boolean(os.environ.get("MCP_MANAGER_INJECT")) is not False
     try:
-        current = runtime.current()
         has_any = bool(current.configured().servers)
         connections = _recent(current, int(time.monotonic() / _CONNECTION_SECONDS)) if has_any else {}
         room = os.environ.get("MCP_MANAGER_MAX", "").strip()

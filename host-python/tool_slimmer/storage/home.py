@@ -108,7 +108,7 @@ class Home:
         """Apart from `database`, so that a busy proxy never evicts Hermes's conversations."""
         return self.folder / "proxy.db"
 
-    @property
+    @cached_property
     def decisions(self) -> Path:
         return self.folder / "decisions.jsonl"
 

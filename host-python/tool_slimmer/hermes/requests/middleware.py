@@ -32,7 +32,7 @@ def execute(request: Json, next_call: Callable[[Json], Any], **context: Any) -> 
     started = time.perf_counter()
     current = runtime.current()
     session = current.session(context.get("session_id") or "")
-    with current.steady():
+    with current.steady(), agent.same_agent():
         ids = (context.get("session_id"), context.get("task_id"))
         current.assign_profile(session, _profile(current, context.get("platform") or ""), *ids)
         rewriter = current.rewriter(session.profile)
@@ -100,7 +100,7 @@ def _rewrite(
     conversation = session_id or f"task {context.get('task_id')}"
     situation = Situation()
     try:
-        situation = situation_of(request, context, session, rewriter)
+        situation = situation_of(current, request, context, session, rewriter)
         if situation.needs:
             # Hermes's background review borrows the session's id and prefix, but is no part of it.
             conversation = f"{conversation} review"

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 
 from ...errors import ToolSlimmerError
 from ...hermes_api import FORMATS, HERMES_BRIDGE, TOOL_CALL, agent, skills
 from ...hermes_api.names import unknown_search, wire_aliases
-from ...live import runtime, servers
-from ...live.runtime import Session
+from ...live import servers
+from ...live.runtime import Runtime, Session
 from ...rewriting import Rewriter, Situation
 from ...rewriting.fallback import tools_in
 from ...tool_lists import FIND_TOOLS, USE_TOOL, names_of
@@ -22,7 +23,9 @@ _REVIEW_TOOLS = ("memory", "skill_manage", "skill_view", "skills_list")
 _LONGEST_RESULT = 8_000
 
 
-def situation_of(request: Json, context: Json, session: Session, rewriter: Rewriter) -> Situation:
+def situation_of(
+    current: Runtime, request: Json, context: Json, session: Session, rewriter: Rewriter
+) -> Situation:
     """The situation of `request`; `context` is what Hermes passes to middleware."""
     tools, wire_format = tools_in(request)[1], FORMATS.get(context.get("api_mode") or "")
     names = names_of(tools)
@@ -37,7 +40,9 @@ def situation_of(request: Json, context: Json, session: Session, rewriter: Rewri
         agent.warn_once(warning)
     settings = _settings(rewriter)
     may_take_over = TOOL_CALL in names and context.get("sees_response", True)
-    take_over = may_take_over and _replaces_search(settings, session.profile)
+    take_over = may_take_over and _replaces_search(
+        settings, partial(current.is_excluded, platform=session.profile)
+    )
     search = tool_search.for_request(tools, names, take_over=take_over)
     is_review = agent.is_background_review()
     adds_beta = settings.get("mode") == "anthropic_tool_search" or settings.get("delivery") == "native"
@@ -53,7 +58,7 @@ def situation_of(request: Json, context: Json, session: Session, rewriter: Rewri
         context_tokens=agent.compaction_threshold(),
         longest_result=_LONGEST_RESULT,
         learn=not is_review,
-        servers=servers.for_map(context.get("platform") or ""),
+        servers=servers.for_map(current, context.get("platform") or ""),
         can_bridge=context.get("sees_response", True),
         base_url=str(context.get("base_url") or ""),
         betas=agent.default_betas() if adds_beta else None,
@@ -62,7 +67,7 @@ def situation_of(request: Json, context: Json, session: Session, rewriter: Rewri
         hidden_tools=search.restored,
         # Hermes's search knows nothing of our exclusions, and answers even a model that was not shown it.
         filtered=HERMES_BRIDGE[:2],
-        refusal=partial(runtime.current().refusal, platform=session.profile),
+        refusal=partial(current.refusal, platform=session.profile),
         deferred_from=search.deferred_from,
         no_skills=agent.lacks_skills(),
         unattended=agent.is_unattended(),
@@ -76,9 +81,8 @@ def _settings(rewriter: Rewriter) -> Json:
         return {}
 
 
-def _replaces_search(settings: Json, platform: str) -> bool:
+def _replaces_search(settings: Json, is_excluded: Callable[[str], bool]) -> bool:
     """Whether our bridge takes the place of Hermes's. The settings may forbid either one."""
-    is_excluded = partial(runtime.current().is_excluded, platform=platform)
     ours = (FIND_TOOLS, USE_TOOL) if settings.get("delivery") in ("stable", "native") else (FIND_TOOLS,)
     is_usable = settings.get("mode") != "eager" and not any(map(is_excluded, ours))
     return is_usable or is_excluded(TOOL_CALL)

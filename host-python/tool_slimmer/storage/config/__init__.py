@@ -135,27 +135,30 @@ def read_settings(home: Home) -> Any:
 
 def stamp(home: Home) -> object:
     """A value that changes whenever `read_settings` may give something else. It costs one `stat` a file."""
-    folders = (home.root, managed := environment.managed_folder())
-    configs = tuple((path, _stamp(path)) for path in (home.config, managed / "config.yaml"))
-    values = tuple(os.environ.get(name) for each in configs for name in _variables_in(*each))
-    return (
-        configs,
-        values,
-        *(_stamp(each / ".env") for each in folders),
-        home.aliases and _stamp(home.aliases),
-    )
+    configs, others = _sources(home, os.environ.get(environment.MANAGED, ""))
+    stamps = [(path, _stamp(path)) for path in configs]
+    values = [os.environ.get(name) for each in stamps for name in _variables_in(*each)]
+    return (*stamps, *values, *map(_stamp, others))
 
 
 @lru_cache(maxsize=64)
-def _variables_in(path: Path, _stamp: object) -> list[str]:
+def _sources(home: Home, _managed: str) -> tuple[list[str], list[str]]:
+    """The configs, and the other files that settings come from. Every request asks, and `Path` is slow."""
+    managed = environment.managed_folder()
+    others = [home.root / ".env", managed / ".env", *filter(None, [home.aliases])]
+    return [str(home.config), str(managed / "config.yaml")], [*map(str, others)]
+
+
+@lru_cache(maxsize=64)
+def _variables_in(path: str, _stamp: object) -> list[str]:
     with suppress(InputError):
-        return REFERENCE.findall(read_text(path))
+        return REFERENCE.findall(read_text(Path(path)))
     return []
 
 
-def _stamp(path: Path) -> object:
+def _stamp(path: str) -> object:
     try:
-        status = path.stat()
+        status = os.stat(path)
     except OSError:
         return None
     return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino

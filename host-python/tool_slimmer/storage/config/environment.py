@@ -26,10 +26,12 @@ _LATE = ("base_url", "api_key_env")
 _CREDENTIAL = re.compile(r"(?i)(key|token|secret|password)$")
 _HARMLESS = re.compile(r"[a-z_*, ]*|.{0,8}")
 
+MANAGED = "HERMES_MANAGED_DIR"
+
 
 def managed_folder() -> Path:
     """Where an administrator keeps a `config.yaml` and a `.env` that beat those of every profile."""
-    return Path(os.environ.get("HERMES_MANAGED_DIR", "").strip() or "/etc/hermes")
+    return Path(os.environ.get(MANAGED, "").strip() or "/etc/hermes")
 
 
 def variables_of(root: Path) -> dict[str, str]:
