@@ -1,11 +1,6 @@
-"""Times one request of a conversation of 400 messages, on whichever `tool_slimmer` the path has.
-
-It runs as a program, so that an earlier release can be timed too. It reads the tools from its input, and
-prints the median milliseconds of the last 40 requests, without and with a 10 MB image early on.
-"""
+"""Times the last 40 requests of a conversation of 400 messages, which has an image early on."""
 
 import json
-import sys
 from statistics import median
 from time import thread_time
 from typing import Any
@@ -44,8 +39,3 @@ def milliseconds(tools: list[Any], image_bytes: int) -> float:
         send({"role": "assistant", "content": "That is done. " * 40})
         messages.append({"role": "user", "content": f"Now look up item {turn}, and tell the team."})
     return median(times[-2 * TIMED_TURNS :]) * 1000
-
-
-if __name__ == "__main__":
-    given_tools = json.load(sys.stdin)
-    print(json.dumps([milliseconds(given_tools, size) for size in (10, 10_000_000)]))

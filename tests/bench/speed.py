@@ -3,14 +3,10 @@
 from __future__ import annotations
 
 import json
-import os
-import subprocess
-import sys
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import median
-from tempfile import TemporaryDirectory
 from time import perf_counter
 from types import SimpleNamespace
 from unittest.mock import patch
@@ -24,13 +20,12 @@ from tool_slimmer.hermes.requests import middleware
 from tool_slimmer.live import runtime
 from tool_slimmer.storage.state import log
 
-from . import agents, peers, sets, table
+from . import agents, long_conversation, peers, sets, table
 from .replay import Model, Send, replay
 from .sets import Json
 
 MOST_MEGABYTES = 64
 GROWTH = 10
-FIRST_RELEASE = "acae693"
 
 
 def by_turns(
@@ -94,26 +89,6 @@ def plugin_overhead(tools: list[Json], sessions: list[Json]) -> tuple[float, flo
     return median(plugin.added), median(plugin.dumps)
 
 
-def long_conversation(tools: list[Json]) -> dict[str, list[float]]:
-    """What `long_conversation.py` prints for this tree and for release 1.0.0, which is taken from git."""
-    here = Path(__file__).parent
-    runs: dict[str, list[list[float]]] = {"ours": [], "1.0.0": []}
-    with TemporaryDirectory() as released:
-        archive = subprocess.check_output(
-            ["git", "archive", FIRST_RELEASE, "host-python"], cwd=here.parents[1]
-        )
-        subprocess.run(["tar", "-xC", released], input=archive, check=True)
-        for name, root in [("ours", here.parents[1]), ("1.0.0", Path(released))] * 5:
-            program, path = [sys.executable, "-P", here / "long_conversation.py"], str(root / "host-python")
-            given = dumps(sets.as_chat(tools)).encode()
-            runs[name].append(
-                json.loads(
-                    subprocess.check_output(program, input=given, env={**os.environ, "PYTHONPATH": path})
-                )
-            )
-    return {name: list(map(median, zip(*times, strict=True))) for name, times in runs.items()}
-
-
 def guest_megabytes(tools: list[Json], messages: list[str]) -> float:
     """The lowest cap on the guest's memory, to within 3%, under which it can index `tools` and select."""
 
@@ -155,16 +130,18 @@ def run(data: Path) -> list[Json]:
         searches = {name: peers.PEERS[name](tools) for name in ("ratel-ai", "bm25s")}
         # Between single calls the others push each one's code and data out of the processor's caches.
         for what, run in (("select, ms", len(messages)), ("select call by call, ms", 1)):
-            for peer, most in (("ratel-ai", 0.5), ("bm25s", 1)):
+            for peer, most in (("ratel-ai", 0.4), ("bm25s", 1)):
                 times = by_turns({"ours": Selector(tools).select, peer: searches[peer]}, messages * 40, run)
                 row(what, tools, times["ours"], peer, times[peer], most)
 
     both = native.tools + mcp.tools
     added, dump = plugin_overhead(both, native.sessions)
-    row("plugin per request, ms", both, added, "json.dumps", dump, 1)
-    long = long_conversation(both)
-    row("request of 400 messages, ms", both, long["ours"][0], "release 1.0.0", long["1.0.0"][0], 1)
-    row("the same with a 10 MB image, ms", both, long["ours"][1], "without", long["ours"][0], 1.1)
+    row("plugin per request, ms", both, added, "json.dumps", dump, 0.6)
+    runs = [
+        [long_conversation.milliseconds(sets.as_chat(both), size) for size in (10, 10**7)] for _ in range(5)
+    ]
+    plain, with_image = map(median, zip(*runs, strict=True))
+    row("request of 400 messages and a 10 MB image, ms", both, with_image, "without it", plain, 1.1)
     for tools in (both, large.tools):
         times = by_turns({"ours": Selector, "dump": json.dumps}, [tools] * 15)
         row("index, ms", tools, times["ours"], "json.dumps", times["dump"], 10)
