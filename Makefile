@@ -15,7 +15,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 # Installs Rust for WebAssembly and wasm-tools where they are missing, and puts them on PATH.
 # Cargo would try to join make's job server, which is closed to it.
-WITH_RUST := folders="$$($(BIN)/python guest/component.py toolchain)" && MAKEFLAGS= PATH="$$folders:$$PATH"
+WITH_RUST := unset MAKEFLAGS MFLAGS && folders="$$($(BIN)/python guest/component.py toolchain)" && PATH="$$folders:$$PATH"
 
 .PHONY: demo check test test-all lint lint-python lint-rust rust scan test-rust test-guest test-host test-python test-clients test-hermes component scenarios packages bench bench-interfaces bench-proxy load fuzz clean
 

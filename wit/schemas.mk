@@ -20,11 +20,12 @@ lint-schemas: fresh-schemas
 		&& diff -u $(JS_TYPES) $(FRESH)/types.ts || { echo "Generated files are stale; run make schemas" >&2; exit 1; }
 
 # The feature has its own target folder, or it and the guest's tests would each rebuild the other's library.
+# It runs for an instant, so optimising it would be most of the work.
 # Ruff moves `typing_extensions` under TYPE_CHECKING, so that Python 3.10 does not need it at run time.
 fresh-schemas: rust host-js/node_modules/.package-lock.json
 	rm -rf $(FRESH) && mkdir -p $(FRESH)/schemas
 	$(WITH_RUST) cargo run --quiet --locked --target-dir target/schemas -p tool-slimmer-guest \
-		--features schemars --example schemas $(FRESH)/schemas > $(FRESH)/all.json
+		--config profile.dev.opt-level=0 --features schemars --example schemas $(FRESH)/schemas > $(FRESH)/all.json
 	PYTHONWARNINGS=ignore $(BIN)/datamodel-codegen --input $(FRESH)/all.json --input-file-type jsonschema \
 		--output-model-type typing.TypedDict --target-python-version 3.10 --no-use-closed-typed-dict \
 		--skip-root-model --enum-field-as-literal all --use-type-alias --use-title-as-name --no-formatters \
