@@ -1,6 +1,6 @@
 # For `hermes plugins install`, which takes a repository's root for the plugin.
 name: tool-slimmer
-version: 1.1.0
+version: 2.0.0
 description: Send a model only the tool schemas that a conversation needs, and keep the prompt cache
 provides_tools:
   - find_tools

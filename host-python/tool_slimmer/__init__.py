@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from .storage.redis_store import RedisStore
     from .storage.state.database import SqliteStore
 
-__version__ = "1.1.0"
+__version__ = "2.0.0"
 
 __all__ = [
     "AsyncTransport",
