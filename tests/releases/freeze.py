@@ -18,6 +18,10 @@ from harness.programs import ROOT
 from harness.slimmer import NO_SEARCH, use
 
 from tool_slimmer import Rewriter, SqliteStore, __version__
+from tool_slimmer.reports.daily import catch_up
+from tool_slimmer.storage.home import Home
+
+from . import relayed
 
 TOOLS = [
     mcp_tool("tune_piano", "Tune a piano to concert pitch."),
@@ -58,8 +62,11 @@ def freeze(folder: Path) -> None:
         (folder / "conversation.json").write_text(json.dumps(converse(provider, written / "state.db")) + "\n")
         for name in ("decisions.jsonl", "actual_usage.jsonl", "tool_index.json"):
             shutil.copyfile(written / name, state / name)
-        with closing(sqlite3.connect(written / "state.db")) as db:
-            db.execute("VACUUM INTO ?", (str(state / "state.db"),))
+        catch_up(Home.find(hermes.home))
+        for name in ("state.db", "totals.db"):
+            with closing(sqlite3.connect(written / name)) as db:
+                db.execute("VACUUM INTO ?", (str(state / name),))
+    relayed.freeze(folder / "relayed")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
-"""Conversations through the `Transport` of release 1.1.0, which kept each look-up in a `hidden_store`.
+"""Conversations with a look-up through a `Transport`, as each release stores them in SQLite and Redis.
 
-`1.1.0/relayed/` was written by `PYTHONPATH=OLD/host-python:tests python -m releases.relayed`, where `OLD`
-is a checkout of that release.
+`1.1.0/relayed/` was written by that release's code, with the store as its `hidden_store` too.
 """
 
 from __future__ import annotations
@@ -20,8 +19,6 @@ from harness.slimmer import use
 from redis import Redis
 
 from tool_slimmer import RedisStore, SqliteStore, Transport
-
-FOLDER = Path(__file__).parent / "1.1.0" / "relayed"
 
 #: The user names the first tool, the model looks up the second, and the third is needed after the upgrade.
 NAMED, LOOKED_UP, LATER = (flat_catalog(40)[at] for at in (3, 17, 31))
@@ -59,8 +56,8 @@ CASES = [
 class Application:
     """A client with its history, or with what the provider does not keep of it yet."""
 
-    def __init__(self, case: Case, provider: Provider, **stores: Any) -> None:
-        transport = Transport({"fail_open": False}, transport=in_process(provider), **stores)
+    def __init__(self, case: Case, provider: Provider, store: Any) -> None:
+        transport = Transport({"fail_open": False}, transport=in_process(provider), store=store)
         key = {"authorization": f"Bearer {case.name}"}
         self._client = Client("http://127.0.0.1", case.mode, transport=transport, headers=key)
         self._case = case
@@ -86,7 +83,7 @@ def converse(case: Case, store: Any) -> dict[str, Any]:
     """What the client has at the end, and what the provider was sent: all of it if it keeps the history."""
     with Provider(port=None, seed=case.name) as provider:
         provider.script(*case.replies)
-        application = Application(case, provider, store=store, hidden_store=store)
+        application = Application(case, provider, store)
         application.ask(f"use {NAMED['name']}")
         application.ask("carry on")
         while provider.pending:
@@ -95,20 +92,16 @@ def converse(case: Case, store: Any) -> dict[str, Any]:
     return {"history": application.history, "keys": application.keys, "sent": sent}
 
 
-def freeze() -> None:
-    FOLDER.mkdir()
+def freeze(folder: Path) -> None:
+    folder.mkdir()
     with tempfile.TemporaryDirectory() as root:
         with closing(SqliteStore(Path(root, "store.db"))) as store:
             conversations = {case.name: converse(case, store) for case in CASES}
         with closing(sqlite3.connect(Path(root, "store.db"))) as db:
-            db.execute("VACUUM INTO ?", (str(FOLDER / "store.db"),))
+            db.execute("VACUUM INTO ?", (str(folder / "store.db"),))
     with RedisServer() as server, closing(RedisStore(server.url)) as store:
         assert conversations == {case.name: converse(case, store) for case in CASES}
         with Redis.from_url(server.url, decode_responses=True) as redis:
             values = {key: redis.get(key) for key in sorted(redis.keys())}
-    (FOLDER / "conversations.json").write_text(json.dumps(conversations) + "\n")
-    (FOLDER / "redis.json").write_text(json.dumps(values) + "\n")
-
-
-if __name__ == "__main__":
-    freeze()
+    (folder / "conversations.json").write_text(json.dumps(conversations) + "\n")
+    (folder / "redis.json").write_text(json.dumps(values) + "\n")

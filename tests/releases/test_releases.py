@@ -26,7 +26,7 @@ from tool_slimmer.storage.home import Home
 HERE = Path(__file__).parent
 
 #: The settings that no frozen release has yet.
-UNRELEASED: set[tuple[str, ...]] = {("agents",), ("budgets", "skills")}
+UNRELEASED: set[tuple[str, ...]] = set()
 
 
 @pytest.fixture(params=sorted(path.name for path in HERE.glob("[0-9]*")))
@@ -109,6 +109,16 @@ def test_the_logs_give_the_same_totals(home):
     assert bill["reported"]["cache_read_tokens"] == sum(line["cache_read_tokens"] for line in usage) > 0
     assert bill["reported"]["recovery_calls"] == 1 and logged["totals"]["approx_tokens_saved"] > 0
     assert [miss["tool"] for miss in bill["misses"]] == ["mcp__house__feed_llama", "mcp__house__wax_skis"]
+
+
+@pytest.mark.parametrize(
+    "release", [path.parents[1].name for path in HERE.glob("*/*/totals.db")], indirect=True
+)
+def test_the_daily_totals_still_stand_for_a_log_that_is_gone(home):
+    with_log = savings(home)
+    home.decisions.unlink()
+    home.usage.unlink()
+    assert savings(home)["reported"] == with_log["reported"] and with_log["requests"] == 6
 
 
 def test_the_index_is_still_selected_from(home):
