@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from pathlib import Path
 from unittest.mock import patch
@@ -9,17 +10,17 @@ from unittest.mock import patch
 from tool_slimmer.binding import builds, engine
 
 
-def warm() -> None:
-    """Leave the optimised build in this process and in its cache."""
+@functools.cache
+def warm() -> tuple[bytes, bytes]:
+    """The component and its optimised code, which this process and its cache then have too."""
     engine.optimize()
-    engine.load()
+    return engine.component_path().read_bytes(), bytes(engine.load().component.serialize())
 
 
 def share(python: Path, cache: str) -> None:
-    """Put our build where `python` looks in `cache`. A wasmtime that refuses it replaces it with its own."""
-    warm()
-    wasm = engine.component_path().read_bytes()
+    """Put that code where `python` looks in `cache`. A wasmtime that refuses it replaces it with its own."""
+    wasm, code = warm()
     with patch("sys.prefix", str(python.parents[1])), patch.dict(os.environ, TOOL_SLIMMER_CACHE=cache):
         theirs = builds.path_of(wasm, False)
     if not theirs.exists():
-        builds.save(theirs, builds.read(builds.path_of(wasm, False)))
+        builds.save(theirs, code)
