@@ -32,7 +32,10 @@ def evaluate(home: Home, options: Namespace) -> Json:
         pipeline = pipeline_for(home, tools, options.platform, options.mode, tell)
     settings, explained = pipeline.settings, pipeline.selector.explain("hello").tools
     if options.live is True or not tools:
-        settings = {**settings, **_AS_IN_HERMES}
+        # Nor does it know which ambient tools are of no use, such as `skill_view` where there is no skill.
+        unsent = pipeline.sizes.keys() - pipeline.selected(pipeline.open("hello"))
+        ambient = [name for name in settings["ambient_tools"] if name not in unsent]
+        settings = {**settings, **_AS_IN_HERMES, "ambient_tools": ambient}
     excluded = {tool.name for tool in explained if tool.verdict == "excluded"}
     functions = [each for each in functions_of(pipeline.tools) if each["name"] not in excluded]
     names = [each["name"] for each in functions]
