@@ -475,6 +475,15 @@ def test_a_package_that_cannot_be_imported_gives_503(monkeypatch):
     assert response.json()["detail"]["error"] == "tool_slimmer_unavailable"
 
 
+def test_the_preview_is_told_the_configs_model_and_of_its_address_only_the_host(home, client):
+    home.config.write_text(
+        "model: {default: claude-x, base_url: 'https://me:s3cret@gate.example/k3y?key=k3y'}"
+    )
+    request = ok(client.get("/preview?platform=slack"))["request"]
+    assert (request["model"], request["cache_ttl"]) == ("claude-x", "5m")
+    assert request["endpoint"]["url"] == "https://gate.example"
+
+
 def test_the_preview_is_told_the_skills_that_a_message_would_be_hinted(home, client):
     def skills():
         return ok(client.post("/skills", json={"message": "zeppelin mooring ballast"}))["skills"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 from ..hermes_api import FORMATS
@@ -36,7 +37,8 @@ def next_model(home: Home, platform: str) -> Json:
         provider, api_mode = latest.context.get("provider"), latest.context.get("api_mode")
     elif "claude" in model.lower():
         ttl = ttl or "5m"
-    url = str(written.get("base_url") or "")
+    # Only the host, since the rest may hold a key.
+    url = re.sub(r"(?s)//(?:[^/]*@)?([^/?#]*).*", r"//\1", str(written.get("base_url") or ""))
     return {
         "format": FORMATS.get(str(api_mode), "chat"),
         "model": model,

@@ -74,8 +74,9 @@ class Tools:
         """For a forecast of `mode`. Hermes has the tool that two-pass mode needs only in that mode."""
         names = names_of(self.schemas)
         lacks = mode == "two_pass" and FIND_TOOLS in names and HYDRATE_TOOLS not in names
+        schemas = [*self.schemas, {"name": HYDRATE_TOOLS}] if lacks else self.schemas
         facts = {**self.facts, "own_search": HERMES_BRIDGE} if self.behind_search else self.facts
-        return replace(self, schemas=[*self.schemas, *[{"name": HYDRATE_TOOLS}] * lacks], facts=facts)
+        return replace(self, schemas=schemas, facts=facts)
 
 
 @dataclass(frozen=True)
