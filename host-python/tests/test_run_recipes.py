@@ -2,11 +2,9 @@
 
 import json
 import shlex
-import threading
 
 import pytest
 
-from tool_slimmer import InputError
 from tool_slimmer.running import listing
 from tool_slimmer.running.recipes import prepare
 
@@ -120,22 +118,6 @@ def test_opencodes_providers_are_pointed_one_by_one(launch, monkeypatch):
     del printed["debug"][0]["model"]
     inline = json.loads(launch("opencode").environment["OPENCODE_CONFIG_CONTENT"])
     assert list(inline["provider"]) == ["anthropic"], "another entry could change the default model"
-
-
-def test_opencode_is_asked_both_questions_at_once_and_again_if_one_loses_a_race(launch, monkeypatch):
-    together, asked = threading.Barrier(2, timeout=30), []
-
-    def ask(_, arguments):
-        asked.append(arguments[0])
-        if len(asked) <= 2:
-            together.wait()
-            if arguments[0] == "debug":
-                raise InputError("the table exists")
-        return [{"providerID": "google", "api": {"npm": "@ai-sdk/google"}}]
-
-    monkeypatch.setattr(listing, "_ask", ask)
-    assert "via:" in launch("opencode").environment["OPENCODE_CONFIG_CONTENT"]
-    assert sorted(asked) == ["debug", "debug", "models"]
 
 
 def test_another_proxy_is_not_used_for_ours(launch):

@@ -8,7 +8,6 @@ import re
 import subprocess
 import tempfile
 from collections import defaultdict
-from concurrent.futures import ThreadPoolExecutor
 
 from ..errors import InputError
 from ..values import Json
@@ -22,7 +21,7 @@ _OBJECT = re.compile(r"^\{$.*?^\}$", re.M | re.S)
 def point(launch: Launch, recipe: Json, sources: Sources, route: Route) -> None:
     """Raises `InputError`, and changes nothing, unless the agent's settings are certain."""
     _refuse_other_projects(launch.command[1:], recipe["elsewhere"])
-    (settings, *_), models = _ask_together(launch, recipe["settings"], recipe["models"])
+    settings, models = _ask(launch, recipe["settings"])[0], _ask(launch, recipe["models"])
     sign_ins = read(sources.path(recipe["sign_ins"]))
     offered: dict[str, list[Json]] = defaultdict(list)
     for model in models:
@@ -73,13 +72,6 @@ def _upstream(given: str | None, apis: list[Json], sdks: Json, sources: Sources)
     if others or not url or "{" in url or "*" in url:
         raise InputError("its models have no single known address; set options.baseURL")
     return url
-
-
-def _ask_together(launch: Launch, *questions: list[str]) -> list[list[Json]]:
-    """Each takes seconds. One that fails is asked again alone, as two race to set up a new database."""
-    with ThreadPoolExecutor() as pool:
-        asked = [(question, pool.submit(_ask, launch, question)) for question in questions]
-    return [_ask(launch, question) if answer.exception() else answer.result() for question, answer in asked]
 
 
 def _ask(launch: Launch, arguments: list[str]) -> list[Json]:
