@@ -85,7 +85,9 @@ class Selector:
 
 
 def _message(message: object) -> str:
-    if not isinstance(message, str | list | None):
+    if isinstance(message, str):
+        return ends(message)
+    if not isinstance(message, list | None):
         raise InputError(
             f"the message must be text or a list of content blocks, not {type(message).__name__}"
         )
