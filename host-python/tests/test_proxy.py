@@ -176,7 +176,7 @@ def test_which_proxy_comes_next(monkeypatch, url, variables, chosen):
 
 def test_it_will_not_be_its_own_upstream():
     with socket.create_server(("127.0.0.1", 0)) as listener, pytest.raises(InputError, match="own address"):
-        upstream.sender(httpx.URL(f"http://localhost:{listener.getsockname()[1]}/v1"), listener)
+        upstream.sender(httpx.URL(f"http://localhost:{listener.getsockname()[1]}/v1"), listener, None)
 
 
 @pytest.mark.parametrize("variable", ["SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "UNRELATED"])

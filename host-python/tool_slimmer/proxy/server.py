@@ -20,7 +20,7 @@ from ..storage.home import Home, expanded
 from ..storage.state.database import SqliteStore
 from .app import Proxy
 from .origins import Origins
-from .upstream import sender, upstream_url
+from .upstream import certificates, sender, upstream_url
 
 logger = logging.getLogger("tool_slimmer")
 
@@ -56,7 +56,7 @@ def serve(
     with listen(host, port) as listener:
         transport = AsyncTransport(
             settings,
-            transport=sender(url, listener),
+            transport=sender(url, listener, certificates()),
             platform=PLATFORM,
             store=open_store(home, store),
             log=home,

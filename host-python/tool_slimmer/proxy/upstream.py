@@ -31,13 +31,13 @@ def upstream_url(given: str) -> httpx.URL:
     raise InputError("--upstream must be a URL such as https://api.openai.com/v1, with no password or query")
 
 
-def sender(upstream: httpx.URL, listener: socket.socket) -> httpx.AsyncBaseTransport:
+def sender(upstream: httpx.URL, listener: socket.socket, trusted: ssl.SSLContext) -> httpx.AsyncBaseTransport:
     """What sends requests to `upstream`. It never sends them to `listener`, which is this proxy."""
     if _leads_to(upstream, listener):
         raise InputError("--upstream is this proxy's own address; give the provider's base URL")
-    limits, certificates = httpx.Limits(max_connections=None, max_keepalive_connections=20), _certificates()
+    limits = httpx.Limits(max_connections=None, max_keepalive_connections=20)
     try:
-        return httpx.AsyncHTTPTransport(certificates, limits=limits, proxy=_next_proxy(upstream, listener))
+        return httpx.AsyncHTTPTransport(trusted, limits=limits, proxy=_next_proxy(upstream, listener))
     except ImportError:
         raise InputError("the environment names a SOCKS proxy; install httpx[socks]") from None
     except (httpx.InvalidURL, ValueError):
@@ -72,7 +72,8 @@ def _leads_to(url: httpx.URL, listener: socket.socket) -> bool:
     return False
 
 
-def _certificates() -> ssl.SSLContext:
+def certificates() -> ssl.SSLContext:
+    """Those that the environment has clients trust. Reading them takes a tenth of a second."""
     name = "SSL_CERT_FILE"
     try:
         context = httpx.create_ssl_context()

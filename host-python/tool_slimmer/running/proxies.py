@@ -7,6 +7,7 @@ import socket
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 import httpx
 import uvicorn
@@ -15,7 +16,7 @@ from ..errors import InputError
 from ..proxy import server
 from ..proxy.app import Message, Proxy, Receive, Send, refuse
 from ..proxy.origins import Origins
-from ..proxy.upstream import sender, upstream_url
+from ..proxy.upstream import certificates, sender, upstream_url
 from ..relaying import AsyncTransport
 from ..storage.home import Home
 from .keys import Issuer, keys_of
@@ -31,6 +32,7 @@ class Proxies:
         self._store = server.open_store(home, "")
         self._listeners: list[socket.socket] = []
         self._by_port: dict[int, tuple[Proxy, Issuer | None]] = {}
+        self._certificates = cache(certificates)
         self.requests = 0
 
     def route(self, upstream: str, issuer: Issuer | None) -> str:
@@ -46,7 +48,7 @@ class Proxies:
         self._listeners.append(listener)
         transport = AsyncTransport(
             self._settings,
-            transport=sender(url, listener),
+            transport=sender(url, listener, self._certificates()),
             platform=server.PLATFORM,
             store=self._store,
             log=self._home,
