@@ -431,7 +431,7 @@ def test_a_profile_has_the_tab_of_the_home_that_the_dashboard_starts_in(client, 
     tab.lay_down(home)
     assert check()["status"] == "pass"
     (tab.folder(home) / "dashboard" / "manifest.json").write_text("{}")
-    assert check()["status"] == "warn" and "clone" not in check()["message"]
+    assert check()["status"] == "warn" and "--profile" not in check()["message"]
 
 
 def test_two_pass_mode_is_tried_with_the_tool_that_hermes_has_only_in_that_mode(home):
