@@ -40,7 +40,7 @@ def recent_requests(home: Home, since: float = 0, count: int = 60) -> list[Json]
 def conversations(home: Home, limit: int = 1_000) -> list[Json]:
     """The conversations of the last `limit` requests, the latest first."""
     grouped: dict[str, list[Event]] = {}
-    for event in reversed(read_events(home, limit)):
+    for event in latest_events(home, limit):
         if event.session:
             grouped.setdefault(event.session, []).insert(0, event)
     kept = list(grouped.values())[:_KEPT_CONVERSATIONS]

@@ -17,7 +17,7 @@ from ..storage.state import snapshots
 from ..tool_lists import name_in, names_of
 from ..values import Json, as_boolean
 from .common import hermes_config, mapping, names
-from .decisions import read_events
+from .decisions import latest_events
 
 
 def find_tools(home: Home, platform: str = "", *, ask_hermes: bool = True) -> Tools:
@@ -54,7 +54,7 @@ def index_info(home: Home, top: int = 50) -> Json:
     """The index, with its first `top` documents."""
     index = snapshots.read(home.index)
     documents = index.get("documents")
-    latest = next((event for event in reversed(read_events(home, 20)) if event.session), None)
+    latest = next((event for event in latest_events(home, 20) if event.session), None)
     lives = snapshots.summaries(home)
     context = mapping(index.get("source_context")) or next(iter(lives), {})
     return {

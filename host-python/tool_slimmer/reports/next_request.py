@@ -12,7 +12,7 @@ from ..storage.home import Home
 from ..storage.inputs import Tools
 from ..values import Json
 from .common import hermes_config, mapping
-from .decisions import read_events
+from .decisions import latest_events
 from .index import find_tools
 
 
@@ -32,7 +32,7 @@ def next_model(home: Home, platform: str) -> Json:
     model = str(written.get("default") or written.get("model") or "")
     provider, ttl = written.get("provider"), cache_ttl(config, model, platform)
     api_mode = written.get("api_mode") or ("anthropic_messages" if provider == "anthropic" else "")
-    if latest := next((each for each in reversed(read_events(home, 200)) if each.platform == platform), None):
+    if latest := next((each for each in latest_events(home, 200) if each.platform == platform), None):
         model, ttl = latest.model or model, latest.metrics.get("cache_ttl")
         provider, api_mode = latest.context.get("provider"), latest.context.get("api_mode")
     elif "claude" in model.lower():
