@@ -88,7 +88,7 @@ def test_both_estimates_of_sending_every_tool_are_near_the_bill_of_a_hermes_with
     usages = [request.usage for request in plain.provider.requests]
     bill = sum(usage.cache_read * 0.1 + usage.cache_write * 1.25 for usage in usages)
     saved, replayed = ask(used, "savings", "--output", 0)["estimated"], ask(used, "replay")["estimated"]
-    assert saved["cost_with_all_tools"] == pytest.approx(bill, rel=0.05)
+    assert saved["cost_with_hermes_alone"] == pytest.approx(bill, rel=0.05)
     assert replayed["all_tools"]["cost"] == pytest.approx(bill, rel=0.05)
 
 

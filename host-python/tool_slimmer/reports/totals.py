@@ -109,8 +109,6 @@ class Totals:
                 **ends,
                 **{f"{end}_percent": percent(net, max(cost + net, 0)) for end, net in ends.items()},
                 "cost_with_hermes_alone": cost + ends["net_saved"],
-                # The same figure, under the name that scripts written for 1.0.0 read.
-                "cost_with_all_tools": cost + ends["net_saved"],
             },
         }
 
