@@ -4,7 +4,7 @@ import json
 
 from harness import HttpError, Provider
 from harness.dashboard import browse, dashboard
-from harness.slimmer import SEARCH, decisions, readable
+from harness.slimmer import decisions, readable
 from pytest import approx
 
 MESSAGE = "file a github issue about the login page"
@@ -19,8 +19,9 @@ def test_the_preview_shows_the_real_request_in_every_mode(make_hermes, provider)
             "semantic": {"base_url": f"{provider.url}/v1", "model": "stand-in", "timeout_seconds": 60},
             "router": {"base_url": f"{classifier.url}/v1"},
         }
-        hermes = make_hermes(config={**SEARCH, "tool_slimmer": settings})
-        hermes.add_catalog(40)
+        hermes = make_hermes(config={"model.default": "gpt-5", "tool_slimmer": settings})
+        # Enough for Hermes to switch its search on by itself.
+        hermes.add_catalog(200)
         hermes.run("setup", "--yes", program="tool-slimmer")
         hermes.run("index", "rebuild", "--connect", program="tool-slimmer")
         sent, shown = {}, hermes.root / "shown.json"
