@@ -2,7 +2,7 @@ import { type ReactNode, useRef } from "react";
 
 import { wordsFor } from "../ui/format.js";
 import { Fact, Link, Names } from "../ui/parts.js";
-import { PAST_PINNING, GROUPS, REASONS } from "../ui/words.js";
+import { GROUPS, HIDDEN_DESPITE_PIN, REASONS } from "../ui/words.js";
 import type { Rows } from "./rows.js";
 import { Score } from "./Score.js";
 import type { Forecast, ToolGrounds } from "./types.js";
@@ -29,7 +29,7 @@ export function Outcome({ forecast, rows, isEmpty, search, onPin }: Props) {
 
   const row = (tool: ToolGrounds) => (
     <Score key={tool.name} tool={tool} best={best}>
-      {!tool.sent && !PAST_PINNING.includes(tool.why) && (
+      {!tool.sent && !HIDDEN_DESPITE_PIN.includes(tool.why) && (
         <Link label={`Pin ${tool.name}`} onClick={() => pin(tool.name)}>
           Pin
         </Link>

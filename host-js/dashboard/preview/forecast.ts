@@ -47,13 +47,14 @@ export function forecast(
     said.push(request(said.length === shown ? { best: LEADERS, names } : {}));
   }
 
+  // The component reads the names, in a request whose state is then dropped.
   const called = turns.map((turn) => commaList(turn.called));
   const meant = called.flat().length ? request({ names: called.flat() }).grounds.names : {};
   state = "";
 
-  for (const turn of turns) {
+  for (const [at, turn] of turns.entries()) {
     say(turn.message);
-    for (const name of commaList(turn.called).flatMap((written) => meant[written] ?? [])) {
+    for (const name of (called[at] ?? []).flatMap((written) => meant[written] ?? [])) {
       transcript.push({ role: "assistant", text: "" }, { role: "tool", id: `${transcript.length}`, name });
       request();
     }

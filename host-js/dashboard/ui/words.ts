@@ -68,7 +68,7 @@ export const WHY = {
 
 /** Of those, the ones that a message is the cause of, and the ones that no pin overrules. */
 export const FOR_MESSAGE = ["named", "likely", "routed", "companion", "asked_for"];
-export const PAST_PINNING = [
+export const HIDDEN_DESPITE_PIN = [
   "disabled_tools",
   "disabled_toolsets",
   "disabled_servers",

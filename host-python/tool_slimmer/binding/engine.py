@@ -139,6 +139,7 @@ def _start_optimizer(path: Path, compact: bool) -> subprocess.Popen[bytes] | Non
     command = [sys.executable, "-c", _OPTIMIZER, str(path), "yes" * compact, *places]
     null = subprocess.DEVNULL
     with suppress(OSError):
+        # The folder is made in any case, since `_optimized` saves only into one that exists.
         if os.access(private_folder(builds.folder()), os.W_OK) and is_python:
             return subprocess.Popen(command, stdin=null, stdout=null, stderr=null, start_new_session=True)
     return None
